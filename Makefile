@@ -1,0 +1,107 @@
+# `make help` lists the targets. Everything built goes under out/.
+
+OUT ?= out
+CFLAGS ?= -O2 -g -flto=auto
+PYTHON ?= python3
+WIRELAG := $(OUT)/bin/wirelag
+
+LIBRARIES := gio-unix-2.0 libconfig pangocairo cairo-svg jansson otf2
+# Expanded when first used, which is after scripts/setup.sh has installed them.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
+	$(shell pkg-config --cflags $(LIBRARIES)))))$(LIBRARY_CFLAGS)
+LIBRARY_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm
+
+LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -Isim
+WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
+STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wdouble-promotion -Wundef -Wvla -Werror
+# Fused multiply-adds would make results differ between processors.
+COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+
+SOURCES := $(sort $(wildcard sim/*/*.c sim/*/*/*.c))
+CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
+CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
+TEST_SOURCES := $(sort $(wildcard tests/*.c))
+TEST_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(TEST_SOURCES))
+BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg scenarios/*.cfg))
+ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h)
+SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all demo test sanitize lint bench format clean help programs lint-steps
+.DELETE_ON_ERROR:
+
+all: ## Build out/bin/wirelag
+	@scripts/setup.sh build
+	+@$(SUBMAKE) $(WIRELAG)
+
+demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot it
+	$(WIRELAG) replay scenarios/traces/jacobi-16.txt --on gige,ib-edr,ib-hdr --load idle,cpu -o $(OUT)/demo
+
+test: ## Run the tests
+	@scripts/setup.sh build test
+	+@$(SUBMAKE) programs
+	@$(PYTHON) tests/run.py $(OUT)/bin
+
+sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	+@G_SLICE=always-malloc LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+		$(SUBMAKE) test OUT=$(OUT)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+lint: ## Check formatting, warnings, layers and static analysis
+	@scripts/setup.sh build lint
+	+@$(SUBMAKE) lint-steps
+
+bench: all ## Measure speed and memory beside SimGrid, and LogGOPSim if LOGGOPSIM_DIR names a build
+	@scripts/setup.sh bench
+	$(PYTHON) tests/bench/compare.py $(WIRELAG) $(OUT)/bench
+
+format: ## Format all C
+	clang-format -i $(ALL_C)
+
+clean: ## Remove everything built
+	find $(OUT) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec rm -rf {} +
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+
+programs: $(WIRELAG) $(OUT)/bin/unit-tests
+
+$(WIRELAG): $(CLI_OBJECTS) $(CORE_OBJECTS)
+$(OUT)/bin/unit-tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
+$(WIRELAG) $(OUT)/bin/unit-tests:
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
+
+$(OUT)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The catalogue is compiled in. The folders are listed so that a removed file is noticed.
+$(OUT)/obj/bundle.o: $(BUNDLED) $(sort $(dir $(BUNDLED))) Makefile
+	@mkdir -p $(@D)
+	@echo "bundle the catalogue"
+	@{ echo '<gresources><gresource prefix="/">'; printf '<file>%s</file>\n' $(BUNDLED); \
+		echo '</gresource></gresources>'; } > $(@D)/bundle.xml
+	@glib-compile-resources --generate-source --internal --c-name wl_bundle \
+		--target $(@D)/bundle.c $(@D)/bundle.xml
+	@$(COMPILE) -c -o $@ $(@D)/bundle.c
+
+LINTED := $(patsubst %,$(OUT)/lint/%.ok,$(SOURCES) $(TEST_SOURCES))
+lint-steps: $(LINTED)
+	clang-format --dry-run --Werror $(ALL_C)
+	$(PYTHON) scripts/check_layers.py sim
+	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability \
+		--inline-suppr --library=gtk --suppressions-list=.cppcheck-suppressions -j$$(nproc) -Isim sim
+	shellcheck .ci/run scripts/*.sh
+	flake8 --max-line-length 100 scripts tests
+	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench
+
+$(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
+	@mkdir -p $(@D)
+	@echo "lint $<"
+	@$(if $(filter sim/%,$<),$(CC) $(LANGUAGE) $(STRICT_WARNINGS) $(LIBRARY_CFLAGS) -fsyntax-only $<)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+-include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

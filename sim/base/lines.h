@@ -1,0 +1,26 @@
+/* Streams a text file line by line, in constant memory, as people really save it.
+ *
+ * Lines come out as UTF-8 without their ending. A byte-order mark, UTF-16, CRLF, a lone CR and a
+ * missing last newline are all accepted, and no-break spaces become spaces. A NUL byte, a line
+ * of over 64 MiB, and anything but a regular file are refused. */
+#pragma once
+#include <glib.h>
+
+typedef struct WlLines WlLines;
+
+WlLines *wl_lines_open(const char *path, GError **error);
+void wl_lines_free(WlLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlLines, wl_lines_free)
+
+/* The next line, which the caller may change and which lasts until the next call. At least eight
+ * bytes may be read from any place in it. Gives NULL at the end, and on an error, which it sets. */
+char *wl_lines_next(WlLines *lines, GError **error);
+
+/* The number, from 1, of the line given last. */
+guint32 wl_lines_number(const WlLines *lines);
+
+/* Puts "path:line: " before an error that is set, and returns FALSE. */
+gboolean wl_lines_blame(const WlLines *lines, GError **error);
+
+/* A whole file of at most `limit` bytes, each line ended by a newline. */
+char *wl_lines_read_all(const char *path, gsize limit, GError **error);

@@ -1,0 +1,81 @@
+/* Small structs of one size, addressed by a 32-bit index. Index 0 means "none".
+ *
+ * Taking an item may move them all: hold indices, not pointers, across anything that can take one.
+ * An item is zeroed when first taken. When given back it keeps its bytes, but for the first four,
+ * which link the free list. */
+#pragma once
+#include <glib.h>
+#include <string.h>
+
+typedef struct {
+    void *items;
+    guint32 item_size;
+    guint32 used; /* items 1 to used - 1 have been taken at some time */
+    guint32 capacity;
+    guint32 first_free;
+} WlPool;
+
+#define WL_POOL_OF(Type) ((WlPool){.item_size = sizeof(Type), .used = 1})
+
+void wl_pool_grow(WlPool *pool);
+void wl_pool_clear(WlPool *pool);
+
+static inline guint32 wl_pool_take(WlPool *pool)
+{
+    guint32 index = pool->first_free;
+    if (G_LIKELY(index)) {
+        memcpy(&pool->first_free, (char *)pool->items + (gsize)index * pool->item_size,
+               sizeof index);
+        return index;
+    }
+    if (pool->used >= pool->capacity)
+        wl_pool_grow(pool);
+    memset((char *)pool->items + (gsize)pool->used * pool->item_size, 0, pool->item_size);
+    return pool->used++;
+}
+
+static inline void wl_pool_give(WlPool *pool, guint32 index)
+{
+    memcpy((char *)pool->items + (gsize)index * pool->item_size, &pool->first_free, sizeof index);
+    pool->first_free = index;
+}
+
+/* A first-in, first-out list of one pool's items, linked through their first four bytes. */
+typedef struct {
+    guint32 head;
+    guint32 tail;
+} WlFifo;
+
+static inline void wl_fifo_push(WlFifo *fifo, const WlPool *pool, guint32 index)
+{
+    memset((char *)pool->items + (gsize)index * pool->item_size, 0, sizeof index);
+    if (fifo->head)
+        memcpy((char *)pool->items + (gsize)fifo->tail * pool->item_size, &index, sizeof index);
+    else
+        fifo->head = index;
+    fifo->tail = index;
+}
+
+/* The list must not be empty. */
+static inline guint32 wl_fifo_pop(WlFifo *fifo, const WlPool *pool)
+{
+    guint32 index = fifo->head;
+    memcpy(&fifo->head, (char *)pool->items + (gsize)index * pool->item_size, sizeof index);
+    return index;
+}
+
+/* A growing list of indices, for the hot path, where GArray's calls cost too much. */
+typedef struct {
+    guint32 *items;
+    guint32 count;
+    guint32 capacity;
+} WlIndexList;
+
+static inline void wl_index_list_add(WlIndexList *list, guint32 index)
+{
+    if (G_UNLIKELY(list->count == list->capacity)) {
+        list->capacity = MAX(16, 2 * list->capacity);
+        list->items = g_renew(guint32, list->items, list->capacity);
+    }
+    list->items[list->count++] = index;
+}

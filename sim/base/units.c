@@ -1,0 +1,222 @@
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;
+    double factor;
+} Unit;
+
+static const Unit TIME_UNITS[] = {
+    {"ps", 1},     {"ns", 1e3},   {"nsec", 1e3}, {"us", 1e6},   {"usec", 1e6},
+    {"µs", 1e6},   {"μs", 1e6},   {"ms", 1e9},   {"msec", 1e9}, {"s", 1e12},
+    {"sec", 1e12}, {"min", 6e13}, {"h", 3.6e15}, {NULL, 0},
+};
+
+static const char *const EXAMPLES[] = {
+    [WL_QUANTITY_NUMBER] = "a number such as 2 or 0.5",
+    [WL_QUANTITY_TIME] = "a time such as \"500 ns\" or \"1.2 us\"",
+    [WL_QUANTITY_BYTES] = "a size such as 8, \"4 KiB\" or \"1 MB\"",
+    [WL_QUANTITY_RATE] = "a rate such as \"100 Gbit/s\" or \"12.5 GB/s\"",
+    [WL_QUANTITY_FLOPS] = "a speed such as \"10 Gflop/s\"",
+};
+
+static gboolean is_one_of(const char *text, const char *const *words)
+{
+    for (; *words; words++)
+        if (g_ascii_strcasecmp(text, *words) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+/* Takes k, M, G, T or P, with an optional i, off the front of a unit. */
+static double take_prefix(const char **unit, gboolean binary)
+{
+    static const char letters[] = "kmgtp";
+    const char *found = **unit ? strchr(letters, g_ascii_tolower(**unit)) : NULL;
+    if (!found)
+        return 1;
+    (*unit)++;
+    if (g_ascii_tolower(**unit) == 'i') {
+        (*unit)++;
+        binary = TRUE;
+    }
+    return pow(binary ? 1024 : 1000, (double)(found - letters + 1));
+}
+
+/* Each *_factor() gives 0 for a unit that it does not know, and sets error for an ambiguous one. */
+static double time_factor(const char *unit)
+{
+    for (const Unit *known = TIME_UNITS; known->name; known++)
+        if (g_ascii_strcasecmp(unit, known->name) == 0)
+            return known->factor;
+    return 0;
+}
+
+static double bytes_factor(const char *unit, double number, GError **error)
+{
+    const char *rest = unit;
+    double factor = take_prefix(&rest, strlen(unit) == 1);
+    if (factor == 1000 && strcmp(unit, "kB") != 0) {
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "\"%g %s\" may mean %.0f or %.0f bytes; write \"%g kB\" or \"%g KiB\"", number,
+                     unit, number * 1000, number * 1024, number, number);
+        return 0;
+    }
+    if (factor > 1 && strcmp(rest, "b") == 0 && g_ascii_isupper(unit[0])) {
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "\"%g %s\" may mean bits or bytes; write bytes, with a B", number, unit);
+        return 0;
+    }
+    return is_one_of(rest, (const char *const[]){"", "B", "byte", "bytes", NULL}) ? factor : 0;
+}
+
+static double rate_factor(const char *unit, double number, GError **error)
+{
+    const char *rest = unit;
+    double factor = take_prefix(&rest, FALSE);
+    gboolean lower_case = factor > 1000 && g_ascii_islower(unit[0]);
+    if (!*rest || (lower_case && strcmp(rest, "b/s") == 0)) {
+        g_autofree char *prefix = *unit ? g_ascii_strup(unit, 1) : g_strdup("G");
+        wl_error_set(error, WL_ERROR_INPUT, "%g%s %s; write \"%g %sbit/s\" or \"%g %sB/s\"", number,
+                     unit, *unit ? "may mean bits or bytes" : "has no unit", number, prefix, number,
+                     prefix);
+        return 0;
+    }
+    if (is_one_of(rest, (const char *const[]){"bit/s", "bits/s", "bit/sec", "bits/sec", NULL}))
+        return factor / 8;
+    if (is_one_of(rest, (const char *const[]){"byte/s", "bytes/s", "bytes/sec", NULL}))
+        return factor;
+    if (strcmp(rest, "BPS") != 0 &&
+        is_one_of(rest, (const char *const[]){"b/s", "b/sec", "bps", NULL}))
+        return rest[0] == 'B' ? factor : factor / 8;
+    return 0;
+}
+
+static double flops_factor(const char *unit)
+{
+    double factor = take_prefix(&unit, FALSE);
+    return is_one_of(unit, (const char *const[]){"flop/s", "flops", "f", NULL}) ? factor : 0;
+}
+
+static double unit_factor(const char *unit, double number, WlQuantity quantity, GError **error)
+{
+    switch (quantity) {
+    case WL_QUANTITY_TIME:
+        return number == 0 && !*unit ? 1 : time_factor(unit);
+    case WL_QUANTITY_BYTES:
+        return bytes_factor(unit, number, error);
+    case WL_QUANTITY_RATE:
+        return rate_factor(unit, number, error);
+    case WL_QUANTITY_FLOPS:
+        return flops_factor(unit);
+    default:
+        return *unit ? 0 : 1;
+    }
+}
+
+/* Copies text without its outer spaces, no-break spaces included. */
+static char *trimmed(const char *text)
+{
+    GString *copy = g_string_new(text);
+    g_string_replace(copy, "\u00a0", " ", 0);
+    g_string_replace(copy, "\u202f", " ", 0);
+    return g_strstrip(g_string_free(copy, FALSE));
+}
+
+gboolean wl_quantity_parse(const char *text, WlQuantity quantity, double *value, GError **error)
+{
+    g_autofree char *clean = trimmed(text);
+    if (quantity == WL_QUANTITY_RATE && g_ascii_strcasecmp(clean, "unlimited") == 0) {
+        *value = INFINITY;
+        return TRUE;
+    }
+    char *unit = NULL;
+    double number = g_ascii_strtod(clean, &unit);
+    if (unit == clean || !isfinite(number))
+        return wl_refuse(error, "cannot read \"%.60s\"; write %s", text, EXAMPLES[quantity]);
+    if (number < 0)
+        return wl_refuse(error, "%.60s is negative; write %s", clean, EXAMPLES[quantity]);
+    if (unit[0] == ',' && g_ascii_isdigit(unit[1]))
+        return wl_refuse(error, "\"%.60s\" has a comma; use a decimal point, and no separators",
+                         clean);
+    while (g_ascii_isspace(*unit))
+        unit++;
+
+    GError *ambiguity = NULL;
+    double factor = unit_factor(unit, number, quantity, &ambiguity);
+    if (ambiguity) {
+        g_propagate_error(error, ambiguity);
+        return FALSE;
+    }
+    if (factor == 0 && !*unit)
+        return wl_refuse(error, "%s has no unit; write %s", clean, EXAMPLES[quantity]);
+    if (factor == 0)
+        return wl_refuse(error, "\"%.60s\" has the wrong unit; write %s", clean,
+                         EXAMPLES[quantity]);
+    *value = number * factor;
+    if (!isfinite(*value))
+        return wl_refuse(error, "%.60s is too large; write %s", clean, EXAMPLES[quantity]);
+    if (quantity == WL_QUANTITY_BYTES) {
+        if (fabs(*value - round(*value)) > 1e-3)
+            return wl_refuse(error, "%.60s is not a whole number of bytes", clean);
+        *value = round(*value);
+    }
+    return TRUE;
+}
+
+gboolean wl_count_parse(const char *text, gint64 low, gint64 high, gint64 *value, GError **error)
+{
+    g_autofree char *clean = trimmed(text);
+    char *end = NULL;
+    double number = g_ascii_strtod(clean, &end);
+    if (end == clean || *end || number != floor(number) || number < (double)low ||
+        number > (double)high)
+        return wl_refuse(
+            error, "\"%.60s\" is not a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+            text, low, high);
+    *value = (gint64)number;
+    return TRUE;
+}
+
+static char *format_scaled(double value, double step, const char *const *units)
+{
+    while (units[1] && value >= step) {
+        value /= step;
+        units++;
+    }
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(digits, sizeof digits, value >= 1000 && value < 1e15 ? "%.0f" : "%.4g", value);
+    return g_strconcat(digits, **units ? " " : "", *units, NULL);
+}
+
+char *wl_quantity_format(double value, WlQuantity quantity)
+{
+    if (isinf(value))
+        return g_strdup("unlimited");
+    switch (quantity) {
+    case WL_QUANTITY_TIME:
+        if (value == 0)
+            return g_strdup("0");
+        return format_scaled(value, 1000, (const char *const[]){"ps", "ns", "us", "ms", "s", NULL});
+    case WL_QUANTITY_BYTES:
+        /* A size is printed exactly, so only whole multiples take a larger unit. */
+        for (int power = 4; power > 0; power--) {
+            double count = ldexp(value, -10 * power);
+            if (count >= 1 && count == floor(count))
+                return g_strdup_printf("%.0f %ciB", count, " KMGT"[power]);
+        }
+        return g_strdup_printf("%.0f B", value);
+    case WL_QUANTITY_RATE:
+        return format_scaled(value, 1000,
+                             (const char *const[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL});
+    case WL_QUANTITY_FLOPS:
+        return format_scaled(value / 1e6, 1000,
+                             (const char *const[]){"Mflop/s", "Gflop/s", "Tflop/s", NULL});
+    default:
+        return format_scaled(value, 1000, (const char *const[]){"", NULL});
+    }
+}

@@ -1,0 +1,93 @@
+#include <string.h>
+
+#include "base/catalogue.h"
+#include "base/suggest.h"
+#include "cli/command.h"
+#include "mpi/job.h"
+
+static void list_shelf(json_t *document, const WlShelf *shelf, gboolean with_kind)
+{
+    g_auto(GStrv) names = wl_catalogue_names(shelf->kind);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = wl_catalogue_bundled_path(shelf->kind, *name);
+        g_autoptr(WlConfig) root = wl_config_load(path, NULL);
+        json_t *row = wl_document_add_row(document);
+        wl_row_set_text(row, "name", *name);
+        if (with_kind)
+            wl_row_set_text(row, "kind", shelf->kind);
+        wl_row_set_text(row, "description", wl_config_text(root, "description"));
+    }
+}
+
+/* `only` is a shelf's kind, or NULL for all the parts. */
+static void list_files(json_t *document, const char *only)
+{
+    for (const WlShelf *shelf = wl_catalogue_shelves(); shelf->kind; shelf++)
+        if (only ? strcmp(shelf->kind, only) == 0 : g_str_has_prefix(shelf->folder, "models/"))
+            list_shelf(document, shelf, only == NULL);
+}
+
+static void list_algorithms(json_t *document, G_GNUC_UNUSED const char *unused)
+{
+    for (const WlAlgorithm *algorithm = wl_algorithms(); algorithm->name; algorithm++) {
+        json_t *row = wl_document_add_row(document);
+        wl_row_set_text(row, "name", algorithm->name);
+        wl_row_set_text(row, "collective", wl_collective_name(algorithm->collective));
+        wl_row_set_text(row, "description", algorithm->description);
+    }
+}
+
+static void list_settings(json_t *document, G_GNUC_UNUSED const char *unused)
+{
+    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_loggops_table()};
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const WlSetting *setting = tables[i]->rows;
+             setting < tables[i]->rows + tables[i]->count; setting++) {
+            g_autofree char *range = wl_setting_range(setting);
+            json_t *row = wl_document_add_row(document);
+            wl_row_set_text(row, "name", setting->key);
+            wl_row_set_text(row, "default", setting->fallback);
+            wl_row_set_text(row, "range", range);
+            wl_row_set_text(row, "description", setting->help);
+        }
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*fill)(json_t *document, const char *shelf);
+    const char *shelf;
+} KINDS[] = {
+    {"systems", list_files, "system"},     {"parts", list_files, NULL},
+    {"loads", list_files, "load"},         {"scenarios", list_files, "scenario"},
+    {"algorithms", list_algorithms, NULL}, {"settings", list_settings, NULL},
+};
+
+static gboolean list(const WlArguments *arguments, GError **error)
+{
+    static const WlColumn columns[] = {
+        {"name", "name", WL_CELL_TEXT},
+        {"kind", "kind", WL_CELL_TEXT},
+        {"collective", "collective", WL_CELL_TEXT},
+        {"description", "description", WL_CELL_TEXT},
+    };
+    int kind = 0;
+    if (!WL_CHOOSE_ROW(arguments->operands[0], KINDS, "kind", &kind, error))
+        return FALSE;
+    g_autoptr(json_t) document = wl_document_new("list", NULL);
+    KINDS[kind].fill(document, KINDS[kind].shelf);
+    wl_print_table(arguments, document, columns, G_N_ELEMENTS(columns));
+    return TRUE;
+}
+
+const WlCommand wl_list_command = {
+    "list",
+    "KIND",
+    1,
+    1,
+    0,
+    NULL,
+    "Lists systems, parts, loads, scenarios, algorithms or settings",
+    "  wirelag list systems\n  wirelag list settings --csv\n",
+    list,
+};

@@ -1,0 +1,154 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/catalogue.h"
+#include "base/error.h"
+#include "base/warnings.h"
+#include "cli/command.h"
+#include "report/folder.h"
+#include "study/changes.h"
+#include "study/check.h"
+#include "study/study.h"
+
+static const WlColumn SETTING_COLUMNS[] = {
+    {"key", "setting", WL_CELL_TEXT},
+    {"value", "value", WL_CELL_TEXT},
+    {"origin", "origin", WL_CELL_TEXT},
+    {"note", "source", WL_CELL_TEXT},
+};
+
+static json_t *list_values(const WlSettings *settings)
+{
+    const WlSettingTable *table = wl_settings_table(settings);
+    json_t *list = json_array();
+    for (const WlSetting *setting = table->rows; setting < table->rows + table->count; setting++) {
+        const WlConfig *value = wl_settings_value(settings, setting->key);
+        g_autofree char *length =
+            value && !value->text ? g_strdup_printf("%u entries", value->children->len) : NULL;
+        json_t *entry = json_object();
+        wl_row_set_text(entry, "key", setting->key);
+        wl_row_set_text(entry, "value", length ? length : value ? value->text : setting->fallback);
+        wl_row_set_text(entry, "origin", value ? value->origin : "default");
+        wl_row_set_text(entry, "note", value && value->note ? value->note : "");
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static void print_system(const WlArguments *arguments, const WlCluster *cluster,
+                         const GPtrArray *warnings)
+{
+    static const WlColumn columns[] = {
+        {"name", "system", WL_CELL_TEXT},        {"nodes", "nodes", WL_CELL_COUNT},
+        {"switches", "switches", WL_CELL_COUNT}, {"links", "cables", WL_CELL_COUNT},
+        {"sockets", "sockets", WL_CELL_COUNT},   {"cores", "cores", WL_CELL_COUNT},
+        {"nics", "NICs", WL_CELL_COUNT},         {"price_usd", "price", WL_CELL_DOLLARS},
+        {"topology", "fabric", WL_CELL_TEXT},
+    };
+    const WlSystem *system = cluster->system;
+    const WlTopology *topology = cluster->topology;
+    g_autoptr(json_t) document = wl_document_new("show", warnings);
+    json_t *row = wl_document_add_row(document);
+    wl_row_set_text(row, "name", arguments->operands[0]);
+    wl_row_set_text(row, "system", arguments->operands[0]);
+    wl_row_set_text(row, "description", wl_settings_description(system->settings));
+    wl_row_set_text(row, "topology", topology->summary);
+    wl_row_set_count(row, "nodes", topology->nodes);
+    wl_row_set_count(row, "switches", topology->switches);
+    wl_row_set_count(row, "links", topology->cables);
+    wl_row_set_count(row, "sockets", system->node.sockets);
+    wl_row_set_count(row, "cores", system->node.cores);
+    wl_row_set_count(row, "nics", system->node.nic.count);
+    wl_row_set_count(row, "accelerators", 0);
+    wl_row_set_number(row, "price_usd", wl_cluster_price(cluster, topology->nodes));
+    json_object_set_new(row, "settings", list_values(system->settings));
+
+    g_autofree char *description =
+        wl_cell_format(json_object_get(row, "description"), WL_CELL_TEXT);
+    g_autoptr(GString) text = g_string_new(description);
+    g_autoptr(WlTable) totals = wl_table_new(json_object_get(document, "rows"));
+    WL_TABLE_ADD(totals, columns);
+    wl_table_append_text(totals, g_string_append(text, *description ? "\n\n" : ""));
+    g_autoptr(WlTable) values = wl_table_new(json_object_get(row, "settings"));
+    WL_TABLE_ADD(values, SETTING_COLUMNS);
+    wl_table_append_text(values, g_string_append_c(text, '\n'));
+    wl_print_answer(arguments, document, text->str);
+}
+
+static gboolean show_system(const WlArguments *arguments, const char *path, GError **error)
+{
+    g_autoptr(WlRequest) request = wl_request_new();
+    if (!wl_arguments_fill_request(arguments, request, error))
+        return FALSE;
+    g_autoptr(WlChanges) changes = wl_changes_new(request, error);
+    g_autoptr(WlSettings) settings = wl_settings_new(wl_system_table());
+    if (!changes || !wl_settings_load(settings, path, NULL, error) ||
+        !wl_settings_apply(settings, changes->fixed, error))
+        return FALSE;
+    const GPtrArray *sizes = request->values[WL_OPTION_NODES];
+    if (sizes->len > 1)
+        return wl_refuse(error, "--nodes: show takes one size");
+    if (sizes->len) {
+        g_autoptr(GPtrArray) size = wl_config_array_new();
+        g_ptr_array_add(size, wl_request_derive(sizes->pdata[0], "fabric.nodes",
+                                                ((WlConfig *)sizes->pdata[0])->text));
+        if (!wl_settings_apply(settings, size, error))
+            return FALSE;
+    }
+    g_autoptr(GPtrArray) warnings = wl_warnings_new();
+    g_autoptr(WlSystem) system = wl_system_new(settings, warnings, error);
+    g_autoptr(WlCluster) cluster = system ? wl_check_system(system, warnings, error) : NULL;
+    if (cluster)
+        print_system(arguments, cluster, warnings);
+    return cluster != NULL;
+}
+
+static gboolean copy_out(const char *text, const char *target, GError **error)
+{
+    g_autofree char *old =
+        g_file_test(target, G_FILE_TEST_EXISTS) ? wl_catalogue_read(target, NULL) : g_strdup("");
+    if (!old || (*old && strcmp(old, text) != 0))
+        return wl_refuse(error, "%s exists, and would be lost; remove it, or give -o another name",
+                         target);
+    return wl_file_write(target, text, strlen(text), error);
+}
+
+static gboolean show(const WlArguments *arguments, GError **error)
+{
+    g_autofree char *path = wl_catalogue_find_any(arguments->operands[0], error);
+    g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
+    if (!root)
+        return FALSE;
+    if (!arguments->output && strcmp(wl_config_kind(root), "system") == 0)
+        return show_system(arguments, path, error);
+    if (arguments->options[WL_OPTION_SET] || arguments->options[WL_OPTION_NODES])
+        return wl_refuse(error,
+                         "--set and --nodes apply only when a system is printed; leave them out");
+    g_autofree char *text = wl_catalogue_read(path, error);
+    if (!text || (arguments->output && !copy_out(text, arguments->output, error)))
+        return FALSE;
+    g_autoptr(json_t) document = wl_document_new("show", NULL);
+    json_t *row = wl_document_add_row(document);
+    wl_row_set_text(row, "name", arguments->operands[0]);
+    wl_row_set_text(row, "kind", wl_config_kind(root));
+    wl_row_set_text(row, "description", wl_config_text(root, "description"));
+    wl_row_set_text(row, "text", text);
+    g_autofree char *copied =
+        arguments->output ? g_strdup_printf("Copied %s to %s\n", path, arguments->output) : NULL;
+    wl_print_answer(arguments, document, copied ? copied : text);
+    return TRUE;
+}
+
+const WlCommand wl_show_command = {
+    "show",
+    "NAME",
+    1,
+    1,
+    WL_OPTION_BIT(WL_OPTION_SET) | WL_OPTION_BIT(WL_OPTION_NODES),
+    "FILE.cfg",
+    "Prints a system with each value's origin, or copies a bundled file out",
+    "  wirelag show ib-hdr --nodes 512 --set fabric.oversubscription=2\n"
+    "  wirelag show ib-hdr -o our-quote.cfg\n"
+    "  wirelag show link:ib-hdr\n",
+    show,
+};

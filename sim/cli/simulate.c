@@ -1,0 +1,103 @@
+/* bench, replay and run: three ways to ask for a study. */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/progress_bar.h"
+#include "report/folder.h"
+#include "report/results.h"
+#include "report/summary.h"
+
+static gboolean run_study(const char *command, const WlArguments *arguments, WlRequest *request,
+                          GError **error)
+{
+    gint64 threads = g_get_num_processors();
+    if (arguments->jobs && !wl_count_parse(arguments->jobs, 1, 4096, &threads, error))
+        return wl_blame(error, "--jobs: ");
+    if (!wl_arguments_fill_request(arguments, request, error))
+        return FALSE;
+    g_autoptr(WlStudy) study = wl_study_new(request, error);
+    if (!study || (arguments->output && !wl_folder_prepare(arguments->output, error)))
+        return FALSE;
+    WlProgressBar bar;
+    gboolean watched = wl_progress_bar_init(&bar);
+    gboolean fine =
+        wl_study_run(study, (guint)threads, watched ? wl_progress_bar_update : NULL, &bar, error);
+    wl_progress_bar_erase(&bar);
+    if (!fine) {
+        /* What the reader left out may be why the program is stuck. */
+        for (guint i = 0; i < study->warnings->len; i++)
+            wl_print_remark("warning: ", study->warnings->pdata[i]);
+        return FALSE;
+    }
+    g_autoptr(json_t) document = wl_results_from_study(study, command);
+    g_autofree char *text = arguments->json || arguments->csv ? NULL : wl_summary_text(document);
+    fine = !arguments->output || wl_folder_write(arguments->output, document, error);
+    wl_print_answer(arguments, document, text);
+    if (fine && arguments->output && text)
+        (void)printf("\nThe plots, results and report.html are in %s\n", arguments->output);
+    return fine;
+}
+
+static gboolean run_workload(WlOption option, const WlArguments *arguments, GError **error)
+{
+    g_autoptr(WlRequest) request = wl_request_new();
+    return wl_request_add(request, option, arguments->operands[0], error) &&
+           run_study(wl_option_info(option)->name, arguments, request, error);
+}
+
+static gboolean bench(const WlArguments *arguments, GError **error)
+{
+    return run_workload(WL_OPTION_BENCH, arguments, error);
+}
+
+static gboolean replay(const WlArguments *arguments, GError **error)
+{
+    return run_workload(WL_OPTION_REPLAY, arguments, error);
+}
+
+static gboolean run_scenario(const WlArguments *arguments, GError **error)
+{
+    g_autoptr(WlRequest) request = wl_request_new();
+    return wl_request_load(request, arguments->operands[0], error) &&
+           run_study("run", arguments, request, error);
+}
+
+const WlCommand wl_bench_command = {
+    "bench",
+    "NAME",
+    1,
+    1,
+    WL_STUDY_OPTIONS,
+    "DIR",
+    "Simulates latency, bandwidth, bibandwidth, incast or a collective",
+    "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
+    "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
+    bench,
+};
+
+const WlCommand wl_replay_command = {
+    "replay",
+    "TRACE",
+    1,
+    1,
+    WL_STUDY_OPTIONS,
+    "DIR",
+    "Simulates a trace; its format is detected",
+    "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
+    "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
+    replay,
+};
+
+const WlCommand wl_run_command = {
+    "run",
+    "SCENARIO",
+    1,
+    1,
+    WL_STUDY_OPTIONS,
+    "DIR",
+    "Runs a study from a file, or a bundled one; options override it",
+    "  wirelag run networks -o out/networks\n"
+    "  wirelag run my-study.cfg --nodes 256\n",
+    run_scenario,
+};

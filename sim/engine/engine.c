@@ -1,0 +1,170 @@
+/* The queue is a radix heap with 64 buckets a level. A time is read as 6-bit digits, and an event
+ * is filed under the highest digit in which its time differs from the clock:
+ *
+ *     clock  03 17 42      03 17 42 -> present     03 17 50 -> level 0, bucket 50
+ *                          03 20 05 -> level 1, bucket 20
+ *
+ * When the present runs out, the clock jumps to the earliest time of the lowest bucket in use, and
+ * that bucket's events are filed again, each at a lower level. Events of one time always share a
+ * bucket, so they keep their order. A bucket is a chain of pooled chunks. */
+#include "engine/engine.h"
+
+#include "base/error.h"
+#include "base/pool.h"
+
+enum {
+    DIGIT_BITS = 6,
+    DIGITS = 1 << DIGIT_BITS,
+    LEVELS = 11,
+    CHUNK_EVENTS = 15,
+    MOST_KINDS = 32,
+};
+
+typedef struct {
+    WlTime time;
+    WlEventKind kind;
+    guint32 argument;
+} Event;
+
+typedef struct {
+    guint32 next;
+    guint32 count;
+    Event events[CHUNK_EVENTS];
+} Chunk;
+
+typedef struct {
+    WlFifo chunks;
+    WlTime earliest;
+} Bucket;
+
+struct WlEngine {
+    WlTime now;
+    Event *present;
+    gsize present_count;
+    gsize present_capacity;
+    guint32 deferred;               /* a bit for each kind */
+    guint32 levels_in_use;          /* a bit for each level */
+    guint64 buckets_in_use[LEVELS]; /* a bit for each bucket */
+    WlPool chunks;
+    struct {
+        WlHandler run;
+        void *context;
+    } handlers[MOST_KINDS];
+    guint32 kinds;
+    Bucket buckets[LEVELS][DIGITS];
+};
+
+WlEngine *wl_engine_new(void)
+{
+    WlEngine *engine = g_new0(WlEngine, 1);
+    engine->chunks = WL_POOL_OF(Chunk);
+    return engine;
+}
+
+void wl_engine_free(WlEngine *engine)
+{
+    wl_pool_clear(&engine->chunks);
+    g_free(engine->present);
+    g_free(engine);
+}
+
+WlEventKind wl_engine_register(WlEngine *engine, WlHandler handler, void *context)
+{
+    g_assert(engine->kinds < MOST_KINDS);
+    engine->handlers[engine->kinds].run = handler;
+    engine->handlers[engine->kinds].context = context;
+    return engine->kinds++;
+}
+
+WlTime wl_engine_now(const WlEngine *engine)
+{
+    return engine->now;
+}
+
+static inline Chunk *chunk_at(const WlEngine *engine, guint32 index)
+{
+    return (Chunk *)engine->chunks.items + index;
+}
+
+static inline void add_to_present(WlEngine *engine, Event event)
+{
+    if (G_UNLIKELY(engine->present_count == engine->present_capacity)) {
+        engine->present_capacity = MAX(256, 2 * engine->present_capacity);
+        engine->present = g_renew(Event, engine->present, engine->present_capacity);
+    }
+    engine->present[engine->present_count++] = event;
+}
+
+static inline void file_event(WlEngine *engine, Event event)
+{
+    if (event.time == engine->now) {
+        add_to_present(engine, event);
+        return;
+    }
+    guint level = (guint)(63 - __builtin_clzll((guint64)(event.time ^ engine->now))) / DIGIT_BITS;
+    guint digit = (guint)(event.time >> (level * DIGIT_BITS)) % DIGITS;
+    Bucket *bucket = &engine->buckets[level][digit];
+    if (!bucket->chunks.head) {
+        bucket->earliest = event.time;
+        engine->buckets_in_use[level] |= (guint64)1 << digit;
+        engine->levels_in_use |= 1U << level;
+    }
+    if (!bucket->chunks.head || chunk_at(engine, bucket->chunks.tail)->count == CHUNK_EVENTS) {
+        guint32 fresh = wl_pool_take(&engine->chunks);
+        chunk_at(engine, fresh)->count = 0;
+        wl_fifo_push(&bucket->chunks, &engine->chunks, fresh);
+    }
+    Chunk *tail = chunk_at(engine, bucket->chunks.tail);
+    tail->events[tail->count++] = event;
+    bucket->earliest = MIN(bucket->earliest, event.time);
+}
+
+void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32 argument)
+{
+    g_assert(time >= engine->now);
+    file_event(engine, (Event){time, kind, argument});
+}
+
+void wl_engine_defer(WlEngine *engine, WlEventKind kind)
+{
+    engine->deferred |= 1U << kind;
+}
+
+static void advance(WlEngine *engine)
+{
+    int level = __builtin_ctz(engine->levels_in_use);
+    Bucket *bucket = &engine->buckets[level][__builtin_ctzll(engine->buckets_in_use[level])];
+    engine->buckets_in_use[level] &= engine->buckets_in_use[level] - 1;
+    if (!engine->buckets_in_use[level])
+        engine->levels_in_use &= ~(1U << level);
+    engine->now = bucket->earliest;
+    while (bucket->chunks.head) {
+        guint32 chunk = wl_fifo_pop(&bucket->chunks, &engine->chunks);
+        for (guint32 i = 0, count = chunk_at(engine, chunk)->count; i < count; i++)
+            file_event(engine, chunk_at(engine, chunk)->events[i]);
+        wl_pool_give(&engine->chunks, chunk);
+    }
+}
+
+gboolean wl_engine_run(WlEngine *engine, GError **error)
+{
+    for (;;) {
+        for (gsize i = 0; i < engine->present_count; i++) {
+            Event event = engine->present[i];
+            engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
+        }
+        engine->present_count = 0;
+        if (engine->deferred) {
+            int kind = __builtin_ctz(engine->deferred);
+            engine->deferred &= engine->deferred - 1;
+            engine->handlers[kind].run(engine->handlers[kind].context, 0);
+            continue;
+        }
+        if (!engine->levels_in_use)
+            return TRUE;
+        advance(engine);
+        if (engine->now >= WL_TIME_LIMIT)
+            return wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; "
+                                    "check the sizes, speeds and compute times");
+    }
+}

@@ -1,0 +1,28 @@
+/* The clock and the event queue. The engine knows no model: a model registers a handler, and an
+ * event is a time, a handler and one 32-bit argument.
+ *
+ * Events run in order of time, and events of one time in the order that they were scheduled. */
+#pragma once
+#include "base/units.h"
+
+typedef struct WlEngine WlEngine;
+typedef void (*WlHandler)(void *context, guint32 argument);
+typedef guint32 WlEventKind;
+
+WlEngine *wl_engine_new(void);
+void wl_engine_free(WlEngine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlEngine, wl_engine_free)
+
+WlEventKind wl_engine_register(WlEngine *engine, WlHandler handler, void *context);
+
+WlTime wl_engine_now(const WlEngine *engine);
+
+/* The time must not be in the past. O(1), and no allocation once the pool has grown. */
+void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32 argument);
+
+/* Runs the handler once, with argument 0, when no event of the present time is left. This lets a
+ * model apply all the changes of one instant together. */
+void wl_engine_defer(WlEngine *engine, WlEventKind kind);
+
+/* Runs until no event is left. Fails if the clock reaches WL_TIME_LIMIT. */
+gboolean wl_engine_run(WlEngine *engine, GError **error);

@@ -1,0 +1,43 @@
+/* Runs one member's part of one collective call, as the ops of its algorithm's steps. */
+#pragma once
+#include "base/map.h"
+#include "mpi/selection.h"
+#include "workload/workload.h"
+
+/* Numbers each rank's calls on each communicator, so that a call's messages match only its own. */
+typedef struct {
+    const WlWorkload *workload;
+    const WlSelection *selection;
+    guint32 *on_world; /* by rank */
+    WlMap on_others;
+} WlCollectiveCalls;
+
+void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *workload,
+                              const WlSelection *selection);
+void wl_collective_calls_clear(WlCollectiveCalls *calls);
+
+typedef struct {
+    /* The caller clears `starting` when the op given last has started, and counts down
+     * `unfinished` as each op ends. */
+    gboolean starting;
+    guint32 unfinished;
+
+    WlStepFunction *algorithm; /* NULL when no step is left */
+    guint32 index;
+    guint32 communicator;
+    guint32 place;
+    gint32 tag;
+    gboolean reduces;
+    WlStep step; /* what is left of it */
+    WlCall call;
+    const guint32 *members;
+    WlBytes *own_counts; /* freed when the call is over */
+} WlCollectiveRun;
+
+typedef enum { WL_COLLECTIVE_HAS_OP, WL_COLLECTIVE_WAITS, WL_COLLECTIVE_IS_OVER } WlCollectiveState;
+
+void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
+                         const WlOp *op);
+
+/* The op is a send, a receive or a reduce. */
+WlCollectiveState wl_collective_advance(WlCollectiveRun *run, WlOp *op);

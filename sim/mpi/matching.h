@@ -1,0 +1,50 @@
+/* MPI's matching of sends to receives: a post meets the oldest one of the other side that fits it,
+ * wildcards included. Each operation is O(1), however many posts wait. */
+#pragma once
+#include "workload/workload.h"
+
+typedef struct WlMatcher WlMatcher;
+
+/* A receive, or the envelope of a send. */
+typedef struct {
+    guint32 receiver; /* rank */
+    guint32 context;  /* twice the communicator, plus 1 for a collective's messages */
+    gint32 source;
+    gint32 tag;
+    guint32 thread; /* that posted it */
+    guint32 token;  /* of its action */
+    guint32 item;   /* for the caller */
+    guint32 place;
+    WlBytes bytes;
+    guint8 is_send;
+    guint8 holds_sender; /* a send that cannot end until it is matched */
+    guint8 collective;
+} WlPost;
+
+static inline WlPost wl_post_of(const WlOp *op, guint32 rank, guint32 thread, guint32 token)
+{
+    gboolean is_send = op->kind == WL_OP_SEND;
+    return (WlPost){
+        .receiver = is_send ? (guint32)op->peer : rank,
+        .context = 2 * op->communicator + ((op->flags & WL_OP_IN_COLLECTIVE) != 0),
+        .source = is_send ? (gint32)rank : op->peer,
+        .tag = op->tag,
+        .thread = thread,
+        .token = token,
+        .place = op->place,
+        .bytes = op->amount,
+        .is_send = (guint8)is_send,
+        .collective = op->collective,
+    };
+}
+
+/* Prepares for the wildcards that the workload uses. */
+WlMatcher *wl_matcher_new(const WlWorkload *workload);
+void wl_matcher_free(WlMatcher *matcher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlMatcher, wl_matcher_free)
+
+/* Takes out the post's partner and returns TRUE, or keeps a copy of the post to wait for one. */
+gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner);
+
+/* The WlPosts that still wait, oldest first. */
+GArray *wl_matcher_leftovers(const WlMatcher *matcher);

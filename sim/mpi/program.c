@@ -1,0 +1,332 @@
+#include "mpi/program.h"
+
+#include "base/pool.h"
+#include "mpi/collective.h"
+#include "workload/graph.h"
+
+/* A token is one of these, and a request, a running collective or a graph's ticket. */
+enum { TOKEN_BLOCKING, TOKEN_REQUEST, TOKEN_COLLECTIVE, TOKEN_TICKET };
+#define TOKEN(kind, index) ((index) << 2 | (kind))
+
+enum { PROGRESS_INTERVAL = 1 << 14, INLINE_REQUESTS = 64 };
+
+typedef enum { WAIT_NOTHING, WAIT_START, WAIT_END, WAIT_REQUEST, WAIT_ALL, WAIT_SIGNAL } Wait;
+
+typedef struct {
+    guint32 rank;
+    guint8 wait; /* Wait */
+    guint8 asleep, at_end, finished;
+    guint32 awaited;          /* a request, or a thread */
+    guint32 pending;          /* requests */
+    guint32 first_collective; /* of those that it is running */
+    guint32 overflow_words;
+    guint64 request_bits;
+    guint64 *overflow_bits;
+    WlTime not_before;
+    guint32 signals, signals_awaited;
+    WlTime signalled_at;
+} Thread;
+
+/* A collective runs beside its thread's main line, which waits for it if it is blocking. */
+typedef struct {
+    guint32 next;
+    guint32 token; /* that ends with it */
+    WlCollectiveRun run;
+} Lane;
+
+struct WlProgram {
+    const WlJob *job;
+    Thread *threads;
+    WlPool lanes;
+    WlCollectiveCalls calls;
+    WlGraphRun *graph;
+    guint64 ops;
+    WlHandler wake;
+    void *context;
+};
+
+static inline Lane *lane_at(const WlProgram *program, guint32 index)
+{
+    return (Lane *)program->lanes.items + index;
+}
+
+static inline void wake_thread(void *context, guint32 index)
+{
+    WlProgram *program = context;
+    if (program->threads[index].asleep) {
+        program->threads[index].asleep = FALSE;
+        program->wake(program->context, index);
+    }
+}
+
+static inline guint64 *request_word(Thread *thread, guint32 request)
+{
+    guint32 word = request / INLINE_REQUESTS;
+    if (G_LIKELY(word == 0))
+        return &thread->request_bits;
+    if (word > thread->overflow_words) {
+        thread->overflow_bits = g_renew(guint64, thread->overflow_bits, 2 * (gsize)word);
+        while (thread->overflow_words < 2 * word)
+            thread->overflow_bits[thread->overflow_words++] = 0;
+    }
+    return &thread->overflow_bits[word - 1];
+}
+
+static inline guint64 request_bit(guint32 request)
+{
+    return (guint64)1 << request % INLINE_REQUESTS;
+}
+
+void wl_program_start(WlProgram *program, guint32 thread, guint32 token, WlTime time)
+{
+    switch (token & 3) {
+    case TOKEN_REQUEST:
+        program->threads[thread].wait = WAIT_NOTHING;
+        break;
+    case TOKEN_COLLECTIVE:
+        lane_at(program, token >> 2)->run.starting = FALSE;
+        break;
+    case TOKEN_TICKET:
+        wl_graph_run_start(program->graph, token >> 2, time);
+        return;
+    default:
+        return;
+    }
+    wake_thread(program, thread);
+}
+
+void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime time)
+{
+    Thread *state = &program->threads[thread];
+    state->not_before = MAX(state->not_before, time);
+    switch (token & 3) {
+    case TOKEN_REQUEST:
+        *request_word(state, token >> 2) &= ~request_bit(token >> 2);
+        state->pending--;
+        break;
+    case TOKEN_COLLECTIVE:
+        lane_at(program, token >> 2)->run.unfinished--;
+        break;
+    case TOKEN_TICKET:
+        wl_graph_run_end(program->graph, token >> 2, time);
+        return;
+    default:
+        state->wait = WAIT_NOTHING;
+    }
+    wake_thread(program, thread);
+}
+
+static void begin_collective(WlProgram *program, Thread *thread, const WlOp *op, guint32 token)
+{
+    guint32 index = wl_pool_take(&program->lanes);
+    Lane *lane = lane_at(program, index);
+    lane->next = thread->first_collective;
+    lane->token = token;
+    thread->first_collective = index;
+    wl_collective_begin(&lane->run, &program->calls, thread->rank, op);
+}
+
+static gboolean pull_collectives(WlProgram *program, guint32 index, WlAction *action)
+{
+    Thread *thread = &program->threads[index];
+    for (guint32 *link = &thread->first_collective; *link;) {
+        guint32 number = *link;
+        Lane *lane = lane_at(program, number);
+        WlCollectiveState state = wl_collective_advance(&lane->run, &action->op);
+        if (state == WL_COLLECTIVE_HAS_OP) {
+            action->token = TOKEN(TOKEN_COLLECTIVE, number);
+            action->not_before = thread->not_before;
+            return TRUE;
+        }
+        if (state == WL_COLLECTIVE_WAITS) {
+            link = &lane->next;
+            continue;
+        }
+        *link = lane->next;
+        wl_pool_give(&program->lanes, number);
+        wl_program_end(program, index, lane->token, thread->not_before);
+    }
+    return FALSE;
+}
+
+static inline gboolean wait_is_over(const WlProgram *program, Thread *thread)
+{
+    switch (thread->wait) {
+    case WAIT_NOTHING:
+        return TRUE;
+    case WAIT_REQUEST:
+        return !(*request_word(thread, thread->awaited) & request_bit(thread->awaited));
+    case WAIT_ALL:
+        return thread->pending == 0;
+    case WAIT_SIGNAL:
+        if (program->threads[thread->awaited].signals < thread->signals_awaited)
+            return FALSE;
+        thread->not_before =
+            MAX(thread->not_before, program->threads[thread->awaited].signalled_at);
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+static inline void count_op(WlProgram *program)
+{
+    const WlJob *job = program->job;
+    if (G_UNLIKELY(++program->ops % PROGRESS_INTERVAL == 0) && job->progress &&
+        job->workload->counts.ops)
+        g_atomic_int_set(job->progress, (gint)(1000 * program->ops / job->workload->counts.ops));
+}
+
+static void signal_others(WlProgram *program, Thread *thread, WlTime clock)
+{
+    const WlWorkload *workload = program->job->workload;
+    thread->signals++;
+    thread->signalled_at = MAX(clock, thread->not_before);
+    for (guint32 other = wl_workload_first_thread(workload, thread->rank);
+         other < wl_workload_first_thread(workload, thread->rank + 1); other++)
+        wake_thread(program, other);
+}
+
+/* Takes the op in hand, and returns whether it is one for the machine. */
+static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime clock, WlAction *action)
+{
+    const WlOp *op = &action->op;
+    switch (op->kind) {
+    case WL_OP_WAIT:
+        thread->wait = WAIT_REQUEST;
+        thread->awaited = op->request;
+        return FALSE;
+    case WL_OP_WAIT_ALL:
+        thread->wait = WAIT_ALL;
+        return FALSE;
+    case WL_OP_AWAIT:
+        thread->wait = WAIT_SIGNAL;
+        thread->awaited =
+            wl_workload_first_thread(program->job->workload, thread->rank) + (guint32)op->peer;
+        thread->signals_awaited = (guint32)op->amount;
+        return FALSE;
+    case WL_OP_SIGNAL:
+        signal_others(program, thread, clock);
+        return FALSE;
+    default:
+        break;
+    }
+    action->token = op->request ? TOKEN(TOKEN_REQUEST, op->request) : TOKEN_BLOCKING;
+    action->not_before = thread->not_before;
+    thread->wait = op->request ? WAIT_START : WAIT_END;
+    if (op->request) {
+        *request_word(thread, op->request) |= request_bit(op->request);
+        thread->pending++;
+    }
+    if (G_LIKELY(op->kind != WL_OP_COLLECTIVE))
+        return TRUE;
+    thread->wait = op->request ? WAIT_NOTHING : WAIT_END;
+    thread->not_before = MAX(thread->not_before, clock);
+    begin_collective(program, thread, op, action->token);
+    return FALSE;
+}
+
+static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAction *action)
+{
+    Thread *thread = &program->threads[index];
+    WlStream *stream = program->job->stream;
+    for (;;) {
+        if (thread->first_collective && pull_collectives(program, index, action))
+            return WL_PULL_ACTION;
+        if (!wait_is_over(program, thread))
+            return WL_PULL_BLOCKED;
+        if (thread->at_end)
+            return WL_PULL_FINISHED;
+        thread->wait = WAIT_NOTHING;
+        if (!stream->next(stream, index, &action->op)) {
+            thread->at_end = TRUE;
+            thread->wait = WAIT_ALL;
+            continue;
+        }
+        count_op(program);
+        if (interpret(program, thread, clock, action))
+            return WL_PULL_ACTION;
+    }
+}
+
+static WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
+{
+    Thread *thread = &program->threads[index];
+    for (;;) {
+        if (thread->first_collective && pull_collectives(program, index, action))
+            return WL_PULL_ACTION;
+        guint32 ticket = wl_graph_run_take(program->graph, index, &action->op, &action->not_before);
+        if (!ticket)
+            return wl_graph_run_finished(program->graph, thread->rank) ? WL_PULL_FINISHED
+                                                                       : WL_PULL_BLOCKED;
+        count_op(program);
+        action->token = TOKEN(TOKEN_TICKET, ticket);
+        if (G_LIKELY(action->op.kind != WL_OP_COLLECTIVE))
+            return WL_PULL_ACTION;
+        thread->not_before = MAX(thread->not_before, action->not_before);
+        begin_collective(program, thread, &action->op, action->token);
+        wl_graph_run_start(program->graph, ticket, action->not_before);
+    }
+}
+
+WlPull wl_program_pull(WlProgram *program, guint32 thread, WlTime clock, WlAction *action)
+{
+    Thread *state = &program->threads[thread];
+    state->asleep = FALSE;
+    WlPull pull = program->graph ? pull_graph(program, thread, action)
+                                 : pull_stream(program, thread, clock, action);
+    state->asleep = pull == WL_PULL_BLOCKED;
+    state->finished = pull == WL_PULL_FINISHED;
+    return pull;
+}
+
+guint32 wl_program_rank(const WlProgram *program, guint32 thread)
+{
+    return program->threads[thread].rank;
+}
+
+gboolean wl_program_has_finished(const WlProgram *program, guint32 thread)
+{
+    return program->threads[thread].finished;
+}
+
+gboolean wl_program_waits_for(const WlProgram *program, guint32 thread, guint32 token)
+{
+    const Thread *state = &program->threads[thread];
+    if ((token & 3) == TOKEN_COLLECTIVE)
+        token = lane_at(program, token >> 2)->token;
+    if ((token & 3) != TOKEN_REQUEST)
+        return TRUE;
+    return state->wait == WAIT_ALL || (state->wait == WAIT_REQUEST && state->awaited == token >> 2);
+}
+
+WlProgram *wl_program_new(const WlJob *job, WlHandler wake, void *context)
+{
+    const WlWorkload *workload = job->workload;
+    WlProgram *program = g_new0(WlProgram, 1);
+    program->job = job;
+    program->threads = g_new0(Thread, workload->threads);
+    for (guint32 rank = 0, thread = 0; rank < workload->ranks; rank++)
+        for (; thread < wl_workload_first_thread(workload, rank + 1); thread++)
+            program->threads[thread].rank = rank;
+    program->lanes = WL_POOL_OF(Lane);
+    wl_collective_calls_init(&program->calls, workload, job->selection);
+    program->graph = workload->graph ? wl_graph_run_new(workload, wake_thread, program) : NULL;
+    program->wake = wake;
+    program->context = context;
+    return program;
+}
+
+void wl_program_free(WlProgram *program)
+{
+    for (guint32 thread = 0; thread < program->job->workload->threads; thread++)
+        g_free(program->threads[thread].overflow_bits);
+    for (guint32 lane = 1; lane < program->lanes.used; lane++)
+        g_free(lane_at(program, lane)->run.own_counts);
+    if (program->graph)
+        wl_graph_run_free(program->graph);
+    wl_collective_calls_clear(&program->calls);
+    wl_pool_clear(&program->lanes);
+    g_free(program->threads);
+    g_free(program);
+}

@@ -1,0 +1,33 @@
+/* Steps through a job's threads for a machine: requests and waits, dependencies, and collectives,
+ * which become their messages. It knows nothing of time; a machine pulls each action from it, and
+ * says when that starts and ends. */
+#pragma once
+#include "mpi/job.h"
+
+typedef struct WlProgram WlProgram;
+
+/* The op is a compute, flops, sleep, reduce, send, receive, test or mark. */
+typedef struct {
+    WlOp op;
+    guint32 token;
+    WlTime not_before;
+} WlAction;
+
+typedef enum { WL_PULL_ACTION, WL_PULL_BLOCKED, WL_PULL_FINISHED } WlPull;
+
+/* `wake` is called with a thread whose last pull was blocked, when it may be no longer. */
+WlProgram *wl_program_new(const WlJob *job, WlHandler wake, void *context);
+void wl_program_free(WlProgram *program);
+
+/* `clock` is the thread's own time. */
+WlPull wl_program_pull(WlProgram *program, guint32 thread, WlTime clock, WlAction *action);
+
+/* Each action is started, and then ended. The time may lie ahead of the engine's. */
+void wl_program_start(WlProgram *program, guint32 thread, guint32 token, WlTime time);
+void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime time);
+
+guint32 wl_program_rank(const WlProgram *program, guint32 thread);
+gboolean wl_program_has_finished(const WlProgram *program, guint32 thread);
+
+/* Whether a blocked thread is waiting for that action, and not just for others. */
+gboolean wl_program_waits_for(const WlProgram *program, guint32 thread, guint32 token);

@@ -1,0 +1,55 @@
+/* What one run measures. Every message counts, the collectives' too.
+ *
+ * A message's latency runs from the start of its send to the end of its receive, less the time for
+ * which it only waited for a program: to post the receive, or to come back into the library. */
+#pragma once
+#include "base/histogram.h"
+#include "base/map.h"
+#include "node/core.h"
+
+/* Class n holds sizes of n bits: 0, 1, 2 to 3, 4 to 7, and so on. */
+#define WL_SIZE_CLASSES 64
+
+typedef struct {
+    guint64 messages;
+    double bytes;
+    double latency; /* summed, in picoseconds */
+} WlSizeClass;
+
+typedef struct {
+    guint32 source, destination;
+    guint64 messages;
+    guint64 bytes;
+} WlPair;
+
+typedef struct {
+    guint32 ranks;
+    WlTime *finish; /* by rank */
+    WlTime end;     /* the last of those */
+    struct {
+        double compute, overhead, kernel, wait, stolen;
+    } cpu; /* summed over the ranks' main threads */
+    guint64 sent;
+    guint64 truncated;  /* messages larger than their receive's buffer */
+    guint64 unreceived; /* eager messages that no receive took */
+    WlHistogram *latencies;
+    WlSizeClass sizes[WL_SIZE_CLASSES];
+    GArray *pairs; /* WlPair, if they are counted */
+    WlMap pair_numbers;
+} WlTally;
+
+WlTally *wl_tally_new(guint32 ranks, gboolean count_pairs);
+void wl_tally_free(WlTally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTally, wl_tally_free)
+
+void wl_tally_send(WlTally *tally, guint32 source, guint32 destination, WlBytes bytes);
+void wl_tally_arrival(WlTally *tally, WlBytes bytes, WlTime latency);
+
+/* Takes a rank's finish time and CPU times from its main thread's core. */
+void wl_tally_finish(WlTally *tally, guint32 rank, const WlCore *core);
+
+/* Sorts the pairs by source and then destination. No more may be counted. */
+void wl_tally_sort_pairs(WlTally *tally);
+
+/* Bytes over latency, summed over the messages of at least 64 KiB; NAN if there are none. */
+WlRate wl_tally_bandwidth(const WlTally *tally);

@@ -1,0 +1,70 @@
+/* What network.c shares with the network models. A new model is one file that defines a
+ * WlNetworkModel, and one row in network.c. */
+#pragma once
+#include "base/map.h"
+#include "base/pool.h"
+#include "network/network.h"
+
+/* A transfer on its way. */
+typedef struct {
+    guint32 next; /* in a backlog */
+    guint32 connection;
+    guint32 cookie;
+    gboolean one_packet : 2;
+    gboolean header_only : 2;
+    double size; /* bytes on the wire */
+} WlParcel;
+
+/* Exists while it has parcels. */
+typedef struct {
+    guint32 next; /* for the model's lists */
+    guint32 parcels;
+    guint32 from, to;
+    WlChannel channel;
+    WlFifo backlog;    /* for the model */
+    gboolean has_turn; /* for the model */
+    WlKey key;
+    WlTime latency;
+    double cost;
+    double forwarding_cost;
+    WlTime last_head; /* when the latest parcel's latency ends */
+    WlTime clear_at;  /* the latest time given to wl_network_deliver_at() */
+} WlConnection;
+
+struct WlNetworkModel {
+    const char *name;
+    void *(*create)(WlNetwork *network);
+    void (*destroy)(void *state);
+    WlHandler carry; /* takes the state and a parcel whose latency has passed */
+};
+
+struct WlNetwork {
+    const WlNetworkModel *model;
+    void *state;
+    WlEngine *engine;
+    WlCluster *cluster;
+    WlPool parcels, connections;
+    WlMap connection_by_key;
+    WlTime *engines_free; /* by port, sending then receiving; NULL if NICs have no gap */
+    WlEventKind head_event, carry_event, deliver_event;
+    WlHandler arrived;
+    void *context;
+};
+
+static inline WlParcel *wl_parcel(const WlNetwork *network, guint32 index)
+{
+    return (WlParcel *)network->parcels.items + index;
+}
+
+static inline WlConnection *wl_connection(const WlNetwork *network, guint32 index)
+{
+    return (WlConnection *)network->connections.items + index;
+}
+
+/* Ends a parcel now, and its connection if it was the last. Any pool may move. */
+void wl_network_deliver(WlNetwork *network, guint32 parcel);
+
+/* Ends a parcel at that time, or after the one before it on its connection. */
+void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
+
+extern const WlNetworkModel wl_flow_model, wl_loggp_model;

@@ -1,0 +1,145 @@
+#include "base/suggest.h"
+#include "network/model.h"
+
+static const WlNetworkModel *const MODELS[] = {&wl_flow_model, &wl_loggp_model};
+
+const WlNetworkModel *wl_network_model_find(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(MODELS) + 1] = {NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(MODELS); i++)
+        names[i] = MODELS[i]->name;
+    int index = 0;
+    return wl_choose(name, names, "network model", &index, error) ? MODELS[index] : NULL;
+}
+
+const char *wl_network_model_name(const WlNetworkModel *model)
+{
+    return model->name;
+}
+
+static guint32 find_connection(WlNetwork *network, const WlTransfer *transfer)
+{
+    WlKey key = wl_key(transfer->sender, transfer->receiver, transfer->from,
+                       transfer->to << 2 | transfer->channel);
+    WlMapSlot *slot = wl_map_claim(&network->connection_by_key, key);
+    if (!slot->value) {
+        WlPath path;
+        wl_cluster_path(network->cluster, transfer->from, transfer->to, &path);
+        slot->value = wl_pool_take(&network->connections);
+        *wl_connection(network, slot->value) = (WlConnection){
+            .from = transfer->from,
+            .to = transfer->to,
+            .channel = transfer->channel,
+            .key = key,
+            .latency = path.latency,
+            .cost = path.cost,
+            .forwarding_cost = path.forwarding_cost,
+        };
+    }
+    return slot->value;
+}
+
+void wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
+{
+    const WlSystem *system = network->cluster->system;
+    const WlLink *link = &system->fabric.link;
+    WlBytes size = transfer->payload + system->mpi.envelope;
+    gint64 packets = wl_link_packets(link, size);
+    if (transfer->from != transfer->to)
+        size += packets * (link->header + link->framing);
+
+    guint32 index = find_connection(network, transfer);
+    guint32 parcel = wl_pool_take(&network->parcels);
+    *wl_parcel(network, parcel) = (WlParcel){
+        .connection = index,
+        .cookie = transfer->cookie,
+        .one_packet = packets == 1,
+        .header_only = transfer->payload == 0,
+        .size = (double)size,
+    };
+    WlConnection *connection = wl_connection(network, index);
+    double first_packet = (double)MIN(size, link->mtu + link->framing);
+    WlTime head = wl_time_add(time, connection->latency +
+                                        wl_time_round(first_packet * connection->forwarding_cost));
+    connection->last_head = MAX(connection->last_head, head);
+    connection->parcels++;
+    wl_engine_schedule(network->engine, connection->last_head,
+                       network->engines_free && transfer->from != transfer->to
+                           ? network->head_event
+                           : network->carry_event,
+                       parcel);
+}
+
+/* Each NIC's engines take one message a gap, first come first served. */
+static void on_head(void *context, guint32 parcel)
+{
+    WlNetwork *network = context;
+    const WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
+    WlTime now = wl_engine_now(network->engine);
+    WlTime *sending = &network->engines_free[2 * (gsize)connection->from];
+    WlTime *receiving = &network->engines_free[2 * (gsize)connection->to + 1];
+    WlTime turn = MAX(*sending, *receiving);
+    WlTime gap = network->cluster->system->node.nic.gap;
+    *sending = wl_time_add(MAX(now, *sending), gap);
+    *receiving = wl_time_add(MAX(now, *receiving), gap);
+    if (turn > now)
+        wl_engine_schedule(network->engine, turn, network->carry_event, parcel);
+    else
+        network->model->carry(network->state, parcel);
+}
+
+void wl_network_deliver(WlNetwork *network, guint32 parcel)
+{
+    guint32 index = wl_parcel(network, parcel)->connection;
+    guint32 cookie = wl_parcel(network, parcel)->cookie;
+    WlConnection *connection = wl_connection(network, index);
+    if (--connection->parcels == 0) {
+        wl_map_remove(&network->connection_by_key,
+                      wl_map_find(&network->connection_by_key, connection->key));
+        wl_pool_give(&network->connections, index);
+    }
+    wl_pool_give(&network->parcels, parcel);
+    network->arrived(network->context, cookie);
+}
+
+static void on_deliver(void *context, guint32 parcel)
+{
+    wl_network_deliver(context, parcel);
+}
+
+void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time)
+{
+    WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
+    connection->clear_at = MAX(connection->clear_at, time);
+    wl_engine_schedule(network->engine, connection->clear_at, network->deliver_event, parcel);
+}
+
+WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlCluster *cluster,
+                          WlHandler arrived, void *context)
+{
+    WlNetwork *network = g_new0(WlNetwork, 1);
+    network->model = model;
+    network->engine = engine;
+    network->cluster = cluster;
+    network->parcels = WL_POOL_OF(WlParcel);
+    network->connections = WL_POOL_OF(WlConnection);
+    if (cluster->system->node.nic.gap)
+        network->engines_free = g_new0(WlTime, 2 * (gsize)cluster->ports);
+    network->arrived = arrived;
+    network->context = context;
+    network->state = model->create(network);
+    network->head_event = wl_engine_register(engine, on_head, network);
+    network->carry_event = wl_engine_register(engine, model->carry, network->state);
+    network->deliver_event = wl_engine_register(engine, on_deliver, network);
+    return network;
+}
+
+void wl_network_free(WlNetwork *network)
+{
+    network->model->destroy(network->state);
+    wl_pool_clear(&network->parcels);
+    wl_pool_clear(&network->connections);
+    wl_map_clear(&network->connection_by_key);
+    g_free(network->engines_free);
+    g_free(network);
+}

@@ -1,0 +1,174 @@
+#include "report/bar_plot.h"
+
+#include <math.h>
+
+enum { MOST_BARS = 40 }; /* in a panel */
+#define BAR_STEP 22.0
+#define FAMILY_GAP 8.0
+#define LEGEND_HEIGHT 26.0
+#define HEADING_HEIGHT 22.0
+#define AXIS_HEIGHT 34.0
+#define WIDEST_LABEL 320.0
+
+static const struct {
+    const char *name;
+    guint32 colour;
+} PARTS[WL_BAR_PARTS] = {
+    {"compute", 0x0072b2}, {"overhead", 0xd55e00}, {"wait", 0xf0c566}, {"stolen", 0x8c8c8c}};
+
+typedef struct {
+    char *label;
+    double y; /* from the top of its panel's bars */
+    double parts[WL_BAR_PARTS];
+    double total;
+} Bar;
+
+typedef struct {
+    char *heading;
+    Bar bars[MOST_BARS];
+    guint count, left_out;
+    double height; /* of its bars */
+    double longest;
+} Panel;
+
+struct WlBarPlot {
+    GPtrArray *panels;
+    char *last_family;
+};
+
+static void free_panel(void *data)
+{
+    Panel *panel = data;
+    for (guint i = 0; i < panel->count; i++)
+        g_free(panel->bars[i].label);
+    g_free(panel->heading);
+    g_free(panel);
+}
+
+WlBarPlot *wl_bar_plot_new(void)
+{
+    WlBarPlot *plot = g_new0(WlBarPlot, 1);
+    plot->panels = g_ptr_array_new_with_free_func(free_panel);
+    return plot;
+}
+
+void wl_bar_plot_free(WlBarPlot *plot)
+{
+    g_ptr_array_unref(plot->panels);
+    g_free(plot->last_family);
+    g_free(plot);
+}
+
+void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading)
+{
+    Panel *panel = g_new0(Panel, 1);
+    panel->heading = g_strdup(heading);
+    g_ptr_array_add(plot->panels, panel);
+}
+
+void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family,
+                     const double parts[WL_BAR_PARTS])
+{
+    Panel *panel = plot->panels->pdata[plot->panels->len - 1];
+    if (panel->count == MOST_BARS) {
+        panel->left_out++;
+        return;
+    }
+    if (panel->count && g_strcmp0(family, plot->last_family) != 0)
+        panel->height += FAMILY_GAP;
+    g_free(plot->last_family);
+    plot->last_family = g_strdup(family);
+    Bar *bar = &panel->bars[panel->count++];
+    *bar = (Bar){.label = g_strdup(label), .y = panel->height + BAR_STEP / 2};
+    for (gsize i = 0; i < WL_BAR_PARTS; i++) {
+        bar->parts[i] = parts[i];
+        bar->total += parts[i];
+    }
+    panel->height += BAR_STEP;
+    panel->longest = MAX(panel->longest, bar->total);
+}
+
+static double height_of(const Panel *panel)
+{
+    return (*panel->heading ? HEADING_HEIGHT : 0) + panel->height + AXIS_HEIGHT;
+}
+
+static void draw_axis(cairo_t *canvas, const Panel *panel, double left, double top, double scale)
+{
+    double rough = MAX(panel->longest, 5) / 5;
+    double decade = pow(10, floor(log10(rough)));
+    double step = decade * (rough > 5 * decade   ? 10
+                            : rough > 2 * decade ? 5
+                            : rough > decade     ? 2
+                                                 : 1);
+    for (int tick = 0; tick * step <= panel->longest; tick++) {
+        double x = left + tick * step * scale;
+        g_autofree char *label = wl_quantity_format(tick * step, WL_QUANTITY_TIME);
+        wl_canvas_colour(canvas, tick ? WL_GRID : WL_FAINT_INK);
+        wl_canvas_line(canvas, x, top, x, top + panel->height + 3);
+        wl_canvas_colour(canvas, WL_INK);
+        wl_canvas_text(canvas, label, (WlTextPlace){x, top + panel->height + 14, .align = 0.5});
+    }
+    g_autofree char *more = g_strdup_printf("%u more not drawn", panel->left_out);
+    if (panel->left_out)
+        wl_canvas_text(canvas, more,
+                       (WlTextPlace){WL_PLOT_MARGIN, top + panel->height + 14, .align = 0});
+}
+
+static void draw_panel(cairo_t *canvas, const Panel *panel, double left, double top)
+{
+    wl_canvas_colour(canvas, WL_INK);
+    wl_canvas_text(canvas, panel->heading, (WlTextPlace){WL_PLOT_MARGIN, top + 8, .bold = TRUE});
+    top += *panel->heading ? HEADING_HEIGHT : 0;
+    double scale = (WL_PLOT_WIDTH - WL_PLOT_MARGIN - 66 - left) / MAX(panel->longest, 1);
+    draw_axis(canvas, panel, left, top, scale);
+    for (const Bar *bar = panel->bars; bar < panel->bars + panel->count; bar++) {
+        double x = left;
+        for (gsize i = 0; i < WL_BAR_PARTS; i++) {
+            wl_canvas_colour(canvas, PARTS[i].colour);
+            cairo_rectangle(canvas, x, top + bar->y - 8, bar->parts[i] * scale, 16);
+            cairo_fill(canvas);
+            x += bar->parts[i] * scale;
+        }
+        g_autofree char *total = wl_quantity_format(bar->total, WL_QUANTITY_TIME);
+        wl_canvas_colour(canvas, WL_INK);
+        wl_canvas_text(canvas, total, (WlTextPlace){x + 6, top + bar->y, .align = 0});
+        wl_canvas_text(canvas, bar->label,
+                       (WlTextPlace){left - 8, top + bar->y, .align = 1, .room = WIDEST_LABEL});
+    }
+}
+
+static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double height)
+{
+    const WlBarPlot *plot = subject;
+    double widest = 0;
+    for (guint i = 0; i < plot->panels->len; i++) {
+        const Panel *panel = plot->panels->pdata[i];
+        for (guint j = 0; j < panel->count; j++)
+            widest =
+                CLAMP(wl_canvas_text_width(canvas, panel->bars[j].label), widest, WIDEST_LABEL);
+    }
+    double left = WL_PLOT_MARGIN + widest + 8;
+    for (gsize i = 0; i < WL_BAR_PARTS; i++) {
+        double x = left + 100 * (double)i;
+        wl_canvas_colour(canvas, PARTS[i].colour);
+        cairo_rectangle(canvas, x, WL_PLOT_HEADER, 12, 12);
+        cairo_fill(canvas);
+        wl_canvas_colour(canvas, WL_INK);
+        wl_canvas_text(canvas, PARTS[i].name,
+                       (WlTextPlace){x + 17, WL_PLOT_HEADER + 6, .align = 0});
+    }
+    double top = WL_PLOT_HEADER + LEGEND_HEIGHT;
+    for (guint i = 0; i < plot->panels->len; i++) {
+        draw_panel(canvas, plot->panels->pdata[i], left, top);
+        top += height_of(plot->panels->pdata[i]);
+    }
+}
+
+WlPicture wl_bar_plot_draw(const WlBarPlot *plot, const char *title, const char *subtitle)
+{
+    double height = WL_PLOT_HEADER + LEGEND_HEIGHT;
+    for (guint i = 0; i < plot->panels->len; i++)
+        height += height_of(plot->panels->pdata[i]);
+    return wl_picture_draw(title, subtitle, height, draw, plot);
+}

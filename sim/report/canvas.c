@@ -1,0 +1,110 @@
+#include "report/canvas.h"
+
+#include <cairo-svg.h>
+#include <pango/pangocairo.h>
+
+#define USUAL_TEXT_SIZE 12.0
+#define PNG_SCALE 1.5
+
+void wl_canvas_colour(cairo_t *canvas, guint32 rgb)
+{
+    cairo_set_source_rgb(canvas, (rgb >> 16) / 255.0, (rgb >> 8 & 0xff) / 255.0,
+                         (rgb & 0xff) / 255.0);
+}
+
+guint32 wl_series_colour(guint index)
+{
+    /* Okabe and Ito's palette for colour-blind readers, without its pale yellow. */
+    static const guint32 colours[WL_SERIES_COLOURS] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
+                                                       0xe69f00, 0x56b4e9, 0x000000};
+    return colours[index % WL_SERIES_COLOURS];
+}
+
+static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place)
+{
+    PangoLayout *layout = pango_cairo_create_layout(canvas);
+    pango_context_set_round_glyph_positions(pango_layout_get_context(layout), FALSE);
+    PangoFontDescription *font =
+        pango_font_description_from_string(place.bold ? "Sans Bold" : "Sans");
+    pango_font_description_set_absolute_size(font, (place.size > 0 ? place.size : USUAL_TEXT_SIZE) *
+                                                       PANGO_SCALE);
+    pango_layout_set_font_description(layout, font);
+    pango_font_description_free(font);
+    pango_layout_set_single_paragraph_mode(layout, TRUE);
+    pango_layout_set_text(layout, text, -1);
+    if (place.room > 0) {
+        pango_layout_set_width(layout, (int)(place.room * PANGO_SCALE));
+        pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
+    }
+    return layout;
+}
+
+void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place)
+{
+    g_autoptr(PangoLayout) layout = lay_out(canvas, text, place);
+    int width = 0;
+    int height = 0;
+    pango_layout_get_pixel_size(layout, &width, &height);
+    cairo_move_to(canvas, place.x - place.align * width, place.y - height / 2.0);
+    pango_cairo_show_layout(canvas, layout);
+    cairo_new_path(canvas);
+}
+
+double wl_canvas_text_width(cairo_t *canvas, const char *text)
+{
+    g_autoptr(PangoLayout) layout = lay_out(canvas, text, (WlTextPlace){0});
+    int width = 0;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return width + 1;
+}
+
+void wl_canvas_line(cairo_t *canvas, double x0, double y0, double x1, double y1)
+{
+    cairo_move_to(canvas, x0, y0);
+    cairo_line_to(canvas, x1, y1);
+    cairo_stroke(canvas);
+}
+
+static cairo_status_t append_bytes(void *array, const unsigned char *bytes, unsigned int length)
+{
+    g_byte_array_append(array, bytes, length);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+WlPicture wl_picture_draw(const char *title, const char *subtitle, double height, WlDraw draw,
+                          const void *subject)
+{
+    GByteArray *svg = g_byte_array_new();
+    GByteArray *png = g_byte_array_new();
+    cairo_surface_t *surfaces[] = {
+        cairo_svg_surface_create_for_stream(append_bytes, svg, WL_PLOT_WIDTH, height),
+        cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(WL_PLOT_WIDTH * PNG_SCALE),
+                                   (int)(height * PNG_SCALE)),
+    };
+    cairo_surface_set_device_scale(surfaces[1], PNG_SCALE, PNG_SCALE);
+    for (gsize i = 0; i < G_N_ELEMENTS(surfaces); i++) {
+        cairo_t *canvas = cairo_create(surfaces[i]);
+        double room = WL_PLOT_WIDTH - 2 * WL_PLOT_MARGIN;
+        wl_canvas_colour(canvas, 0xffffff);
+        cairo_paint(canvas);
+        wl_canvas_colour(canvas, WL_INK);
+        wl_canvas_text(canvas, title,
+                       (WlTextPlace){WL_PLOT_MARGIN, 22, .room = room, .size = 15, .bold = TRUE});
+        wl_canvas_colour(canvas, WL_FAINT_INK);
+        wl_canvas_text(canvas, subtitle, (WlTextPlace){WL_PLOT_MARGIN, 42, .room = room});
+        cairo_set_line_width(canvas, 1);
+        draw(canvas, subject, height);
+        cairo_destroy(canvas);
+    }
+    cairo_surface_write_to_png_stream(surfaces[1], append_bytes, png);
+    cairo_surface_finish(surfaces[0]);
+    cairo_surface_destroy(surfaces[0]);
+    cairo_surface_destroy(surfaces[1]);
+    return (WlPicture){g_byte_array_free_to_bytes(svg), g_byte_array_free_to_bytes(png)};
+}
+
+void wl_picture_clear(WlPicture *picture)
+{
+    g_bytes_unref(picture->svg);
+    g_bytes_unref(picture->png);
+}

@@ -1,0 +1,44 @@
+/* What all plots share: text, colours, and writing one drawing as SVG and PNG. */
+#pragma once
+#include <cairo.h>
+
+#include "base/units.h"
+
+#define WL_PLOT_WIDTH 820.0
+#define WL_PLOT_MARGIN 16.0
+#define WL_PLOT_HEADER 62.0 /* the room that the titles take */
+#define WL_INK 0x222222
+#define WL_FAINT_INK 0x666666
+#define WL_GRID 0xe4e4e4
+
+typedef struct {
+    GBytes *svg;
+    GBytes *png;
+} WlPicture;
+
+typedef void (*WlDraw)(cairo_t *canvas, const void *subject, double height);
+
+/* Draws on white, under the two titles. */
+WlPicture wl_picture_draw(const char *title, const char *subtitle, double height, WlDraw draw,
+                          const void *subject);
+void wl_picture_clear(WlPicture *picture);
+
+void wl_canvas_colour(cairo_t *canvas, guint32 rgb);
+
+/* The colour of series number `index`. They repeat after WL_SERIES_COLOURS. */
+#define WL_SERIES_COLOURS 7
+guint32 wl_series_colour(guint index);
+
+typedef struct {
+    double x, y;  /* y is the middle of the text */
+    double align; /* 0 starts the text at x, 0.5 centres it and 1 ends it there */
+    double room;  /* longer text loses its middle; 0 for no limit */
+    double size;  /* 0 for the usual */
+    gboolean bold;
+} WlTextPlace;
+
+/* Shows plain text, never markup, in the present colour. */
+void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place);
+double wl_canvas_text_width(cairo_t *canvas, const char *text);
+
+void wl_canvas_line(cairo_t *canvas, double x0, double y0, double x1, double y1);

@@ -1,0 +1,98 @@
+#include "report/figures.h"
+
+#include <math.h>
+
+#include "report/bar_plot.h"
+#include "report/line_plot.h"
+#include "report/results.h"
+
+typedef struct {
+    const json_t *rows;
+    gboolean replays;
+    const char *subtitle;
+    const GPtrArray *label_keys, *family_keys;
+} Source;
+
+static WlFigure against_size(const Source *source, const char *name, const char *title,
+                             const char *key, WlQuantity quantity)
+{
+    g_autoptr(WlLinePlot) plot = wl_line_plot_new(quantity);
+    for (size_t i = 0; i < json_array_size(source->rows); i++) {
+        const json_t *row = json_array_get(source->rows, i);
+        const json_t *sizes = json_object_get(row, "by_size");
+        g_autofree char *label = wl_results_label(row, source->label_keys);
+        g_autofree char *family = wl_results_label(row, source->family_keys);
+        for (size_t j = 0; j < (sizes ? json_array_size(sizes) : 1); j++) {
+            const json_t *point = sizes ? json_array_get(sizes, j) : row;
+            /* Microseconds to picoseconds, and megabytes to bytes, are both a million. */
+            wl_line_plot_add(plot, label, family, json_string_value(json_object_get(row, "load")),
+                             wl_row_number(point, "bytes"), wl_row_number(point, key) * 1e6);
+        }
+    }
+    return (WlFigure){name, title, wl_line_plot_draw(plot, title, source->subtitle)};
+}
+
+/* A replay has one panel. A benchmark has one for the rows of that size. */
+static void add_cpu_panel(const Source *source, WlBarPlot *plot, double bytes)
+{
+    static const char *const keys[WL_BAR_PARTS] = {"compute_us", "cpu_overhead_us", "cpu_wait_us",
+                                                   "cpu_stolen_us"};
+    g_autofree char *heading =
+        source->replays ? g_strdup("") : wl_quantity_format(bytes, WL_QUANTITY_BYTES);
+    wl_bar_plot_add_panel(plot, heading);
+    for (size_t i = 0; i < json_array_size(source->rows); i++) {
+        const json_t *row = json_array_get(source->rows, i);
+        if (!source->replays && wl_row_number(row, "bytes") != bytes)
+            continue;
+        double parts[WL_BAR_PARTS];
+        for (gsize part = 0; part < WL_BAR_PARTS; part++)
+            parts[part] = json_number_value(json_object_get(row, keys[part])) * WL_MICROSECOND;
+        g_autofree char *label = wl_results_label(row, source->label_keys);
+        g_autofree char *family = wl_results_label(row, source->family_keys);
+        wl_bar_plot_add(plot, label, family, parts);
+    }
+}
+
+static WlFigure cpu_time(const Source *source)
+{
+    double smallest = INFINITY;
+    double largest = 0;
+    for (size_t i = 0; i < json_array_size(source->rows); i++) {
+        smallest = fmin(smallest, wl_row_number(json_array_get(source->rows, i), "bytes"));
+        largest = fmax(largest, wl_row_number(json_array_get(source->rows, i), "bytes"));
+    }
+    g_autoptr(WlBarPlot) plot = wl_bar_plot_new();
+    add_cpu_panel(source, plot, smallest);
+    if (largest > smallest)
+        add_cpu_panel(source, plot, largest);
+    const char *title = source->replays ? "CPU time of the mean rank"
+                                        : "CPU time of the mean rank, for one operation";
+    return (WlFigure){"cpu", title, wl_bar_plot_draw(plot, title, source->subtitle)};
+}
+
+static void clear_figure(void *figure)
+{
+    wl_picture_clear(&((WlFigure *)figure)->picture);
+}
+
+GArray *wl_figures_draw(const json_t *document)
+{
+    g_autofree char *subtitle = wl_results_heading(document);
+    g_autoptr(GPtrArray) label_keys = wl_results_differing_inputs(document, "system", NULL);
+    g_autoptr(GPtrArray) family_keys = wl_results_differing_inputs(document, "system", "load");
+    Source source = {json_object_get(document, "rows"), wl_results_are_replays(document), subtitle,
+                     label_keys, family_keys};
+    WlFigure drawn[] = {
+        cpu_time(&source),
+        against_size(&source, "latency",
+                     source.replays ? "Mean latency of the run's messages"
+                                    : "Mean time of one operation",
+                     "time_us", WL_QUANTITY_TIME),
+        against_size(&source, "bandwidth",
+                     source.replays ? "Bandwidth that the run's messages achieved" : "Bandwidth",
+                     "bandwidth_MBps", WL_QUANTITY_RATE),
+    };
+    GArray *figures = g_array_new(FALSE, FALSE, sizeof(WlFigure));
+    g_array_set_clear_func(figures, clear_figure);
+    return g_array_append_vals(figures, drawn, G_N_ELEMENTS(drawn));
+}

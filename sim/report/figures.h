@@ -1,0 +1,13 @@
+/* The plots of a study's results. A loaded machine is drawn beside the same machine idle. */
+#pragma once
+#include "report/canvas.h"
+#include "report/document.h"
+
+typedef struct {
+    const char *name; /* of its files */
+    const char *title;
+    WlPicture picture;
+} WlFigure;
+
+/* An array of WlFigure. */
+GArray *wl_figures_draw(const json_t *document);

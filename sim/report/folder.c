@@ -1,0 +1,58 @@
+#include "report/folder.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "report/page.h"
+
+gboolean wl_folder_prepare(const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) == 0 && g_access(folder, W_OK) == 0)
+        return TRUE;
+    wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot write in the folder %s: %s; give -o another",
+                 folder, g_strerror(errno));
+    return FALSE;
+}
+
+gboolean wl_file_write(const char *path, const void *bytes, gsize length, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                                 &cause))
+        return TRUE;
+    wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot write %s: %s", path, cause->message);
+    return FALSE;
+}
+
+static gboolean write_bytes(const char *folder, const char *name, const char *ending, GBytes *bytes,
+                            GError **error)
+{
+    g_autofree char *file = g_strconcat(name, ending, NULL);
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    return wl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+/* Frees the text. */
+static gboolean write_text(const char *folder, const char *name, char *text, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
+    return write_bytes(folder, name, "", bytes, error);
+}
+
+gboolean wl_folder_write(const char *folder, const json_t *document, GError **error)
+{
+    if (!write_text(folder, "results.json", wl_document_to_json(document), error) ||
+        !write_text(folder, "results.csv", wl_document_to_csv(document), error))
+        return FALSE;
+    g_autoptr(GArray) figures = wl_figures_draw(document);
+    for (guint i = 0; i < figures->len; i++) {
+        const WlFigure *figure = &g_array_index(figures, WlFigure, i);
+        if (!write_bytes(folder, figure->name, ".svg", figure->picture.svg, error) ||
+            !write_bytes(folder, figure->name, ".png", figure->picture.png, error))
+            return FALSE;
+    }
+    return write_text(folder, "report.html", wl_page_html(document, figures), error);
+}

@@ -1,0 +1,12 @@
+/* What -o writes: results.json, results.csv, each plot as SVG and PNG, and report.html. */
+#pragma once
+#include "report/document.h"
+
+/* Makes the folder, and checks that it can be written, so that a long study does not fail late. */
+gboolean wl_folder_prepare(const char *folder, GError **error);
+
+/* Each file is replaced whole or not at all. */
+gboolean wl_folder_write(const char *folder, const json_t *document, GError **error);
+
+/* The same promise for one file. */
+gboolean wl_file_write(const char *path, const void *bytes, gsize length, GError **error);

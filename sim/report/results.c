@@ -1,0 +1,232 @@
+#include "report/results.h"
+
+#include <math.h>
+
+static void set_varied(json_t *row, const WlConfig *value)
+{
+    g_autoptr(json_t) number = json_loads(value->text, JSON_DECODE_ANY, NULL);
+    json_object_set_new(row, value->name,
+                        json_is_number(number) ? json_incref(number) : wl_json_text(value->text));
+}
+
+static void set_inputs(json_t *row, const WlCase *one)
+{
+    const WlRun *run = &one->run;
+    wl_row_set_text(row, "system", one->system_name);
+    wl_row_set_text(row, "mpi", run->system ? run->system->mpi.model : "loggops");
+    wl_row_set_text(row, "load", one->load_name);
+    wl_row_set_text(row, "progress", "spin");
+    wl_row_set_text(row, "model", run->system ? wl_network_model_name(run->model) : "loggops");
+    wl_row_set_count(row, "nodes", one->result->nodes);
+    wl_row_set_count(row, "ppn", one->result->ppn);
+    wl_row_set_count(row, "ranks", one->result->ranks);
+    json_object_set_new(row, "bytes", run->trace ? json_null() : json_integer(run->bytes));
+    wl_row_set_text(row, "memory", "host");
+    wl_row_set_text(row, "path", "auto");
+    wl_row_set_count(row, "seed", run->seed);
+    for (guint i = 0; i < one->varied->len; i++)
+        set_varied(row, one->varied->pdata[i]);
+}
+
+static double megabytes_a_second(double bytes, double picoseconds)
+{
+    return bytes / wl_microseconds(picoseconds);
+}
+
+static void set_benchmark(json_t *row, const WlCase *one)
+{
+    const WlBenchmarkResult *result = &one->result->benchmark;
+    wl_row_set_text(row, "benchmark", one->run.benchmark.name);
+    wl_row_set_time(row, "time_us", result->time);
+    wl_row_set_time(row, "time_min_us", result->time_min);
+    wl_row_set_time(row, "time_max_us", result->time_max);
+    wl_row_set_time(row, "p50_us", result->p50);
+    wl_row_set_time(row, "p99_us", result->p99);
+    wl_row_set_number(row, "bandwidth_MBps",
+                      megabytes_a_second(result->bytes_per_operation, result->time));
+    wl_row_set_time(row, "cpu_overhead_us", result->overhead);
+    wl_row_set_time(row, "cpu_kernel_us", result->kernel);
+    wl_row_set_time(row, "cpu_wait_us", result->wait);
+    wl_row_set_time(row, "cpu_stolen_us", result->stolen);
+    wl_row_set_text(row, "algorithm", one->result->algorithm);
+    wl_row_set_count(row, "iterations", result->iterations);
+}
+
+void wl_row_set_trace_counts(json_t *row, const WlWorkload *trace)
+{
+    wl_row_set_count(row, "ranks", trace->ranks);
+    wl_row_set_count(row, "messages", trace->counts.messages);
+    wl_row_set_count(row, "bytes_sent", trace->counts.bytes_sent);
+    wl_row_set_count(row, "collectives", trace->counts.collectives);
+    wl_row_set_count(row, "skipped", trace->counts.skipped);
+    wl_row_set_time(row, "recorded_time_us",
+                    trace->counts.recorded_time < 0 ? (double)NAN
+                                                    : (double)trace->counts.recorded_time);
+}
+
+static json_t *list_sizes(const GArray *classes)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < classes->len; i++) {
+        const WlSizeClass *class = &g_array_index(classes, WlSizeClass, i);
+        json_t *entry = json_object();
+        wl_row_set_number(entry, "bytes", class->bytes / (double)class->messages);
+        wl_row_set_count(entry, "messages", class->messages);
+        wl_row_set_time(entry, "time_us", class->latency / (double)class->messages);
+        wl_row_set_number(entry, "bandwidth_MBps",
+                          megabytes_a_second(class->bytes, class->latency));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static void set_replay(json_t *row, const WlCase *one)
+{
+    const WlResult *result = one->result;
+    wl_row_set_time(row, "time_us", (double)result->replay.time);
+    wl_row_set_time(row, "compute_us", result->replay.compute);
+    wl_row_set_time(row, "cpu_overhead_us", result->replay.overhead);
+    wl_row_set_time(row, "cpu_kernel_us", result->replay.kernel);
+    wl_row_set_time(row, "cpu_wait_us", result->replay.wait);
+    wl_row_set_time(row, "cpu_stolen_us", result->replay.stolen);
+    wl_row_set_time(row, "message_p50_us", result->replay.message_p50);
+    wl_row_set_time(row, "message_p99_us", result->replay.message_p99);
+    wl_row_set_number(row, "bandwidth_MBps", result->replay.bandwidth / 1e6);
+    wl_row_set_count(row, "draws", result->replay.draws);
+    wl_row_set_time(row, "time_low_us", (double)result->replay.time_low);
+    wl_row_set_time(row, "time_high_us", (double)result->replay.time_high);
+    wl_row_set_text(row, "algorithm", one->run.algorithm);
+    wl_row_set_trace_counts(row, one->run.trace);
+    json_object_set_new(row, "by_size", list_sizes(result->replay.sizes));
+}
+
+static void set_details(json_t *row, const WlResult *result)
+{
+    if (result->rank_finish) {
+        json_t *list = json_array();
+        for (guint i = 0; i < result->rank_finish->len; i++)
+            json_array_append_new(
+                list,
+                json_real(wl_microseconds((double)g_array_index(result->rank_finish, WlTime, i))));
+        json_object_set_new(row, "rank_finish_us", list);
+    }
+    if (result->pairs) {
+        json_t *list = json_array();
+        for (guint i = 0; i < result->pairs->len; i++) {
+            const WlPair *pair = &g_array_index(result->pairs, WlPair, i);
+            json_array_append_new(
+                list, json_pack("[IIII]", (json_int_t)pair->source, (json_int_t)pair->destination,
+                                (json_int_t)pair->messages, (json_int_t)pair->bytes));
+        }
+        json_object_set_new(row, "pairs", list);
+    }
+}
+
+json_t *wl_results_from_study(const WlStudy *study, const char *command)
+{
+    json_t *document = wl_document_new(command, study->warnings);
+    const WlCase *first = &g_array_index(study->cases, WlCase, 0);
+    wl_row_set_text(document, "workload",
+                    study->trace ? study->trace->name : first->run.benchmark.name);
+    wl_row_set_text(document, "description", study->request->description);
+    json_t *varied = json_array();
+    for (guint i = 0; i < first->varied->len; i++)
+        json_array_append_new(varied, wl_json_text(((WlConfig *)first->varied->pdata[i])->name));
+    /* A library's own choice of algorithm changes with the size, and is then no input. */
+    if (first->run.algorithm)
+        json_array_append_new(varied, json_string("algorithm"));
+    json_object_set_new(document, "varied", varied);
+    for (guint i = 0; i < study->cases->len; i++) {
+        const WlCase *one = &g_array_index(study->cases, WlCase, i);
+        json_t *row = wl_document_add_row(document);
+        set_inputs(row, one);
+        (study->trace ? set_replay : set_benchmark)(row, one);
+        wl_row_set_number(row, "price_usd", round(one->result->price * 100) / 100);
+        set_details(row, one->result);
+    }
+    return document;
+}
+
+static const json_t *first_row(const json_t *document)
+{
+    return json_array_get(json_object_get(document, "rows"), 0);
+}
+
+gboolean wl_results_are_replays(const json_t *document)
+{
+    return json_object_get(first_row(document), "benchmark") == NULL;
+}
+
+static gboolean differs(const json_t *document, const char *key)
+{
+    const json_t *rows = json_object_get(document, "rows");
+    for (size_t i = 1; i < json_array_size(rows); i++)
+        if (!json_equal(json_object_get(json_array_get(rows, i), key),
+                        json_object_get(first_row(document), key)))
+            return TRUE;
+    return FALSE;
+}
+
+static GPtrArray *all_inputs(const json_t *document)
+{
+    static const char *const fixed[] = {"system", "mpi", "nodes", "ppn", "model", "load"};
+    GPtrArray *keys = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(fixed); i++)
+        g_ptr_array_add(keys, (char *)fixed[i]);
+    const json_t *varied = json_object_get(document, "varied");
+    for (size_t i = 0; i < json_array_size(varied); i++) {
+        const char *key = json_string_value(json_array_get(varied, i));
+        if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+            g_ptr_array_insert(keys, (gint)keys->len - 1, (char *)key);
+    }
+    return keys;
+}
+
+GPtrArray *wl_results_differing_inputs(const json_t *document, const char *always,
+                                       const char *never)
+{
+    GPtrArray *keys = all_inputs(document);
+    for (guint i = keys->len; i-- > 0;)
+        if (g_strcmp0(keys->pdata[i], always) != 0 &&
+            (g_strcmp0(keys->pdata[i], never) == 0 || !differs(document, keys->pdata[i])))
+            g_ptr_array_remove_index(keys, i);
+    return keys;
+}
+
+char *wl_results_label(const json_t *row, const GPtrArray *keys)
+{
+    static const char *const self_evident[] = {"system", "algorithm", NULL};
+    GString *label = g_string_new(NULL);
+    for (guint i = 0; i < keys->len; i++) {
+        const char *key = keys->pdata[i];
+        g_autofree char *value = wl_json_plain(json_object_get(row, key));
+        g_string_append(label, i ? ", " : "");
+        if (g_strv_contains(self_evident, key) ||
+            (strcmp(key, "load") == 0 && strcmp(value, "idle") == 0))
+            g_string_append(label, value);
+        else if (strchr(key, '.'))
+            g_string_append_printf(label, "%s = %s", key, value);
+        else
+            g_string_append_printf(label, "%s %s", value,
+                                   strcmp(key, "nodes") == 0 && strcmp(value, "1") == 0 ? "node"
+                                                                                        : key);
+    }
+    return g_string_free(label, FALSE);
+}
+
+char *wl_results_heading(const json_t *document)
+{
+    g_autoptr(GPtrArray) keys = all_inputs(document);
+    gboolean is_abstract =
+        g_strcmp0(json_string_value(json_object_get(first_row(document), "model")), "loggops") == 0;
+    for (guint i = keys->len; i-- > 0;) {
+        const char *key = keys->pdata[i];
+        if (differs(document, key) ||
+            (is_abstract &&
+             g_strv_contains((const char *const[]){"mpi", "model", "ppn", NULL}, key)))
+            g_ptr_array_remove_index(keys, i);
+    }
+    g_autofree char *shared = wl_results_label(first_row(document), keys);
+    return g_strdup_printf("%s%s%s", json_string_value(json_object_get(document, "workload")),
+                           *shared ? ": " : "", shared);
+}

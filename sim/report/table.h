@@ -1,0 +1,35 @@
+/* A table of text cells, for people: aligned on a terminal, or as HTML. */
+#pragma once
+#include "report/document.h"
+
+typedef enum {
+    WL_CELL_TEXT,
+    WL_CELL_COUNT,
+    WL_CELL_MICROSECONDS,
+    WL_CELL_BYTES,
+    WL_CELL_MEGABYTES_A_SECOND,
+    WL_CELL_DOLLARS,
+} WlCellStyle;
+
+typedef struct {
+    const char *key;
+    const char *heading;
+    WlCellStyle style;
+} WlColumn;
+
+typedef struct WlTable WlTable;
+
+/* Borrows the rows, a JSON array of objects. */
+WlTable *wl_table_new(const json_t *rows);
+void wl_table_free(WlTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTable, wl_table_free)
+
+/* Adds the columns that have a value in some row. */
+void wl_table_add(WlTable *table, const WlColumn *columns, gsize count);
+#define WL_TABLE_ADD(table, columns) wl_table_add(table, columns, G_N_ELEMENTS(columns))
+
+void wl_table_append_text(const WlTable *table, GString *text);
+void wl_table_append_html(const WlTable *table, GString *html);
+
+/* A value with its unit; "-" for null. Control characters in text become "?". */
+char *wl_cell_format(const json_t *value, WlCellStyle style);

@@ -1,0 +1,227 @@
+#include "study/axes.h"
+
+#include "base/error.h"
+#include "base/suggest.h"
+
+#define LARGEST_USUAL_SIZE ((WlBytes)4 << 20)
+#define LARGEST_USUAL_COLLECTIVE ((WlBytes)1 << 20)
+
+static gboolean refuse_if_given(const WlRequest *request, WlOption option, const char *reason,
+                                GError **error)
+{
+    const WlConfig *value = wl_request_first(request, option);
+    return !value || wl_refuse(error, "%s: %s %s; leave it out", value->origin,
+                               value->file ? value->name : "this option", reason);
+}
+
+/* For an option of which only the default is modelled. */
+static gboolean require_default(const WlRequest *request, WlOption option, const char *only,
+                                GError **error)
+{
+    for (guint i = 0; i < request->values[option]->len; i++) {
+        const WlConfig *value = request->values[option]->pdata[i];
+        if (g_ascii_strcasecmp(value->text, only) != 0)
+            return wl_refuse(error, "%s: \"%.40s\" is not modelled; the only %s is %s",
+                             value->origin, value->text, value->name, only);
+    }
+    return TRUE;
+}
+
+static gboolean check_combinations(const WlRequest *request, GError **error)
+{
+    gboolean replays = wl_request_first(request, WL_OPTION_REPLAY) != NULL;
+    static const char abstract[] = "does not apply to the abstract machine of --loggops";
+    static const char benchmarks[] = "is for benchmarks, and a trace has its own";
+    if (wl_request_first(request, WL_OPTION_LOGGOPS)) {
+        if (!refuse_if_given(request, WL_OPTION_ON, abstract, error) ||
+            !refuse_if_given(request, WL_OPTION_MPI, abstract, error) ||
+            !refuse_if_given(request, WL_OPTION_MODEL, abstract, error) ||
+            (replays && !refuse_if_given(request, WL_OPTION_NODES, abstract, error)))
+            return FALSE;
+    } else if (!wl_request_first(request, WL_OPTION_ON)) {
+        return wl_refuse(error, "no system is given; add --on SYSTEM, as in --on ib-hdr (`wirelag "
+                                "list systems` names them)");
+    }
+    if (replays && (!refuse_if_given(request, WL_OPTION_SIZES, benchmarks, error) ||
+                    !refuse_if_given(request, WL_OPTION_ITERATIONS, benchmarks, error) ||
+                    !refuse_if_given(request, WL_OPTION_SUITE, benchmarks, error)))
+        return FALSE;
+    return require_default(request, WL_OPTION_PROGRESS, "spin", error) &&
+           require_default(request, WL_OPTION_MEMORY, "host", error) &&
+           require_default(request, WL_OPTION_PATH, "auto", error) &&
+           require_default(request, WL_OPTION_SUITE, "osu", error);
+}
+
+static gboolean read_count(const WlConfig *value, gint64 low, gint64 high, gint64 *count,
+                           GError **error)
+{
+    return !value || wl_count_parse(value->text, low, high, count, error) ||
+           wl_blame(error, "%s: ", value->origin);
+}
+
+static gboolean read_counts(const WlRequest *request, WlOption option, GArray *counts,
+                            GError **error)
+{
+    const GPtrArray *values = request->values[option];
+    for (guint i = 0; i < MAX(values->len, 1); i++) {
+        const WlConfig *value = values->len ? values->pdata[i] : NULL;
+        gint64 count = 0;
+        if (value && option == WL_OPTION_PPN && g_ascii_strcasecmp(value->text, "full") == 0)
+            count = WL_PPN_FULL;
+        else if (!read_count(value, 1, WL_RANKS_LIMIT, &count, error))
+            return FALSE;
+        if (value && option == WL_OPTION_PPN && count > 1 &&
+            wl_request_first(request, WL_OPTION_LOGGOPS))
+            return wl_refuse(
+                error, "%s: the abstract machine of --loggops has one rank a node; leave it out",
+                value->origin);
+        guint32 narrow = (guint32)count;
+        g_array_append_val(counts, narrow);
+    }
+    return TRUE;
+}
+
+static gboolean read_size(const char *text, WlBytes *size, GError **error)
+{
+    double bytes = 0;
+    if (!wl_quantity_parse(text, WL_QUANTITY_BYTES, &bytes, error))
+        return FALSE;
+    if (bytes > (double)WL_BYTES_LIMIT)
+        return wl_refuse(error, "%.60s is larger than the limit of 1 TiB", text);
+    *size = (WlBytes)bytes;
+    return TRUE;
+}
+
+static void add_doublings(GArray *sizes, WlBytes low, WlBytes high)
+{
+    for (WlBytes size = low; size <= high; size = MAX(1, 2 * size))
+        g_array_append_val(sizes, size);
+}
+
+static gboolean read_size_range(const char *text, GArray *sizes, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, ":", 2);
+    WlBytes low = 0;
+    WlBytes high = 0;
+    if (!read_size(ends[0], &low, error) || !read_size(ends[1] ? ends[1] : ends[0], &high, error))
+        return FALSE;
+    if (high < low)
+        return wl_refuse(error, "the range %.80s runs backwards; put the smaller size first", text);
+    add_doublings(sizes, low, high);
+    return TRUE;
+}
+
+/* Without --sizes, those of the OSU benchmark of that name. */
+static gboolean read_sizes(WlAxes *axes, const WlRequest *request, GError **error)
+{
+    const WlBenchmark *benchmark = &axes->common.benchmark;
+    const GPtrArray *values = request->values[WL_OPTION_SIZES];
+    for (guint i = 0; i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        if (!read_size_range(value->text, axes->sizes, error))
+            return wl_blame(error, "%s: ", value->origin);
+    }
+    gboolean is_collective = benchmark->shape == WL_ONE_COLLECTIVE;
+    WlCollective collective = benchmark->collective;
+    if (values->len)
+        return TRUE;
+    if (!benchmark->name || (is_collective && collective == WL_BARRIER))
+        add_doublings(axes->sizes, 0, 0);
+    else if (is_collective)
+        add_doublings(axes->sizes,
+                      collective == WL_REDUCE || collective == WL_ALLREDUCE ||
+                              collective >= WL_REDUCE_SCATTER
+                          ? 4
+                          : 1,
+                      LARGEST_USUAL_COLLECTIVE);
+    else
+        add_doublings(axes->sizes, 1, LARGEST_USUAL_SIZE);
+    return TRUE;
+}
+
+static gboolean read_models(WlAxes *axes, const WlRequest *request, GError **error)
+{
+    const GPtrArray *values = request->values[WL_OPTION_MODEL];
+    for (guint i = 0; i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        const WlNetworkModel *model = wl_network_model_find(value->text, error);
+        if (!model)
+            return wl_blame(error, "%s: ", value->origin);
+        g_ptr_array_add(axes->models, (void *)model);
+    }
+    if (!values->len)
+        g_ptr_array_add(axes->models, (void *)wl_network_model_find("flow", NULL));
+    return TRUE;
+}
+
+static gboolean read_common(WlRun *common, const WlRequest *request, GError **error)
+{
+    const WlConfig *bench = wl_request_first(request, WL_OPTION_BENCH);
+    if (bench && !wl_benchmark_find(bench->text, &common->benchmark, error))
+        return wl_blame(error, "%s: ", bench->origin);
+    gint64 seed = 1;
+    gint64 iterations = 0;
+    if (!read_count(wl_request_first(request, WL_OPTION_SEED), 0, (gint64)1 << 52, &seed, error) ||
+        !read_count(wl_request_first(request, WL_OPTION_ITERATIONS), 1, 1000000000, &iterations,
+                    error))
+        return FALSE;
+    common->seed = (guint64)seed;
+    common->iterations = (guint32)iterations;
+    common->per_rank = wl_request_first(request, WL_OPTION_PER_RANK) != NULL;
+    common->pairs = wl_request_first(request, WL_OPTION_PAIRS) != NULL;
+    return TRUE;
+}
+
+WlAxes *wl_axes_new(const WlRequest *request, GError **error)
+{
+    g_autoptr(WlAxes) axes = g_new0(WlAxes, 1);
+    axes->nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
+    axes->ppn = g_array_new(FALSE, FALSE, sizeof(guint32));
+    axes->sizes = g_array_new(FALSE, FALSE, sizeof(WlBytes));
+    axes->models = g_ptr_array_new();
+    axes->algorithms = g_ptr_array_new();
+    gboolean fine = read_common(&axes->common, request, error) &&
+                    check_combinations(request, error) &&
+                    read_counts(request, WL_OPTION_NODES, axes->nodes, error) &&
+                    read_counts(request, WL_OPTION_PPN, axes->ppn, error) &&
+                    read_sizes(axes, request, error) && read_models(axes, request, error);
+    return fine ? g_steal_pointer(&axes) : NULL;
+}
+
+void wl_axes_free(WlAxes *axes)
+{
+    g_array_unref(axes->nodes);
+    g_array_unref(axes->ppn);
+    g_array_unref(axes->sizes);
+    g_ptr_array_unref(axes->models);
+    g_ptr_array_unref(axes->algorithms);
+    g_free(axes);
+}
+
+gboolean wl_axes_choose_algorithms(WlAxes *axes, const WlRequest *request, guint32 collectives,
+                                   GError **error)
+{
+    const GPtrArray *values = request->values[WL_OPTION_ALGORITHM];
+    if (!values->len)
+        g_ptr_array_add(axes->algorithms, NULL);
+    if (!collectives)
+        return refuse_if_given(request, WL_OPTION_ALGORITHM,
+                               "is for collectives, and this workload calls none", error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const WlAlgorithm *each = wl_algorithms(); each->name; each++)
+        if ((collectives >> each->collective & 1) &&
+            !g_ptr_array_find_with_equal_func(names, each->name, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)each->name);
+    for (guint i = 0; i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        int index = 0;
+        if (g_ascii_strcasecmp(value->text, "all") == 0)
+            g_ptr_array_extend(axes->algorithms, names, NULL, NULL);
+        else if (wl_choose_row(value->text, names->pdata, names->len, sizeof(char *),
+                               "algorithm for this workload", &index, error))
+            g_ptr_array_add(axes->algorithms, names->pdata[index]);
+        else
+            return wl_blame(error, "%s: ", value->origin);
+    }
+    return TRUE;
+}

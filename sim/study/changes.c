@@ -1,0 +1,140 @@
+#include "study/changes.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+static WlConfig *split_assignment(const WlConfig *given, const char *prefix, GError **error)
+{
+    const char *equals = strchr(given->text, '=');
+    if (!equals || equals == given->text) {
+        wl_error_set(error, WL_ERROR_INPUT, "%s: \"%.80s\" is not an assignment; write KEY=VALUE",
+                     given->origin, given->text);
+        return NULL;
+    }
+    g_autofree char *name = g_strndup(given->text, (gsize)(equals - given->text));
+    g_autofree char *key = g_strconcat(prefix, g_strstrip(name), NULL);
+    g_autofree char *text = g_strstrip(g_strdup(equals + 1));
+    gsize length = strlen(text);
+    gboolean quoted = length >= 2 && text[0] == '"' && text[length - 1] == '"';
+    if (quoted)
+        text[length - 1] = '\0';
+    return wl_request_derive(given, key, text + quoted);
+}
+
+/* The command line replaces a scenario's value for a key, and --vary one from --loggops. Anything
+ * else given twice would lose one of the two. */
+static gboolean make_room(GPtrArray *earlier, gboolean holds_sweeps, const WlConfig *value,
+                          GError **error)
+{
+    for (guint i = 0; i < earlier->len; i++) {
+        const WlConfig *old =
+            holds_sweeps ? ((GPtrArray *)earlier->pdata[i])->pdata[0] : earlier->pdata[i];
+        if (strcmp(old->name, value->name) != 0)
+            continue;
+        gboolean refines =
+            g_str_has_prefix(old->name, "loggops.") && strcmp(old->origin, value->origin) != 0;
+        if (!refines && (!old->file || value->file))
+            return wl_refuse(error, "%s: %s is given twice; keep one", value->origin, value->name);
+        g_ptr_array_remove_index(earlier, i);
+        break;
+    }
+    return TRUE;
+}
+
+static gboolean add_change(WlChanges *changes, WlOption option, const WlConfig *given,
+                           GError **error)
+{
+    g_autoptr(WlConfig) value =
+        split_assignment(given, option == WL_OPTION_LOGGOPS ? "loggops." : "", error);
+    if (!value || !make_room(changes->fixed, FALSE, value, error) ||
+        !make_room(changes->sweeps, TRUE, value, error))
+        return FALSE;
+    if (option != WL_OPTION_VARY) {
+        g_ptr_array_add(changes->fixed, g_steal_pointer(&value));
+        return TRUE;
+    }
+    if (!*value->text)
+        return wl_refuse(error, "%s: %s has no values; write KEY=V1,V2", value->origin,
+                         value->name);
+    GPtrArray *sweep = wl_config_array_new();
+    g_ptr_array_add(changes->sweeps, sweep);
+    g_auto(GStrv) parts = g_strsplit(value->text, strchr(value->text, ';') ? ";" : ",", -1);
+    for (char **part = parts; *part; part++)
+        g_ptr_array_add(sweep, wl_request_derive(value, value->name, g_strstrip(*part)));
+    return TRUE;
+}
+
+WlChanges *wl_changes_new(const WlRequest *request, GError **error)
+{
+    static const WlOption options[] = {WL_OPTION_LOGGOPS, WL_OPTION_SET, WL_OPTION_VARY};
+    g_autoptr(WlChanges) changes = g_new0(WlChanges, 1);
+    changes->fixed = wl_config_array_new();
+    changes->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (gboolean from_file = TRUE; from_file >= FALSE; from_file--) {
+        for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
+            const GPtrArray *values = request->values[options[i]];
+            for (guint j = 0; j < values->len; j++) {
+                const WlConfig *given = values->pdata[j];
+                if ((given->file != NULL) == from_file &&
+                    !add_change(changes, options[i], given, error))
+                    return NULL;
+            }
+        }
+    }
+    return g_steal_pointer(&changes);
+}
+
+void wl_changes_free(WlChanges *changes)
+{
+    g_ptr_array_unref(changes->fixed);
+    g_ptr_array_unref(changes->sweeps);
+    g_free(changes);
+}
+
+double wl_changes_count(const WlChanges *changes)
+{
+    double count = 1;
+    for (guint i = 0; i < changes->sweeps->len; i++)
+        count *= ((GPtrArray *)changes->sweeps->pdata[i])->len;
+    return count;
+}
+
+GPtrArray *wl_changes_pick(const WlChanges *changes, guint combination)
+{
+    GPtrArray *picked = wl_config_array_new();
+    for (guint i = changes->sweeps->len; i-- > 0;) {
+        const GPtrArray *sweep = changes->sweeps->pdata[i];
+        g_ptr_array_insert(picked, 0, wl_config_ref(sweep->pdata[combination % sweep->len]));
+        combination /= sweep->len;
+    }
+    return picked;
+}
+
+gboolean wl_changes_apply(const WlChanges *changes, const GPtrArray *picked, WlConfig *extra,
+                          WlSettings *settings, GError **error)
+{
+    gboolean for_load = strcmp(wl_settings_table(settings)->kind, "load") == 0;
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    if (extra)
+        g_ptr_array_add(values, extra);
+    const GPtrArray *sources[] = {changes->fixed, picked};
+    for (gsize i = 0; i < G_N_ELEMENTS(sources) && sources[i]; i++)
+        for (guint j = 0; j < sources[i]->len; j++)
+            if (g_str_has_prefix(((WlConfig *)sources[i]->pdata[j])->name, "load.") == for_load)
+                g_ptr_array_add(values, sources[i]->pdata[j]);
+    return wl_settings_apply(settings, values, error);
+}
+
+const WlConfig *wl_changes_find(const WlChanges *changes, const char *prefix)
+{
+    for (guint i = 0; i < changes->fixed->len + changes->sweeps->len; i++) {
+        const WlConfig *value =
+            i < changes->fixed->len
+                ? changes->fixed->pdata[i]
+                : ((GPtrArray *)changes->sweeps->pdata[i - changes->fixed->len])->pdata[0];
+        if (g_str_has_prefix(value->name, prefix))
+            return value;
+    }
+    return NULL;
+}

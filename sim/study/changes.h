@@ -1,0 +1,27 @@
+/* The settings that a request changes (--set, --loggops) and sweeps (--vary). */
+#pragma once
+#include "base/settings.h"
+#include "study/request.h"
+
+typedef struct {
+    GPtrArray *fixed;  /* WlConfig, named by its key */
+    GPtrArray *sweeps; /* for each key, a GPtrArray of such values */
+} WlChanges;
+
+WlChanges *wl_changes_new(const WlRequest *request, GError **error);
+void wl_changes_free(WlChanges *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlChanges, wl_changes_free)
+
+/* How many combinations the sweeps have. */
+double wl_changes_count(const WlChanges *changes);
+
+/* The swept values of one combination, as a new array. The last sweep changes fastest. */
+GPtrArray *wl_changes_pick(const WlChanges *changes, guint combination);
+
+/* Applies the fixed values and those picked: the "load." keys to a load's settings, and the rest to
+ * any other's. `picked` and `extra`, one more value, may be NULL. */
+gboolean wl_changes_apply(const WlChanges *changes, const GPtrArray *picked, WlConfig *extra,
+                          WlSettings *settings, GError **error);
+
+/* A fixed or swept value whose key starts so, or NULL. */
+const WlConfig *wl_changes_find(const WlChanges *changes, const char *prefix);

@@ -1,0 +1,248 @@
+#include "study/study.h"
+
+#include "base/catalogue.h"
+#include "base/error.h"
+#include "base/warnings.h"
+#include "study/axes.h"
+#include "study/changes.h"
+#include "workload/trace.h"
+
+enum { MOST_RUNS = 200000 };
+
+typedef struct {
+    WlStudy *study;
+    const WlAxes *axes;
+    const WlChanges *changes;
+    GPtrArray *loads; /* WlSettings, before the changes */
+    GArray *machines; /* WlCase: all but the axes */
+} Planner;
+
+WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *name,
+                                   GPtrArray *warnings, GError **error)
+{
+    g_autoptr(WlSettings) settings = wl_settings_new(table);
+    if (!wl_settings_load(settings, name->text, name->file, error)) {
+        g_prefix_error(error, "%s: ", name->origin);
+        return NULL;
+    }
+    g_auto(GStrv) bundled = wl_catalogue_names(table->kind);
+    if (g_strv_contains((const char *const *)bundled, name->text) &&
+        !wl_catalogue_is_bundled(wl_settings_path(settings)))
+        wl_warn(warnings, "%s is read from %s, and not from the catalogue", name->text,
+                wl_settings_path(settings));
+    return g_steal_pointer(&settings);
+}
+
+static gboolean is_idle(const WlSettings *load)
+{
+    return wl_catalogue_is_bundled(wl_settings_path(load)) &&
+           g_str_has_suffix(wl_settings_path(load), "/idle.cfg");
+}
+
+static gboolean read_loads(Planner *planner, GError **error)
+{
+    const GPtrArray *names = planner->study->request->values[WL_OPTION_LOAD];
+    gboolean all_idle = TRUE;
+    for (guint i = 0; i < names->len; i++) {
+        WlSettings *load = wl_study_load_settings(wl_load_table(), names->pdata[i],
+                                                  planner->study->warnings, error);
+        if (!load)
+            return FALSE;
+        g_ptr_array_add(planner->loads, load);
+        all_idle &= is_idle(load);
+    }
+    const WlConfig *change = wl_changes_find(planner->changes, "load.");
+    return !change || !all_idle ||
+           wl_refuse(
+               error,
+               "%s: %s changes a load, but the machine is idle; add --load cpu or --load noise",
+               change->origin, change->name);
+}
+
+/* Adds the machine under each load. Changes to loads leave the idle machine idle. */
+static gboolean add_loads(Planner *planner, WlCase machine, GError **error)
+{
+    const GPtrArray *names = planner->study->request->values[WL_OPTION_LOAD];
+    machine.load_name = "idle";
+    if (!names->len)
+        g_array_append_val(planner->machines, machine);
+    for (guint i = 0; i < names->len; i++) {
+        g_autoptr(WlSettings) load = wl_settings_copy(planner->loads->pdata[i]);
+        if ((!is_idle(load) &&
+             !wl_changes_apply(planner->changes, machine.varied, NULL, load, error)) ||
+            !wl_load_init(&machine.run.load, load, error))
+            return FALSE;
+        machine.load_name = ((WlConfig *)names->pdata[i])->text;
+        g_array_append_val(planner->machines, machine);
+    }
+    return TRUE;
+}
+
+/* Adds a machine for each combination of the sweeps. `library` may be NULL. */
+static gboolean add_machines(Planner *planner, const char *name, const WlSettings *base,
+                             WlConfig *library, GError **error)
+{
+    WlStudy *study = planner->study;
+    for (guint i = 0; i < study->combinations->len; i++) {
+        WlCase machine = {planner->axes->common, name, .varied = study->combinations->pdata[i]};
+        g_autoptr(WlSettings) settings = wl_settings_copy(base);
+        if (!wl_changes_apply(planner->changes, machine.varied, library, settings, error))
+            return FALSE;
+        if (wl_settings_table(base) == wl_loggops_table()) {
+            if (!wl_settings_fill(settings, &machine.run.loggops, error))
+                return FALSE;
+        } else {
+            WlSystem *system = wl_system_new(settings, study->warnings, error);
+            if (!system)
+                return FALSE;
+            g_ptr_array_add(study->systems, system);
+            machine.run.system = system;
+        }
+        if (!add_loads(planner, machine, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_machines(Planner *planner, GError **error)
+{
+    const WlRequest *request = planner->study->request;
+    const GPtrArray *names = request->values[WL_OPTION_ON];
+    const GPtrArray *libraries = request->values[WL_OPTION_MPI];
+    if (!names->len) {
+        g_autoptr(WlSettings) defaults = wl_settings_new(wl_loggops_table());
+        return add_machines(planner, "loggops", defaults, NULL, error);
+    }
+    for (guint i = 0; i < names->len; i++) {
+        const WlConfig *name = names->pdata[i];
+        g_autoptr(WlSettings) base =
+            wl_study_load_settings(wl_system_table(), name, planner->study->warnings, error);
+        for (guint j = 0; j < MAX(libraries->len, 1); j++)
+            if (!base || !add_machines(planner, name->text, base,
+                                       libraries->len ? libraries->pdata[j] : NULL, error))
+                return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_workload(WlStudy *study, WlAxes *axes, GError **error)
+{
+    const WlConfig *given = wl_request_first(study->request, WL_OPTION_REPLAY);
+    const WlBenchmark *benchmark = &axes->common.benchmark;
+    if (!given)
+        return wl_axes_choose_algorithms(
+            axes, study->request,
+            benchmark->shape == WL_ONE_COLLECTIVE ? 1U << benchmark->collective : 0, error);
+    g_autofree char *path = wl_path_beside(given->file, given->text);
+    study->trace = wl_trace_read(path, error);
+    if (!study->trace)
+        return given->file && wl_blame(error, "%s: ", given->origin);
+    wl_warnings_add_all(study->warnings, study->trace->warnings);
+    return wl_axes_choose_algorithms(axes, study->request, study->trace->collectives_used, error);
+}
+
+static guint take_digit(guint *number, guint base)
+{
+    guint digit = *number % base;
+    *number /= base;
+    return digit;
+}
+
+static double count_runs(const WlAxes *axes, double machines)
+{
+    return machines * axes->nodes->len * axes->ppn->len * axes->models->len *
+           MAX(axes->algorithms->len, 1) * axes->sizes->len;
+}
+
+static gboolean check_size(double runs, GError **error)
+{
+    return runs <= MOST_RUNS ||
+           wl_refuse(error, "the study has %.0f runs, and the limit is %d; sweep fewer values",
+                     runs, MOST_RUNS);
+}
+
+static gboolean add_cases(const Planner *planner, GError **error)
+{
+    const WlAxes *axes = planner->axes;
+    guint loads = MAX(planner->loads->len, 1);
+    double runs = count_runs(axes, planner->machines->len);
+    if (!check_size(runs, error))
+        return FALSE;
+    for (guint number = 0; number < (guint)runs; number++) {
+        guint rest = number;
+        guint size = take_digit(&rest, axes->sizes->len);
+        guint load = take_digit(&rest, loads);
+        guint algorithm = take_digit(&rest, axes->algorithms->len);
+        guint model = take_digit(&rest, axes->models->len);
+        guint ppn = take_digit(&rest, axes->ppn->len);
+        guint nodes = take_digit(&rest, axes->nodes->len);
+        WlCase one = g_array_index(planner->machines, WlCase, rest * loads + load);
+        one.run.trace = planner->study->trace;
+        one.run.bytes = g_array_index(axes->sizes, WlBytes, size);
+        one.run.algorithm = axes->algorithms->pdata[algorithm];
+        one.run.model = axes->models->pdata[model];
+        one.run.ppn = g_array_index(axes->ppn, guint32, ppn);
+        one.run.nodes = g_array_index(axes->nodes, guint32, nodes);
+        if (size + load + algorithm + model == 0 && !wl_run_check(&one.run, error))
+            return FALSE;
+        g_array_append_val(planner->study->cases, one);
+    }
+    return TRUE;
+}
+
+static void clear_case(void *one)
+{
+    if (((WlCase *)one)->result)
+        wl_result_free(((WlCase *)one)->result);
+}
+
+static gboolean plan(WlStudy *study, GError **error)
+{
+    const WlRequest *request = study->request;
+    g_autoptr(WlAxes) axes = wl_axes_new(request, error);
+    g_autoptr(WlChanges) changes = axes ? wl_changes_new(request, error) : NULL;
+    if (!changes)
+        return FALSE;
+    double machines = wl_changes_count(changes) * MAX(request->values[WL_OPTION_ON]->len, 1) *
+                      MAX(request->values[WL_OPTION_MPI]->len, 1) *
+                      MAX(request->values[WL_OPTION_LOAD]->len, 1);
+    if (!check_size(count_runs(axes, machines), error))
+        return FALSE;
+    for (guint i = 0; i < (guint)wl_changes_count(changes); i++)
+        g_ptr_array_add(study->combinations, wl_changes_pick(changes, i));
+    const WlConfig *speed = wl_changes_find(changes, "node.cpu.speed");
+    if (speed && axes->common.benchmark.name)
+        wl_warn(study->warnings,
+                "%s: node.cpu.speed has no effect on a benchmark, which does not compute",
+                speed->origin);
+
+    g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func((GDestroyNotify)wl_settings_free);
+    g_autoptr(GArray) planned = g_array_new(FALSE, FALSE, sizeof(WlCase));
+    Planner planner = {study, axes, changes, loads, planned};
+    /* The trace comes last, so that a slip in a setting is not told only after a long read. */
+    return read_loads(&planner, error) && read_machines(&planner, error) &&
+           read_workload(study, axes, error) && add_cases(&planner, error);
+}
+
+WlStudy *wl_study_new(const WlRequest *request, GError **error)
+{
+    g_autoptr(WlStudy) study = g_new0(WlStudy, 1);
+    study->request = request;
+    study->cases = g_array_new(FALSE, FALSE, sizeof(WlCase));
+    g_array_set_clear_func(study->cases, clear_case);
+    study->warnings = wl_warnings_new();
+    study->systems = g_ptr_array_new_with_free_func((GDestroyNotify)wl_system_free);
+    study->combinations = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    return plan(study, error) ? g_steal_pointer(&study) : NULL;
+}
+
+void wl_study_free(WlStudy *study)
+{
+    if (study->trace)
+        wl_workload_free(study->trace);
+    g_array_unref(study->cases);
+    g_ptr_array_unref(study->warnings);
+    g_ptr_array_unref(study->systems);
+    g_ptr_array_unref(study->combinations);
+    g_free(study);
+}

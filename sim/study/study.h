@@ -1,0 +1,41 @@
+/* A request turned into runs: one for every combination of its options.
+ *
+ * From slowest to fastest, the rows step through systems, libraries, swept settings, nodes, ranks a
+ * node, models, algorithms, loads and sizes, each in the order given. */
+#pragma once
+#include "study/request.h"
+#include "study/simulate.h"
+
+typedef struct {
+    WlRun run;
+    const char *system_name; /* as given */
+    const char *load_name;
+    const GPtrArray *varied; /* WlConfig, named by its key */
+    WlResult *result;        /* once it has run */
+} WlCase;
+
+typedef struct {
+    const WlRequest *request;
+    WlWorkload *trace; /* NULL for a benchmark */
+    GArray *cases;     /* WlCase */
+    GPtrArray *warnings;
+    GPtrArray *systems;      /* that the cases borrow */
+    GPtrArray *combinations; /* likewise */
+} WlStudy;
+
+/* Reads every file that the request names, and checks every run. Borrows the request. */
+WlStudy *wl_study_new(const WlRequest *request, GError **error);
+void wl_study_free(WlStudy *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStudy, wl_study_free)
+
+/* Called on the caller's thread a few times a second, with how many runs are done, in fractions. */
+typedef void (*WlStudyWatcher)(void *context, double done, guint total);
+
+/* Makes the runs on that many threads. The results, and the error if one fails, do not depend on
+ * how many. `watcher` may be NULL. */
+gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, void *context,
+                      GError **error);
+
+/* Loads a system or a load by name or path, and warns if a user's file hides a bundled one. */
+WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *name,
+                                   GPtrArray *warnings, GError **error);

@@ -1,0 +1,94 @@
+/* Spreads a study's runs over threads. */
+#include "base/error.h"
+#include "base/warnings.h"
+#include "study/study.h"
+
+#define WATCH_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+    WlStudy *study;
+    GMutex lock;
+    GCond changed;
+    guint next, done, working;
+    guint failed_case;
+    GError *failure; /* of the earliest case that failed; runs start in order, so that is always
+                        found */
+} Crew;
+
+typedef struct {
+    Crew *crew;
+    GThread *thread;
+    gint progress;
+} Worker;
+
+static void *work(void *data)
+{
+    Worker *worker = data;
+    Crew *crew = worker->crew;
+    g_mutex_lock(&crew->lock);
+    while (crew->next < crew->study->cases->len && !crew->failure) {
+        guint index = crew->next++;
+        WlCase *one = &g_array_index(crew->study->cases, WlCase, index);
+        g_mutex_unlock(&crew->lock);
+        g_autoptr(GError) failure = NULL;
+        one->result = wl_simulate(&one->run, &worker->progress, &failure);
+        g_mutex_lock(&crew->lock);
+        g_atomic_int_set(&worker->progress, 0);
+        crew->done++;
+        if (failure && (!crew->failure || index < crew->failed_case)) {
+            g_clear_error(&crew->failure);
+            crew->failure = g_steal_pointer(&failure);
+            crew->failed_case = index;
+        }
+    }
+    crew->working--;
+    g_cond_signal(&crew->changed);
+    g_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
+static void watch(Crew *crew, Worker *workers, guint count, WlStudyWatcher watcher, void *context)
+{
+    g_mutex_lock(&crew->lock);
+    while (crew->working) {
+        double done = crew->done;
+        for (guint i = 0; i < count; i++)
+            done += g_atomic_int_get(&workers[i].progress) / 1000.0;
+        watcher(context, done, crew->study->cases->len);
+        g_cond_wait_until(&crew->changed, &crew->lock, g_get_monotonic_time() + WATCH_INTERVAL);
+    }
+    g_mutex_unlock(&crew->lock);
+}
+
+gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, void *context,
+                      GError **error)
+{
+    guint count = CLAMP(threads, 1, study->cases->len);
+    Crew crew = {.study = study, .working = count};
+    g_mutex_init(&crew.lock);
+    g_cond_init(&crew.changed);
+    g_autofree Worker *workers = g_new0(Worker, count);
+    for (guint i = 0; i < count; i++) {
+        workers[i].crew = &crew;
+        if (watcher || i + 1 < count)
+            workers[i].thread = g_thread_try_new("run", work, &workers[i], NULL);
+        if (!workers[i].thread)
+            work(&workers[i]);
+    }
+    if (watcher)
+        watch(&crew, workers, count, watcher, context);
+    for (guint i = 0; i < count; i++)
+        if (workers[i].thread)
+            g_thread_join(workers[i].thread);
+    g_mutex_clear(&crew.lock);
+    g_cond_clear(&crew.changed);
+    if (crew.failure) {
+        const WlCase *failed = &g_array_index(study->cases, WlCase, crew.failed_case);
+        g_propagate_prefixed_error(error, crew.failure, "on %s: ", failed->system_name);
+        return FALSE;
+    }
+    for (guint i = 0; i < study->cases->len; i++)
+        wl_warnings_add_all(study->warnings,
+                            g_array_index(study->cases, WlCase, i).result->warnings);
+    return TRUE;
+}

@@ -1,0 +1,27 @@
+/* Which node each rank runs on. */
+#pragma once
+#include <glib.h>
+
+typedef struct {
+    guint32 node;
+    guint32 core; /* its place among the node's ranks */
+} WlSeat;
+
+typedef struct {
+    guint32 ranks;
+    guint32 nodes;
+    guint32 ppn; /* ranks on the fullest node */
+    WlSeat *seats;
+} WlPlacement;
+
+/* Fills each node with ppn ranks before the next. */
+WlPlacement *wl_placement_new_block(guint32 ranks, guint32 ppn);
+
+/* Deals consecutive ranks over exactly that many nodes, as evenly as they divide. */
+WlPlacement *wl_placement_new_even(guint32 ranks, guint32 nodes);
+
+/* Takes each rank's node from a list, in which nodes are numbered from 0 without gaps. */
+WlPlacement *wl_placement_new_listed(guint32 ranks, const guint32 *nodes);
+
+void wl_placement_free(WlPlacement *placement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlPlacement, wl_placement_free)

@@ -1,0 +1,52 @@
+/* Benchmarks: workloads that are generated, and timed as the OSU micro-benchmarks time them.
+ *
+ * Point-to-point benchmarks pair each rank of the first half with one of the second. A collective
+ * is timed call by call on every rank, with an untimed barrier between calls. */
+#pragma once
+#include "workload/workload.h"
+
+typedef enum {
+    WL_PING_PONG,
+    WL_WINDOW,
+    WL_WINDOW_BOTH_WAYS,
+    WL_INCAST,
+    WL_ONE_COLLECTIVE
+} WlBenchmarkShape;
+
+typedef struct {
+    const char *name;
+    WlBenchmarkShape shape;
+    WlCollective collective;
+} WlBenchmark;
+
+gboolean wl_benchmark_find(const char *name, WlBenchmark *benchmark, GError **error);
+
+/* Refuses a number of ranks that the benchmark cannot use. */
+gboolean wl_benchmark_check(const WlBenchmark *benchmark, guint32 ranks, GError **error);
+
+typedef struct {
+    WlBenchmark benchmark;
+    guint32 ranks;
+    WlBytes bytes;
+    guint32 iterations;      /* 0: until the result is steady, or has spanned the load's periods */
+    gboolean bare;           /* one operation and nothing else, for counting its messages */
+    WlTime load_period;      /* see wl_load_period() */
+    const guint64 *messages; /* the run's count so far, which bounds the repetitions */
+} WlBenchmarkPlan;
+
+/* Times are picoseconds for one operation. */
+typedef struct {
+    guint32 iterations;
+    double time, time_min, time_max;       /* over ranks */
+    double p50, p99;                       /* over iterations */
+    double overhead, kernel, wait, stolen; /* means over ranks */
+    double bytes_per_operation;            /* that its bandwidth counts; NAN if it has none */
+} WlBenchmarkResult;
+
+WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan);
+
+/* For a stream from wl_benchmark_open() whose run has ended. */
+WlBenchmarkResult wl_benchmark_result(const WlStream *stream);
+
+/* The op of a collective benchmark, as rank 0 calls it. */
+WlOp wl_benchmark_collective(const WlBenchmarkPlan *plan);

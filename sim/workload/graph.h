@@ -1,0 +1,44 @@
+/* Each rank's ops as a dependency graph, compiled one rank at a time into a spill (base/spill.h).
+ * An op may start when each op that it requires has ended, or has started if the edge says so. */
+#pragma once
+#include "workload/workload.h"
+
+typedef struct {
+    guint32 from, to; /* ops of one rank, counted from 0 in the order they were added */
+    gboolean on_start;
+} WlEdge;
+
+/* Gives the workload an empty graph. */
+void wl_graph_begin(WlWorkload *workload);
+void wl_graph_free(WlGraph *graph);
+
+/* Adds an op to the rank in hand, counts it, and returns its number. The op has no `counts`.
+ * `core` is the thread of its rank that runs it. */
+guint32 wl_graph_add_op(WlWorkload *workload, const WlOp *op, guint8 core);
+
+/* Stores the ops in hand as a rank's. A cycle fails with WL_ERROR_DEADLOCK, naming its places. */
+gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edges, gsize count,
+                           GError **error);
+
+/* Gives every rank as many threads as the highest `core` needs. */
+gboolean wl_graph_seal(WlWorkload *workload, GError **error);
+
+/* One run's progress through the graph. Its memory follows the ops that are ready, running or
+ * partly released, and not the length of the trace. */
+typedef struct WlGraphRun WlGraphRun;
+
+/* Called with the thread of each op that becomes ready. */
+typedef void (*WlGraphReady)(void *context, guint32 thread);
+
+WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, void *context);
+void wl_graph_run_free(WlGraphRun *run);
+
+/* Takes a thread's next ready op, communication before computation and otherwise in order of
+ * release. Returns a ticket for it, or 0. *ready_at is when the last op that it needs let it go. */
+guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *ready_at);
+
+/* Each ticket is started, and then ended. */
+void wl_graph_run_start(WlGraphRun *run, guint32 ticket, WlTime time);
+void wl_graph_run_end(WlGraphRun *run, guint32 ticket, WlTime time);
+
+gboolean wl_graph_run_finished(const WlGraphRun *run, guint32 rank);

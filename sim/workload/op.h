@@ -1,0 +1,57 @@
+/* One step of a program: what every reader, benchmark and pattern turns its input into. */
+#pragma once
+#include "base/units.h"
+#include "system/collectives.h"
+
+typedef enum {
+    WL_OP_COMPUTE,    /* amount: picoseconds on the recorded machine */
+    WL_OP_FLOPS,      /* amount: thousandths of an operation */
+    WL_OP_SLEEP,      /* amount: picoseconds on any machine, under any load */
+    WL_OP_REDUCE,     /* amount: bytes that a collective adds to a vector; in no trace */
+    WL_OP_SEND,       /* amount: bytes */
+    WL_OP_RECEIVE,    /* amount: the buffer's bytes */
+    WL_OP_COLLECTIVE, /* see below */
+    WL_OP_WAIT,       /* for `request` */
+    WL_OP_WAIT_ALL,   /* for all the thread's requests */
+    WL_OP_TEST,       /* lets the library make progress, and waits for nothing */
+    WL_OP_SIGNAL,     /* adds one to the thread's count of signals */
+    WL_OP_AWAIT,      /* until thread `peer` of the same rank has signalled `amount` times */
+    WL_OP_MARK,       /* shows the core's clock to the stream, with `tag` */
+} WlOpKind;
+
+enum {
+    WL_OP_SYNCHRONOUS = 1 << 0,   /* a send that ends only once it is matched */
+    WL_OP_BUFFERED = 1 << 1,      /* a send that never waits for the receiver */
+    WL_OP_FREE_REDUCE = 1 << 2,   /* the trace gives a collective's arithmetic separately */
+    WL_OP_PROPORTIONS = 1 << 3,   /* `counts` only divides `amount` among the members */
+    WL_OP_IN_COLLECTIVE = 1 << 4, /* a message of `collective`, and not the program's own */
+};
+
+#define WL_ANY (-1) /* as a source or a tag */
+#define WL_WORLD 0  /* the communicator of all ranks */
+
+/* A collective's sizes:
+ *
+ *   bcast, reduce, allreduce, scan, exscan    amount: the vector
+ *   gather, scatter, allgather, alltoall      amount: one member's block
+ *   gatherv                                   amount: this member's block
+ *   scatterv (at the root), allgatherv,       counts: each member's block, or for alltoallv what
+ *   alltoallv, reduce_scatter                 goes to each; if NULL, every block is `amount`
+ */
+typedef struct {
+    guint8 kind; /* WlOpKind */
+    guint8 flags;
+    guint8 collective; /* WlCollective */
+    guint8 nic;        /* counted from the rank's usual one */
+    guint32 request;   /* 0 for a blocking call; small, and reused once waited for */
+    guint32 communicator;
+    gint32 peer; /* a rank of the world; for a collective, the root's place in the communicator */
+    union {
+        gint32 tag;
+        guint32 member; /* for a collective, the caller's place in the communicator */
+    };
+    guint32 place;         /* the line or record that it came from */
+    guint32 shared_counts; /* if not 0, `counts` is that row of the workload's shared_counts */
+    gint64 amount;
+    const WlBytes *counts; /* by member; lasts until the thread's next op */
+} WlOp;

@@ -1,0 +1,168 @@
+/* Reads an OTF2 archive, as Score-P writes it, one location at a time: NAME.otf2 is the anchor,
+ * NAME.def the definitions, and NAME/LOCATION.evt each thread's events. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/warnings.h"
+#include "workload/otf2_events.h"
+#include "workload/tape.h"
+#include "workload/trace.h"
+
+/* The library prints its errors, in terms of its own source, unless it is given a handler. */
+static OTF2_ErrorCode keep_quiet(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *file,
+                                 G_GNUC_UNUSED uint64_t line, G_GNUC_UNUSED const char *function,
+                                 OTF2_ErrorCode code, G_GNUC_UNUSED const char *format,
+                                 G_GNUC_UNUSED va_list arguments)
+{
+    return code;
+}
+
+/* Local definitions map a location's ids and correct its clock. The library applies them. */
+static gboolean read_local_definitions(const WlOtf2Archive *archive, const WlOtf2Location *location,
+                                       GError **error)
+{
+    OTF2_DefReader *source = OTF2_Reader_GetDefReader(archive->reader, location->id);
+    uint64_t count = 0;
+    gboolean fine = source ? OTF2_Reader_ReadAllLocalDefinitions(archive->reader, source, &count) ==
+                                 OTF2_SUCCESS
+                           : !archive->definitions->from_scorep;
+    if (source)
+        OTF2_Reader_CloseDefReader(archive->reader, source);
+    return fine || wl_refuse(error,
+                             "%s: the file %" G_GUINT64_FORMAT
+                             ".def is missing or damaged; copy the whole archive again",
+                             archive->definitions->workload->name, location->id);
+}
+
+static gboolean read_rank(WlOtf2Archive *archive, guint32 number, GError **error)
+{
+    WlWorkload *workload = archive->definitions->workload;
+    const GArray *locations = archive->definitions->threads->pdata[number];
+    g_autoptr(GArray) forks = g_array_new(FALSE, FALSE, sizeof(OTF2_TimeStamp));
+    g_autoptr(GPtrArray) team_ends = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GPtrArray) callers = g_ptr_array_new();
+    WlOtf2Rank rank = {.rank = number, .forks = forks, .team_ends = team_ends};
+    for (guint i = 0; i < locations->len; i++) {
+        WlOtf2Location *location = &g_array_index(locations, WlOtf2Location, i);
+        if (!read_local_definitions(archive, location, error) ||
+            (i > 0 && !wl_otf2_survey_thread(archive, &rank, location, error)))
+            return FALSE;
+        if (callers->len <= team_ends->len)
+            g_ptr_array_add(callers, location);
+    }
+    guint32 first = workload->first_thread[number];
+    workload->threads = workload->first_thread[number + 1] = first + callers->len;
+    for (guint i = 0; i < callers->len; i++)
+        if (!wl_otf2_read_thread(archive, &rank, callers->pdata[i], first + i, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean list_skipped(void *name, void *count, void *text)
+{
+    g_string_append_printf(text, "%s%zu of %s", ((GString *)text)->len ? ", " : "",
+                           GPOINTER_TO_SIZE(count), (char *)name);
+    return FALSE;
+}
+
+static void add_warnings(const WlOtf2Archive *archive)
+{
+    WlWorkload *workload = archive->definitions->workload;
+    g_autoptr(GString) skipped = g_string_new(NULL);
+    g_tree_foreach(archive->skipped, list_skipped, skipped);
+    if (skipped->len)
+        wl_warn(workload->warnings,
+                "%s: the trace does not give the messages of some calls, so they and their time "
+                "are left out: %s",
+                workload->name, skipped->str);
+    if (archive->sizes.estimated)
+        wl_warn(workload->warnings,
+                "%s: OTF2 keeps only the totals of %" G_GUINT64_FORMAT " alltoallv calls; "
+                "each rank's total is divided as the others' receive totals are",
+                workload->name, archive->sizes.estimated);
+    g_autofree char *unmeasured = wl_quantity_format((double)archive->unmeasured, WL_QUANTITY_TIME);
+    if (archive->unmeasured)
+        wl_warn(workload->warnings,
+                "%s: measurement was off for up to %s on a rank; that time is left out",
+                workload->name, unmeasured);
+    if (!archive->definitions->from_scorep && workload->counts.collectives)
+        wl_warn(workload->warnings,
+                "%s: is not from Score-P, so each collective's byte count is taken as one block",
+                workload->name);
+}
+
+static WlWorkload *read_archive(OTF2_Reader *reader, const char *anchor, GError **error)
+{
+    OTF2_Reader_SetSerialCollectiveCallbacks(reader);
+    g_autoptr(WlOtf2Definitions) definitions = wl_otf2_definitions_read(reader, anchor, error);
+    if (!definitions)
+        return NULL;
+    WlWorkload *workload = definitions->workload;
+    workload->place_name = "event";
+    workload->first_thread = g_new0(guint32, workload->ranks + 1);
+    wl_tape_begin(workload);
+    for (guint32 rank = 0; rank < workload->ranks; rank++) {
+        const GArray *locations = definitions->threads->pdata[rank];
+        for (guint i = 0; i < locations->len; i++)
+            OTF2_Reader_SelectLocation(reader, g_array_index(locations, WlOtf2Location, i).id);
+    }
+    OTF2_Reader_OpenDefFiles(reader);
+    OTF2_Reader_OpenEvtFiles(reader);
+
+    g_autoptr(GTree) skipped = g_tree_new((GCompareFunc)strcmp);
+    WlOtf2Archive archive = {reader,
+                             definitions,
+                             {.workload = workload, .from_scorep = definitions->from_scorep},
+                             skipped,
+                             0};
+    gboolean fine = TRUE;
+    for (guint32 rank = 0; fine && rank < workload->ranks; rank++)
+        fine = read_rank(&archive, rank, error);
+    wl_otf2_sizes_clear(&archive.sizes);
+    if (!fine || !wl_tape_seal(workload, error))
+        return NULL;
+    add_warnings(&archive);
+    return g_steal_pointer(&definitions->workload);
+}
+
+/* The anchor of the archive that a file belongs to, or NULL. */
+static char *anchor_of(const char *path)
+{
+    if (g_str_has_suffix(path, ".otf2"))
+        return g_strdup(path);
+    if (!g_str_has_suffix(path, ".def") && !g_str_has_suffix(path, ".evt"))
+        return NULL;
+    g_autofree char *beside =
+        g_strdup_printf("%.*s.otf2", (int)(strlen(path) - strlen(".def")), path);
+    if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&beside);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    return g_strconcat(folder, ".otf2", NULL);
+}
+
+static WlWorkload *read_otf2(const char *path, GError **error)
+{
+    g_autofree char *anchor = anchor_of(path);
+    OTF2_Error_RegisterCallback(keep_quiet, NULL);
+    OTF2_Reader *reader = OTF2_Reader_Open(anchor);
+    if (!reader) {
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "%s: the OTF2 anchor is missing or damaged; copy the whole archive again",
+                     anchor);
+        return NULL;
+    }
+    WlWorkload *workload = read_archive(reader, anchor, error);
+    OTF2_Reader_Close(reader);
+    return workload;
+}
+
+static WlTraceRole recognise(const WlTraceSample *sample)
+{
+    g_autofree char *anchor = anchor_of(sample->path);
+    return !anchor                             ? WL_TRACE_FOREIGN
+           : strcmp(anchor, sample->path) == 0 ? WL_TRACE_WHOLE
+                                               : WL_TRACE_PIECE;
+}
+
+const WlTraceFormat wl_otf2_format = {"OTF2", recognise, read_otf2};

@@ -1,0 +1,209 @@
+/* Finds the files of a SimGrid time-independent trace: one file for all ranks, an index with a path
+ * on each line, or a folder of per-rank files without one. */
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/scan.h"
+#include "workload/simgrid_actions.h"
+#include "workload/tape.h"
+#include "workload/trace.h"
+
+/* The rank that an action line starts with, or -1. */
+static gint64 rank_of(const char *line)
+{
+    gint64 rank = -1;
+    const char *end = wl_read_integer(wl_skip_spaces(line), &rank);
+    return end && (*end == ' ' || *end == '\t') && g_ascii_isalpha(*wl_skip_spaces(end)) ? rank
+                                                                                         : -1;
+}
+
+/* SimGrid takes an index's paths from the working directory of the run, which the trace does not
+ * record. So try the index's folder, its parent, and ours; then the path's last parts, for a trace
+ * that has been moved. Returns NULL if none has the file. */
+static char *resolve(const char *index, const char *entry)
+{
+    g_autofree char *folder = g_path_get_dirname(index);
+    const char *const bases[][2] = {{folder, ""}, {folder, ".."}, {".", ""}};
+    for (gsize i = 0; i < G_N_ELEMENTS(bases); i++) {
+        g_autofree char *path = g_path_is_absolute(entry)
+                                    ? g_strdup(entry)
+                                    : g_build_filename(bases[i][0], bases[i][1], entry, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    for (const char *tail = strchr(entry, '/'); tail; tail = strchr(tail + 1, '/')) {
+        g_autofree char *path = g_build_filename(folder, tail, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static GPtrArray *read_index(const char *index, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    GError *failure = NULL;
+    g_autoptr(WlLines) lines = wl_lines_open(index, &failure);
+    for (char *line; !failure && (line = wl_lines_next(lines, &failure));) {
+        if (!*g_strstrip(line) || *line == '#')
+            continue;
+        char *path = resolve(index, line);
+        g_ptr_array_add(files, path);
+        if (!path)
+            wl_error_set(&failure, WL_ERROR_INPUT,
+                         "%s:%u: there is no file \"%.200s\" beside the index or in its parent "
+                         "folder; restore it, or correct the path",
+                         index, wl_lines_number(lines), line);
+        else if (files->len > WL_RANKS_LIMIT)
+            wl_error_set(&failure, WL_ERROR_INPUT, "%s: lists more than %d ranks", index,
+                         WL_RANKS_LIMIT);
+    }
+    if (failure) {
+        g_propagate_error(error, failure);
+        return NULL;
+    }
+    return g_steal_pointer(&files);
+}
+
+typedef struct {
+    guint32 first; /* the rank of the first action */
+    guint32 highest;
+    guint32 highest_line;
+    guint32 distinct;
+} RanksSeen;
+
+/* Looks at each line's rank, or only at the first. Other faults are left for the real reading. */
+static RanksSeen survey(const char *path, gboolean only_first)
+{
+    RanksSeen seen = {0};
+    g_autoptr(GByteArray) present = (GByteArray *)g_array_new(FALSE, TRUE, 1);
+    g_autoptr(WlLines) lines = wl_lines_open(path, NULL);
+    for (const char *line;
+         lines && !(only_first && seen.distinct) && (line = wl_lines_next(lines, NULL));) {
+        gint64 rank = rank_of(line);
+        if (rank < 0 || rank >= WL_RANKS_LIMIT)
+            continue;
+        if (rank >= present->len) {
+            g_byte_array_set_size(present, (guint)rank + 1);
+            seen.highest = (guint32)rank;
+            seen.highest_line = wl_lines_number(lines);
+        }
+        if (!seen.distinct)
+            seen.first = (guint32)rank;
+        seen.distinct += !present->data[rank];
+        present->data[rank] = 1;
+    }
+    return seen;
+}
+
+/* Whether two names are the same but for their digits. */
+static gboolean are_siblings(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* The files, in rank order, of the trace that one rank's file belongs to. They are those of its
+ * folder with a like name, if no two of them are of one rank; otherwise it stands alone. */
+static GPtrArray *gather_siblings(const char *piece, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(piece);
+    g_autofree char *name = g_path_get_basename(piece);
+    g_autoptr(GPtrArray) paths = wl_trace_list_folder(folder);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        RanksSeen seen =
+            are_siblings(name, strrchr(path, '/') + 1) ? survey(path, TRUE) : (RanksSeen){0};
+        if (!seen.distinct)
+            continue;
+        if (seen.first >= files->len)
+            g_ptr_array_set_size(files, (gint)seen.first + 1);
+        if (files->pdata[seen.first]) {
+            g_ptr_array_set_size(files, 0);
+            break;
+        }
+        files->pdata[seen.first] = g_strdup(path);
+    }
+    guint missing = 0;
+    if (g_ptr_array_find(files, NULL, &missing)) {
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "%s: is one rank's file, and none beside it has rank %u; restore it, or name "
+                     "the trace's index",
+                     piece, missing);
+        return NULL;
+    }
+    if (files->len < 2) {
+        g_ptr_array_set_size(files, 0);
+        g_ptr_array_add(files, g_strdup(piece));
+    }
+    return g_steal_pointer(&files);
+}
+
+static WlWorkload *read_files(const char *name, const GPtrArray *files, const RanksSeen *surveyed,
+                              GError **error)
+{
+    guint32 ranks = files->len;
+    if (ranks == 1) {
+        RanksSeen seen = surveyed ? *surveyed : survey(files->pdata[0], FALSE);
+        ranks = seen.highest + 1;
+        if (seen.distinct && seen.distinct < ranks) {
+            wl_error_set(error, WL_ERROR_INPUT,
+                         "%s:%u: rank %u is here, but only %u ranks have actions; give every rank "
+                         "from 0 at least an init",
+                         (char *)files->pdata[0], seen.highest_line, seen.highest, seen.distinct);
+            return NULL;
+        }
+    }
+    g_autoptr(WlWorkload) workload = wl_workload_new(name, wl_simgrid_format.name, ranks);
+    wl_tape_begin(workload);
+    g_autoptr(WlSimgridReader) reader = wl_simgrid_reader_new(workload);
+    for (guint32 i = 0; i < files->len; i++)
+        if (!wl_simgrid_read_file(reader, files->pdata[i],
+                                  files->len > 1 ? i : WL_SIMGRID_ALL_RANKS, error))
+            return NULL;
+    return wl_simgrid_finish(reader, error) ? g_steal_pointer(&workload) : NULL;
+}
+
+static WlWorkload *read_simgrid(const char *path, GError **error)
+{
+    if (wl_trace_role(&wl_simgrid_format, path) == WL_TRACE_WHOLE &&
+        survey(path, TRUE).distinct == 0) {
+        g_autoptr(GPtrArray) listed = read_index(path, error);
+        return listed ? read_files(path, listed, NULL, error) : NULL;
+    }
+    RanksSeen seen = survey(path, FALSE);
+    g_autoptr(GPtrArray) files =
+        seen.distinct == 1 ? gather_siblings(path, error) : g_ptr_array_new_with_free_func(g_free);
+    if (files && !files->len)
+        g_ptr_array_add(files, g_strdup(path));
+    return files ? read_files(path, files, &seen, error) : NULL;
+}
+
+/* Whether the lines in a sample are of more than one rank. */
+static gboolean mixes_ranks(const WlTraceSample *sample)
+{
+    g_autofree char *text = g_strndup((const char *)sample->bytes, sample->length);
+    gint64 first = rank_of(sample->line);
+    for (const char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n'))
+        if (rank_of(end + 1) >= 0 && rank_of(end + 1) != first)
+            return TRUE;
+    return FALSE;
+}
+
+static WlTraceRole recognise(const WlTraceSample *sample)
+{
+    if (rank_of(sample->line) >= 0)
+        return mixes_ranks(sample) ? WL_TRACE_WHOLE : WL_TRACE_PIECE;
+    g_autofree char *entry = g_strstrip(g_strdup(sample->line));
+    g_autofree char *first = *entry ? resolve(sample->path, entry) : NULL;
+    /* An index whose first file is lost should still be told so. */
+    gboolean is_index = first ? survey(first, TRUE).distinct > 0
+                              : g_str_has_suffix(entry, ".txt") && !strchr(entry, ' ');
+    return is_index ? WL_TRACE_WHOLE : WL_TRACE_FOREIGN;
+}
+
+const WlTraceFormat wl_simgrid_format = {"SimGrid TI", recognise, read_simgrid};

@@ -1,0 +1,588 @@
+/* A line is RANK ACTION ARGUMENTS, as SimGrid 3.20 and later spell it. Counts are elements.
+ * Requests have no names: a wait takes the oldest one with its source, destination and tag. */
+#include "workload/simgrid_actions.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/scan.h"
+#include "base/suggest.h"
+#include "base/warnings.h"
+#include "workload/tape.h"
+
+/* SimGrid's replay reads -555 as any source, and its tracer writes -333. */
+enum { ANY_SOURCE = -555, TRACED_ANY_SOURCE = -333, ANY_TAG = -444, DERIVED_TYPE = -1 };
+enum { NONBLOCKING = 1 << 6 };
+
+/* Bytes of each datatype code on x86-64, from 0. */
+static const guint8 TYPE_SIZES[] = {
+    8, 4,  1, 2,  8,  4, 1,  8,  1, 1,  2,  4,  8,  8,  16, 4, 1,  1,  2, 4,
+    8, 1,  2, 4,  8,  8, 16, 32, 8, 8,  8,  16, 16, 8,  8,  8, 16, 16, 4, 4,
+    8, 16, 8, 16, 16, 4, 2,  4,  8, 16, 32, 1,  8,  16, 32, 0, 0,  1,  8, 8,
+};
+
+typedef struct {
+    gint32 source, destination, tag;
+    guint32 request;
+    gboolean tested;
+    gboolean replaced; /* tested, and then its key was used again: the test probably ended it */
+} Pending;
+
+typedef struct {
+    Pending *pending; /* oldest first, from `first` to `end` */
+    guint32 first, end, capacity;
+    guint32 tested;
+    WlRequestNumbers numbers;
+    gboolean initialised, finalised;
+} Rank;
+
+struct WlSimgridReader {
+    WlWorkload *workload;
+    Rank *ranks;
+    WlBytes *counts;
+    gint64 usual_type_size;
+    guint64 derived_types, surplus_lines, splits, stray_waits;
+    /* The line in hand. After an error, the take_ functions give 0. */
+    const char *at;
+    guint32 rank;
+    guint32 line;
+    GError *error;
+};
+
+typedef struct Action Action;
+struct Action {
+    const char *name;
+    void (*read)(WlSimgridReader *reader, const Action *action);
+    const char *arguments;
+    guint8 kind; /* WlOpKind, or WlCollective */
+    guint8 flags;
+};
+
+static void fail(WlSimgridReader *reader, const char *what)
+{
+    if (reader->error)
+        return;
+    g_autofree char *found = wl_scan_describe(reader->at);
+    wl_error_set(&reader->error, WL_ERROR_INPUT, "expected %s, but found %s", what, found);
+    reader->at = "";
+}
+
+static inline gboolean ends_word(char character)
+{
+    return character == ' ' || character == '\0' || character == '\t';
+}
+
+static inline gboolean has_more(const WlSimgridReader *reader)
+{
+    return *reader->at && *reader->at != '#';
+}
+
+static inline double take_number(WlSimgridReader *reader, double low, double high, const char *what)
+{
+    gint64 whole = 0;
+    const char *end = wl_read_integer(reader->at, &whole);
+    double value = (double)whole;
+    if (G_UNLIKELY(!end || !ends_word(*end))) {
+        char *real_end = NULL;
+        value = g_ascii_strtod(reader->at, &real_end);
+        end = real_end;
+    }
+    if (G_UNLIKELY(end == reader->at || !ends_word(*end) || !(value >= low && value <= high))) {
+        fail(reader, what);
+        return 0;
+    }
+    reader->at = wl_skip_spaces(end);
+    return value;
+}
+
+/* Takes a number from 0 to high, or gives WL_ANY for either of the two codes. */
+static inline gint32 take_code(WlSimgridReader *reader, gint64 high, const gint32 codes[2],
+                               const char *what)
+{
+    gint64 value = 0;
+    const char *end = wl_read_integer(reader->at, &value);
+    gboolean is_code = codes && (value == codes[0] || value == codes[1]);
+    if (G_UNLIKELY(!end || !ends_word(*end) || (!is_code && (value < 0 || value > high)))) {
+        g_autofree char *range = g_strdup_printf("%s from 0 to %" G_GINT64_FORMAT, what, high);
+        fail(reader, range);
+        return 0;
+    }
+    reader->at = wl_skip_spaces(end);
+    return is_code ? WL_ANY : (gint32)value;
+}
+
+static gint32 take_rank(WlSimgridReader *reader, gboolean may_be_any)
+{
+    static const gint32 any[] = {ANY_SOURCE, TRACED_ANY_SOURCE};
+    return take_code(reader, reader->workload->ranks - 1, may_be_any ? any : NULL, "a rank");
+}
+
+static gint32 take_tag(WlSimgridReader *reader, gboolean may_be_any)
+{
+    static const gint32 any[] = {ANY_TAG, ANY_TAG};
+    return take_code(reader, G_MAXINT32, may_be_any ? any : NULL, "a tag");
+}
+
+static gint32 take_root(WlSimgridReader *reader)
+{
+    return has_more(reader) ? take_rank(reader, FALSE) : 0;
+}
+
+static gint64 take_count(WlSimgridReader *reader)
+{
+    return (gint64)take_number(reader, 0, (double)WL_BYTES_LIMIT, "a count from 0 to 2^40");
+}
+
+static gint64 take_flops(WlSimgridReader *reader)
+{
+    return llround(1000 * take_number(reader, 0, 8e15, "flops from 0 to 8e15"));
+}
+
+static gint64 take_type_size(WlSimgridReader *reader)
+{
+    static const gint32 derived[] = {DERIVED_TYPE, DERIVED_TYPE};
+    if (!has_more(reader))
+        return reader->usual_type_size;
+    gint32 type = take_code(reader, G_N_ELEMENTS(TYPE_SIZES) - 1, derived, "a datatype code");
+    reader->derived_types += type < 0;
+    return type < 0 ? 0 : TYPE_SIZES[type];
+}
+
+/* Takes a count for each rank, and keeps them if asked. */
+static void take_counts(WlSimgridReader *reader, gboolean keep)
+{
+    for (guint32 i = 0; i < reader->workload->ranks && !reader->error; i++) {
+        gint64 count = take_count(reader);
+        if (keep)
+            reader->counts[i] = count;
+    }
+}
+
+static void emit(WlSimgridReader *reader, WlOp op)
+{
+    gboolean is_data = op.kind > WL_OP_SLEEP;
+    if (G_UNLIKELY(is_data && op.amount > WL_BYTES_LIMIT && !reader->error))
+        wl_error_set(&reader->error, WL_ERROR_INPUT,
+                     "the message is larger than the limit of 1 TiB");
+    op.place = reader->line;
+    if (!reader->error)
+        wl_tape_add(reader->workload, reader->rank, &op);
+}
+
+static gboolean same_key(const Pending *a, const Pending *b)
+{
+    return a->source == b->source && a->destination == b->destination && a->tag == b->tag;
+}
+
+static guint32 open_request(WlSimgridReader *reader, const WlOp *op)
+{
+    Rank *rank = &reader->ranks[reader->rank];
+    gint32 self = (gint32)reader->rank;
+    Pending fresh = {op->kind == WL_OP_SEND ? self : op->peer,
+                     op->kind == WL_OP_SEND ? op->peer : self, op->tag,
+                     .request = wl_request_take(&rank->numbers)};
+    for (guint32 i = rank->end; rank->tested && i-- > rank->first;) {
+        if (same_key(&rank->pending[i], &fresh)) {
+            rank->pending[i].replaced = rank->pending[i].tested;
+            break;
+        }
+    }
+    if (rank->end == rank->capacity) {
+        rank->end -= rank->first;
+        if (rank->first)
+            memmove(rank->pending, rank->pending + rank->first, rank->end * sizeof fresh);
+        rank->first = 0;
+        rank->capacity = 2 * rank->end + 8;
+        rank->pending = g_renew(Pending, rank->pending, rank->capacity);
+    }
+    rank->pending[rank->end++] = fresh;
+    return fresh.request;
+}
+
+static void read_message(WlSimgridReader *reader, const Action *action)
+{
+    gboolean receives = action->kind == WL_OP_RECEIVE;
+    WlOp op = {.kind = action->kind, .flags = action->flags & (guint8)~NONBLOCKING};
+    op.peer = take_rank(reader, receives);
+    op.tag = take_tag(reader, receives);
+    /* A negative count asks SimGrid to probe for the size. */
+    gboolean probes =
+        receives && *reader->at == '-' && take_number(reader, -1e18, 0, "a count") < 0;
+    op.amount = probes ? 0 : take_count(reader);
+    op.amount *= take_type_size(reader);
+    if (probes)
+        op.amount = WL_BYTES_LIMIT;
+    if (action->flags & NONBLOCKING)
+        op.request = open_request(reader, &op);
+    emit(reader, op);
+}
+
+static void read_sendrecv(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    WlRequestNumbers *numbers = &reader->ranks[reader->rank].numbers;
+    WlOp send = {.kind = WL_OP_SEND};
+    WlOp receive = {.kind = WL_OP_RECEIVE, .request = wl_request_take(numbers)};
+    send.amount = take_count(reader);
+    send.peer = take_rank(reader, FALSE);
+    receive.amount = take_count(reader);
+    receive.peer = take_rank(reader, TRUE);
+    send.amount *= take_type_size(reader);
+    receive.amount *= take_type_size(reader);
+    emit(reader, receive);
+    emit(reader, send);
+    emit(reader, (WlOp){.kind = WL_OP_WAIT, .request = receive.request});
+    wl_request_return(numbers, receive.request);
+}
+
+static Pending take_key(WlSimgridReader *reader)
+{
+    Pending key = {.source = take_rank(reader, TRUE)};
+    key.destination = take_rank(reader, FALSE);
+    key.tag = take_tag(reader, TRUE);
+    return key;
+}
+
+static void read_wait(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    Rank *rank = &reader->ranks[reader->rank];
+    Pending key = take_key(reader);
+    for (guint32 i = rank->first; i < rank->end; i++) {
+        Pending found = rank->pending[i];
+        if (!same_key(&found, &key))
+            continue;
+        emit(reader, (WlOp){.kind = WL_OP_WAIT, .request = found.request});
+        wl_request_return(&rank->numbers, found.request);
+        memmove(rank->pending + rank->first + 1, rank->pending + rank->first,
+                (i - rank->first) * sizeof found);
+        rank->first++;
+        rank->tested -= (guint32)found.tested;
+        if (!found.replaced)
+            return;
+    }
+    reader->stray_waits++;
+}
+
+static void read_test(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    Rank *rank = &reader->ranks[reader->rank];
+    Pending key = take_key(reader);
+    for (guint32 i = rank->end; i-- > rank->first;) {
+        if (same_key(&rank->pending[i], &key)) {
+            rank->tested += !rank->pending[i].tested;
+            rank->pending[i].tested = TRUE;
+            break;
+        }
+    }
+    emit(reader, (WlOp){.kind = WL_OP_TEST});
+}
+
+static void read_waitall(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    Rank *rank = &reader->ranks[reader->rank];
+    if (has_more(reader))
+        take_count(reader);
+    rank->first = rank->end = rank->tested = 0;
+    wl_request_return_all(&rank->numbers);
+    emit(reader, (WlOp){.kind = WL_OP_WAIT_ALL});
+}
+
+static void read_compute(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = take_flops(reader)});
+}
+
+static void read_sleep(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    double seconds = take_number(reader, 0, 8e6, "seconds from 0 to 8e6");
+    emit(reader, (WlOp){.kind = WL_OP_SLEEP, .amount = wl_time_round(seconds * (double)WL_SECOND)});
+}
+
+static void read_init(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    reader->ranks[reader->rank].initialised = TRUE;
+    reader->usual_type_size = has_more(reader) ? sizeof(double) : 1;
+    reader->at = "";
+}
+
+static void read_finalize(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    reader->ranks[reader->rank].finalised = TRUE;
+}
+
+/* An action with no traffic; its `flags` says whether it makes a communicator. */
+static void read_remark(WlSimgridReader *reader, const Action *action)
+{
+    reader->splits += action->flags;
+    reader->at = "";
+}
+
+static void emit_collective(WlSimgridReader *reader, const Action *action, WlOp op,
+                            gint64 type_size, gint64 flops)
+{
+    op.kind = WL_OP_COLLECTIVE;
+    op.collective = action->kind;
+    op.member = reader->rank;
+    op.flags = flops ? WL_OP_FREE_REDUCE : 0;
+    op.amount *= type_size;
+    for (guint32 i = 0; op.counts && !reader->error && i < reader->workload->ranks; i++) {
+        reader->counts[i] *= type_size;
+        op.amount = MAX(op.amount, reader->counts[i]);
+    }
+    emit(reader, op);
+    if (flops)
+        emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = flops});
+}
+
+/* barrier, bcast, reduce, allreduce, scan, exscan and reducescatter. */
+static void read_vector(WlSimgridReader *reader, const Action *action)
+{
+    WlCollective collective = action->kind;
+    WlOp op = {0};
+    if (collective == WL_BARRIER) {
+        emit_collective(reader, action, op, 0, 0);
+        return;
+    }
+    if (collective == WL_REDUCE_SCATTER) {
+        take_counts(reader, TRUE);
+        op.counts = reader->counts;
+    } else {
+        op.amount = take_count(reader);
+    }
+    gint64 flops = collective == WL_BCAST ? 0 : take_flops(reader);
+    op.peer = collective == WL_BCAST || collective == WL_REDUCE ? take_root(reader) : 0;
+    emit_collective(reader, action, op, take_type_size(reader), flops);
+}
+
+/* gather, scatter, allgather and alltoall. Where only one side's count is given, that holds. */
+static void read_blocks(WlSimgridReader *reader, const Action *action)
+{
+    gint64 sent = take_count(reader);
+    gint64 received = take_count(reader);
+    WlOp op = {.peer =
+                   action->kind == WL_GATHER || action->kind == WL_SCATTER ? take_root(reader) : 0};
+    sent *= take_type_size(reader);
+    received *= take_type_size(reader);
+    op.amount = (action->kind == WL_SCATTER ? received == 0 : sent != 0) ? sent : received;
+    emit_collective(reader, action, op, 1, 0);
+}
+
+static void read_gatherv(WlSimgridReader *reader, const Action *action)
+{
+    WlOp op = {.amount = take_count(reader)};
+    take_counts(reader, FALSE);
+    op.peer = take_root(reader);
+    gint64 size = take_type_size(reader);
+    take_type_size(reader);
+    emit_collective(reader, action, op, size, 0);
+}
+
+static void read_scatterv(WlSimgridReader *reader, const Action *action)
+{
+    take_counts(reader, TRUE);
+    take_count(reader);
+    WlOp op = {.peer = take_root(reader)};
+    op.counts = op.peer == (gint32)reader->rank ? reader->counts : NULL;
+    gint64 size = take_type_size(reader);
+    take_type_size(reader);
+    emit_collective(reader, action, op, size, 0);
+}
+
+static guint32 count_words(const char *at)
+{
+    guint32 words = 0;
+    for (; *at && *at != '#'; words++)
+        at = wl_skip_spaces(at + strcspn(at, " \t"));
+    return words;
+}
+
+/* The types and the displacements are both optional, so the number of words tells which are here.
+ */
+static void read_allgatherv(WlSimgridReader *reader, const Action *action)
+{
+    take_count(reader);
+    take_counts(reader, TRUE);
+    guint32 ranks = reader->workload->ranks;
+    guint32 left = count_words(reader->at);
+    gint64 size = reader->usual_type_size;
+    if (left == 2 || left != ranks) {
+        take_type_size(reader);
+        size = take_type_size(reader);
+    }
+    if (has_more(reader))
+        take_counts(reader, FALSE);
+    emit_collective(reader, action, (WlOp){.counts = reader->counts}, size, 0);
+}
+
+static void read_alltoallv(WlSimgridReader *reader, const Action *action)
+{
+    take_count(reader);
+    take_counts(reader, TRUE);
+    take_count(reader);
+    take_counts(reader, FALSE);
+    gint64 size = take_type_size(reader);
+    take_type_size(reader);
+    emit_collective(reader, action, (WlOp){.counts = reader->counts}, size, 0);
+}
+
+#define MESSAGE "RANK TAG COUNT [TYPE]"
+#define ROOTED_BLOCKS "SENDCOUNT RECVCOUNT [ROOT [SENDTYPE [RECVTYPE]]]"
+#define BLOCKS "SENDCOUNT RECVCOUNT [SENDTYPE [RECVTYPE]]"
+
+/* The commonest come first. */
+static const Action ACTIONS[] = {
+    {"irecv", read_message, MESSAGE, WL_OP_RECEIVE, NONBLOCKING},
+    {"isend", read_message, MESSAGE, WL_OP_SEND, NONBLOCKING},
+    {"waitall", read_waitall, "[COUNT]", 0, 0},
+    {"compute", read_compute, "FLOPS", 0, 0},
+    {"send", read_message, MESSAGE, WL_OP_SEND, 0},
+    {"recv", read_message, MESSAGE, WL_OP_RECEIVE, 0},
+    {"wait", read_wait, "SOURCE DESTINATION TAG", 0, 0},
+    {"test", read_test, "SOURCE DESTINATION TAG", 0, 0},
+    {"sendrecv", read_sendrecv, "SENDCOUNT DESTINATION RECVCOUNT SOURCE [SENDTYPE [RECVTYPE]]", 0,
+     0},
+    {"ssend", read_message, MESSAGE, WL_OP_SEND, WL_OP_SYNCHRONOUS},
+    {"issend", read_message, MESSAGE, WL_OP_SEND, WL_OP_SYNCHRONOUS | NONBLOCKING},
+    {"bsend", read_message, MESSAGE, WL_OP_SEND, WL_OP_BUFFERED},
+    {"ibsend", read_message, MESSAGE, WL_OP_SEND, WL_OP_BUFFERED | NONBLOCKING},
+    {"barrier", read_vector, "", WL_BARRIER, 0},
+    {"bcast", read_vector, "COUNT [ROOT [TYPE]]", WL_BCAST, 0},
+    {"reduce", read_vector, "COUNT FLOPS [ROOT [TYPE]]", WL_REDUCE, 0},
+    {"allreduce", read_vector, "COUNT FLOPS [TYPE]", WL_ALLREDUCE, 0},
+    {"scan", read_vector, "COUNT FLOPS [TYPE]", WL_SCAN, 0},
+    {"exscan", read_vector, "COUNT FLOPS [TYPE]", WL_EXSCAN, 0},
+    {"reducescatter", read_vector, "a COUNT for each rank, FLOPS [TYPE]", WL_REDUCE_SCATTER, 0},
+    {"gather", read_blocks, ROOTED_BLOCKS, WL_GATHER, 0},
+    {"scatter", read_blocks, ROOTED_BLOCKS, WL_SCATTER, 0},
+    {"allgather", read_blocks, BLOCKS, WL_ALLGATHER, 0},
+    {"alltoall", read_blocks, BLOCKS, WL_ALLTOALL, 0},
+    {"gatherv", read_gatherv, "SENDCOUNT, a RECVCOUNT for each rank, [ROOT [TYPES]]", WL_GATHERV,
+     0},
+    {"scatterv", read_scatterv, "a SENDCOUNT for each rank, RECVCOUNT [ROOT [TYPES]]", WL_SCATTERV,
+     0},
+    {"allgatherv", read_allgatherv, "SENDCOUNT, a RECVCOUNT for each rank, [TYPES]", WL_ALLGATHERV,
+     0},
+    {"alltoallv", read_alltoallv,
+     "TOTAL, a SENDCOUNT for each rank, TOTAL, a RECVCOUNT for each rank, [TYPES]", WL_ALLTOALLV,
+     0},
+    {"sleep", read_sleep, "SECONDS", 0, 0},
+    {"init", read_init, "", 0, 0},
+    {"finalize", read_finalize, "", 0, 0},
+    {"comm_size", read_remark, "", 0, 0},
+    {"location", read_remark, "", 0, 0},
+    {"comm_dup", read_remark, "", 0, 1},
+    {"comm_split", read_remark, "", 0, 1},
+};
+
+static const Action *take_action(WlSimgridReader *reader)
+{
+    /* Before 3.20 these two had a capital and no tag, so their arguments would be misread. */
+    if (G_UNLIKELY(*reader->at == 'I') &&
+        (g_str_has_prefix(reader->at, "Isend") || g_str_has_prefix(reader->at, "Irecv")) &&
+        count_words(reader->at) < 5) {
+        wl_error_set(&reader->error, WL_ERROR_INPUT,
+                     "this is the spelling of SimGrid 3.19 and before; convert the trace with "
+                     "simgrid_convert_TI_traces");
+        return NULL;
+    }
+    for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++)
+        if ((*reader->at | 0x20) == action->name[0] && wl_scan_keyword(&reader->at, action->name))
+            return action;
+    g_autofree char *word = g_strndup(reader->at, MIN(40, strcspn(reader->at, " \t")));
+    g_autofree char *escaped = g_strescape(word, NULL);
+    int index = 0;
+    if (WL_CHOOSE_ROW(escaped, ACTIONS, "action", &index, &reader->error))
+        fail(reader, "an action");
+    return NULL;
+}
+
+static void read_line(WlSimgridReader *reader, guint32 owner)
+{
+    reader->rank = (guint32)take_rank(reader, FALSE);
+    if (G_UNLIKELY(!reader->error && owner != WL_SIMGRID_ALL_RANKS && reader->rank != owner))
+        wl_error_set(
+            &reader->error, WL_ERROR_INPUT,
+            "a line of rank %u is in rank %u's file; the index must list the files in rank order",
+            reader->rank, owner);
+    const Action *action = reader->error ? NULL : take_action(reader);
+    if (!action)
+        return;
+    action->read(reader, action);
+    if (G_UNLIKELY(reader->error)) {
+        g_autoptr(GError) cause = g_steal_pointer(&reader->error);
+        wl_error_set(&reader->error, WL_ERROR_INPUT, "%s; %s takes %s", cause->message,
+                     action->name, action->arguments);
+    }
+    reader->surplus_lines += (guint64)has_more(reader);
+}
+
+gboolean wl_simgrid_read_file(WlSimgridReader *reader, const char *path, guint32 rank,
+                              GError **error)
+{
+    g_autoptr(WlLines) lines = wl_lines_open(path, error);
+    if (!lines)
+        return FALSE;
+    g_ptr_array_add(reader->workload->files, g_strdup(path));
+    while (!reader->error && (reader->at = wl_lines_next(lines, &reader->error))) {
+        reader->at = wl_skip_spaces(reader->at);
+        reader->line = wl_lines_number(lines);
+        if (has_more(reader))
+            read_line(reader, rank);
+        if (G_UNLIKELY(reader->error))
+            wl_lines_blame(lines, &reader->error);
+    }
+    if (reader->error) {
+        g_propagate_error(error, g_steal_pointer(&reader->error));
+        return FALSE;
+    }
+    if (rank != WL_SIMGRID_ALL_RANKS)
+        wl_tape_end_thread(reader->workload, rank);
+    return TRUE;
+}
+
+gboolean wl_simgrid_finish(WlSimgridReader *reader, GError **error)
+{
+    WlWorkload *workload = reader->workload;
+    guint64 unfinished = 0;
+    for (guint32 rank = 0; rank < workload->ranks; rank++)
+        unfinished += reader->ranks[rank].initialised && !reader->ranks[rank].finalised;
+    const struct {
+        guint64 count;
+        const char *text;
+    } remarks[] = {
+        {unfinished, "ranks that end without finalize, so the trace may be cut short"},
+        {reader->derived_types,
+         "derived datatypes (-1), whose size the trace lacks, taken as 0 bytes"},
+        {reader->splits,
+         "comm_split and comm_dup calls left out; every collective spans all ranks"},
+        {reader->stray_waits, "waits left out, as they name no pending request"},
+        {reader->surplus_lines, "lines whose surplus arguments were left out"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(remarks); i++)
+        if (remarks[i].count)
+            wl_warn(workload->warnings, "%s: %" G_GUINT64_FORMAT " %s", workload->name,
+                    remarks[i].count, remarks[i].text);
+    workload->counts.skipped = reader->splits + reader->stray_waits;
+    return wl_tape_seal(workload, error);
+}
+
+WlSimgridReader *wl_simgrid_reader_new(WlWorkload *workload)
+{
+    WlSimgridReader *reader = g_new0(WlSimgridReader, 1);
+    reader->workload = workload;
+    reader->ranks = g_new0(Rank, workload->ranks);
+    reader->counts = g_new0(WlBytes, workload->ranks);
+    reader->usual_type_size = 1;
+    return reader;
+}
+
+void wl_simgrid_reader_free(WlSimgridReader *reader)
+{
+    for (guint32 rank = 0; rank < reader->workload->ranks; rank++) {
+        g_free(reader->ranks[rank].pending);
+        wl_request_return_all(&reader->ranks[rank].numbers);
+    }
+    g_free(reader->ranks);
+    g_free(reader->counts);
+    g_free(reader);
+}

@@ -1,0 +1,39 @@
+/* Finds a trace from a path, tells its format, and reads it.
+ *
+ * A new format is one file that defines a WlTraceFormat, and one row in trace.c. */
+#pragma once
+#include "workload/workload.h"
+
+/* What a file's name and first bytes are enough to tell. */
+typedef struct {
+    const char *path;
+    const guint8 *bytes; /* the first few hundred */
+    gsize length;
+    const char *line; /* its first line that is not blank or a comment; "" if it is not text */
+} WlTraceSample;
+
+typedef enum {
+    WL_TRACE_FOREIGN,
+    WL_TRACE_PIECE, /* one rank's file, or a file that may be one */
+    WL_TRACE_WHOLE, /* an anchor, an index or a whole trace */
+} WlTraceRole;
+
+typedef struct {
+    const char *name;
+    WlTraceRole (*recognise)(const WlTraceSample *sample);
+    WlWorkload *(*read)(const char *path, GError **error); /* from a whole or any piece */
+} WlTraceFormat;
+
+extern const WlTraceFormat wl_otf2_format, wl_goal_format, wl_simgrid_format;
+
+/* Reads a trace given by its anchor or index, one of its per-rank files, or its folder. */
+WlWorkload *wl_trace_read(const char *path, GError **error);
+
+/* Whether a path is a folder, or a file that starts as a trace does. */
+gboolean wl_trace_is_one(const char *path);
+
+/* A file's role in one format; WL_TRACE_FOREIGN if it cannot be read. */
+WlTraceRole wl_trace_role(const WlTraceFormat *format, const char *path);
+
+/* The paths of a folder's entries, sorted, without hidden ones. Empty if it cannot be read. */
+GPtrArray *wl_trace_list_folder(const char *folder);

@@ -1,0 +1,93 @@
+/* A parallel program, ready to be simulated any number of times, on any threads.
+ *
+ * Each rank has one or more threads, each on a core of its own. Threads are numbered through the
+ * job, rank by rank. A thread runs a stream of ops in order, or takes them from its rank's
+ * dependency graph. */
+#pragma once
+#include "node/core.h"
+#include "workload/op.h"
+
+typedef struct WlTape WlTape;
+typedef struct WlGraph WlGraph;
+
+typedef struct {
+    guint32 size;
+    guint32 *members; /* ranks of the world; NULL for the world, and for each rank by itself */
+} WlCommunicator;
+
+typedef struct {
+    guint64 ops;
+    guint64 messages; /* the program's own point-to-point sends */
+    guint64 bytes_sent;
+    guint64 collectives;  /* calls, summed over ranks */
+    guint64 skipped;      /* calls left out */
+    WlTime recorded_time; /* -1 if the trace does not give it */
+} WlTraceCounts;
+
+/* Bit n of a set of patterns stands for the wildcards n: 1 is any tag, and 2 any source. */
+enum { WL_ANY_TAG_BIT = 1, WL_ANY_SOURCE_BIT = 2 };
+
+typedef struct {
+    char *name;
+    const char *format;
+    guint32 ranks;
+    guint32 threads;
+    guint32 *first_thread;   /* by rank, and one more; NULL if each rank has one thread */
+    guint32 *recorded_nodes; /* by rank; NULL if the trace does not say */
+    guint8 nics;             /* one more than any op's `nic` */
+    guint8 send_patterns, receive_patterns;
+    guint32 collectives_used; /* a bit for each WlCollective */
+    GArray *communicators;    /* WlCommunicator */
+    GPtrArray *shared_counts; /* arrays of WlBytes; row 0 is unused */
+    GPtrArray *files;         /* what an op's `place` refers to: one for all threads, or one each */
+    const char *place_name;   /* "event"; NULL for lines */
+    WlTraceCounts counts;
+    GPtrArray *warnings;
+    WlTape *tape;   /* a trace has either this */
+    WlGraph *graph; /* or this; a benchmark has neither */
+} WlWorkload;
+
+/* One run's position in every thread's ops. */
+typedef struct WlStream WlStream;
+struct WlStream {
+    gboolean (*next)(WlStream *stream, guint32 thread, WlOp *op); /* FALSE at the thread's end */
+    void (*mark)(WlStream *stream, guint32 thread, gint32 tag, const WlCore *core);
+    void (*free)(WlStream *stream);
+};
+
+WlWorkload *wl_workload_new(const char *name, const char *format, guint32 ranks);
+void wl_workload_free(WlWorkload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlWorkload, wl_workload_free)
+
+void wl_stream_free(WlStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStream, wl_stream_free)
+
+/* Takes `members`, and returns the communicator's number. */
+guint32 wl_workload_add_communicator(WlWorkload *workload, guint32 size, guint32 *members);
+
+/* Adds an op to the counts, and its wildcards to the patterns. */
+void wl_workload_count(WlWorkload *workload, const WlOp *op);
+
+/* Where an op came from, for messages: "app.txt:12". NULL for a benchmark's. */
+char *wl_workload_locate(const WlWorkload *workload, guint32 thread, guint32 place);
+
+static inline guint32 wl_workload_first_thread(const WlWorkload *workload, guint32 rank)
+{
+    return workload->first_thread ? workload->first_thread[rank] : rank;
+}
+
+static inline const WlCommunicator *wl_workload_communicator(const WlWorkload *workload,
+                                                             guint32 index)
+{
+    return &g_array_index(workload->communicators, WlCommunicator, index);
+}
+
+/* Hands out one thread's request numbers, from 1, keeping them small. Zeroed, it has none out. */
+typedef struct {
+    guint32 highest;
+    GArray *returned;
+} WlRequestNumbers;
+
+guint32 wl_request_take(WlRequestNumbers *numbers);
+void wl_request_return(WlRequestNumbers *numbers, guint32 request);
+void wl_request_return_all(WlRequestNumbers *numbers); /* and frees its memory */
