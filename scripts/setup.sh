@@ -22,6 +22,7 @@ need_build_tools() {
     need_library cairo-svg libcairo2-dev
     need_library pangocairo libpango1.0-dev
     need_library jansson libjansson-dev
+    need_library libzstd libzstd-dev
     need_library otf2 libopen-trace-format2-dev
     [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || missing="$missing fontconfig fonts-dejavu-core"
 }

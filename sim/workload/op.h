@@ -11,12 +11,15 @@ typedef enum {
     WL_OP_SEND,       /* amount: bytes */
     WL_OP_RECEIVE,    /* amount: the buffer's bytes */
     WL_OP_COLLECTIVE, /* see below */
-    WL_OP_WAIT,       /* for `request` */
-    WL_OP_WAIT_ALL,   /* for all the thread's requests */
-    WL_OP_TEST,       /* lets the library make progress, and waits for nothing */
-    WL_OP_SIGNAL,     /* adds one to the thread's count of signals */
-    WL_OP_AWAIT,      /* until thread `peer` of the same rank has signalled `amount` times */
-    WL_OP_MARK,       /* shows the core's clock to the stream, with `tag` */
+    WL_OP_PUT,        /* amount: bytes to `peer`'s memory; ends when they are known to be there */
+    WL_OP_GET,        /* amount: bytes from `peer`'s memory */
+    WL_OP_PROBE, /* waits, like a receive without wildcards, and leaves the message where it is */
+    WL_OP_WAIT,  /* for `request` */
+    WL_OP_WAIT_ALL, /* for all the thread's requests */
+    WL_OP_TEST,     /* lets the library make progress, and waits for nothing */
+    WL_OP_SIGNAL,   /* adds one to the thread's count of signals */
+    WL_OP_AWAIT,    /* until thread `peer` of the same rank has signalled `amount` times */
+    WL_OP_MARK,     /* shows the core's clock to the stream, with `tag` */
 } WlOpKind;
 
 enum {
@@ -25,6 +28,9 @@ enum {
     WL_OP_FREE_REDUCE = 1 << 2,   /* the trace gives a collective's arithmetic separately */
     WL_OP_PROPORTIONS = 1 << 3,   /* `counts` only divides `amount` among the members */
     WL_OP_IN_COLLECTIVE = 1 << 4, /* a message of `collective`, and not the program's own */
+    WL_OP_IMPLIED =
+        1 << 5, /* traffic that a call such as MPI_Win_fence implies; not in the counts */
+    WL_OP_ACCUMULATES = 1 << 6, /* a put or get whose bytes the target's core adds to its own */
 };
 
 #define WL_ANY (-1) /* as a source or a tag */
@@ -53,5 +59,7 @@ typedef struct {
     guint32 place;         /* the line or record that it came from */
     guint32 shared_counts; /* if not 0, `counts` is that row of the workload's shared_counts */
     gint64 amount;
+    WlTime
+        recorded_at; /* for a compute in a timed trace: when it began, from the end of MPI_Init */
     const WlBytes *counts; /* by member; lasts until the thread's next op */
 } WlOp;

@@ -83,7 +83,7 @@ static void write_chunk(WlTape *tape, Track *track)
 static guint8 *put_fields(guint8 *at, const WlOp *op)
 {
     at = wl_varint_put(at, (guint64)op->amount);
-    at = wl_varint_put(at, op->request);
+    at = wl_varint_put(at, op->kind == WL_OP_COMPUTE ? (guint64)op->recorded_at : op->request);
     if (op->kind <= WL_OP_SLEEP || op->kind == WL_OP_WAIT || op->kind == WL_OP_WAIT_ALL)
         return at;
     at = wl_varint_put(at, op->communicator);
@@ -99,7 +99,10 @@ static guint8 *put_fields(guint8 *at, const WlOp *op)
 static const guint8 *take_fields(const guint8 *at, WlOp *op)
 {
     op->amount = (gint64)wl_varint_take(&at);
-    op->request = (guint32)wl_varint_take(&at);
+    if (op->kind == WL_OP_COMPUTE)
+        op->recorded_at = (WlTime)wl_varint_take(&at);
+    else
+        op->request = (guint32)wl_varint_take(&at);
     if (op->kind <= WL_OP_SLEEP || op->kind == WL_OP_WAIT || op->kind == WL_OP_WAIT_ALL)
         return at;
     op->communicator = (guint32)wl_varint_take(&at);

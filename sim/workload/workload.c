@@ -24,6 +24,7 @@ WlWorkload *wl_workload_new(const char *name, const char *format, guint32 ranks)
     g_ptr_array_add(workload->shared_counts, NULL);
     workload->files = g_ptr_array_new_with_free_func(g_free);
     workload->counts.recorded_time = -1;
+    workload->profile = wl_profile_new(ranks);
     workload->warnings = wl_warnings_new();
     return workload;
 }
@@ -38,6 +39,8 @@ void wl_workload_free(WlWorkload *workload)
     g_ptr_array_unref(workload->shared_counts);
     g_ptr_array_unref(workload->files);
     g_ptr_array_unref(workload->warnings);
+    wl_profile_free(workload->profile);
+    g_free(workload->recorded_cpu);
     g_free(workload->first_thread);
     g_free(workload->recorded_nodes);
     g_free(workload->name);
@@ -60,6 +63,8 @@ guint32 wl_workload_add_communicator(WlWorkload *workload, guint32 size, guint32
 void wl_workload_count(WlWorkload *workload, const WlOp *op)
 {
     workload->counts.ops++;
+    if (op->flags & WL_OP_IMPLIED)
+        return;
     if (op->kind == WL_OP_COLLECTIVE) {
         workload->counts.collectives++;
         workload->collectives_used |= 1U << op->collective;

@@ -6,6 +6,7 @@
 #pragma once
 #include "node/core.h"
 #include "workload/op.h"
+#include "workload/profile.h"
 
 typedef struct WlTape WlTape;
 typedef struct WlGraph WlGraph;
@@ -42,6 +43,8 @@ typedef struct {
     GPtrArray *files;         /* what an op's `place` refers to: one for all threads, or one each */
     const char *place_name;   /* "event"; NULL for lines */
     WlTraceCounts counts;
+    WlProfile *profile;
+    char *recorded_cpu; /* the processor's model name; NULL if the trace does not give it */
     GPtrArray *warnings;
     WlTape *tape;   /* a trace has either this */
     WlGraph *graph; /* or this; a benchmark has neither */

@@ -1,0 +1,65 @@
+"""What the command tests share. WIRELAG names the program under test."""
+
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+WIRELAG = Path(os.environ.get("WIRELAG", ROOT / "out/bin/wirelag")).resolve()
+
+needs_shared = unittest.skipUnless(SHARED.is_dir(), "../shared is absent")
+
+
+def read_tsv(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+class Case(unittest.TestCase):
+    """Runs wirelag in a scratch folder of the test's own."""
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def run_wirelag(self, *arguments, status=0, **options):
+        options = {"stdout": subprocess.PIPE, "timeout": 300, "cwd": self.folder, **options}
+        done = subprocess.run([WIRELAG, *map(str, arguments)], stderr=subprocess.PIPE, text=True,
+                              stdin=subprocess.DEVNULL, **options)
+        self.assertEqual(done.returncode, status, f"{arguments}\n{done.stderr}")
+        return done
+
+    def document(self, *arguments, **options):
+        return json.loads(self.run_wirelag(*arguments, "--json", **options).stdout)
+
+    def rows(self, *arguments):
+        return self.document(*arguments)["rows"]
+
+    def row(self, *arguments):
+        (only,) = self.rows(*arguments)
+        return only
+
+    def refused(self, arguments, *phrases, status=2):
+        """The command fails with nothing on standard output, and its message has each phrase."""
+        done = self.run_wirelag(*arguments, status=status)
+        self.assertEqual(done.stdout, "")
+        for phrase in phrases:
+            self.assertIn(phrase, done.stderr)
+
+    def warned(self, arguments, phrase):
+        self.assertIn(phrase, "\n".join(self.document(*arguments)["warnings"]))
+
+    def close(self, value, expected, tolerance=1e-6):
+        self.assertAlmostEqual(value, expected, delta=abs(expected) * tolerance + 2e-6)
