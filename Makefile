@@ -1,7 +1,7 @@
 # `make help` lists the targets. Everything built goes under out/.
 
 OUT ?= out
-CFLAGS ?= -O2 -g -flto=auto
+CFLAGS ?= -O3 -g -flto=auto
 PYTHON ?= python3
 WIRELAG := $(OUT)/bin/wirelag
 

@@ -32,6 +32,15 @@ void wl_histogram_add(WlHistogram *histogram, WlTime time)
     histogram->total++;
 }
 
+void wl_histogram_merge(WlHistogram *histogram, const WlHistogram *other)
+{
+    for (gsize bin = 0; bin < BINS; bin++) {
+        histogram->bins[bin].count += other->bins[bin].count;
+        histogram->bins[bin].largest = MAX(histogram->bins[bin].largest, other->bins[bin].largest);
+    }
+    histogram->total += other->total;
+}
+
 WlTime wl_histogram_percentile(const WlHistogram *histogram, double fraction)
 {
     guint64 wanted = MAX(1, (guint64)ceil(fraction * (double)histogram->total));

@@ -4,18 +4,22 @@
 #include <glib.h>
 #include <string.h>
 
+/* Inlined, these functions' words and limits become constants. */
+#define WL_ALWAYS_INLINE inline __attribute__((always_inline))
+
 static inline const char *wl_skip_spaces(const char *at)
 {
-    while (*at == ' ' || *at == '\t')
+    at += *at == ' ';
+    while (G_UNLIKELY((guchar)*at <= ' ' && (*at == ' ' || *at == '\t')))
         at++;
     return at;
 }
 
 static inline gboolean wl_is_word_character(char character)
 {
-    guchar letter = (guchar)(character | 0x20);
-    return (letter >= 'a' && letter <= 'z') || (character >= '0' && character <= '9') ||
-           character == '_';
+    static const guint64 bits[4] = {0x03ff000000000000U,
+                                    0x07fffffe87fffffeU}; /* 0-9; A-Z, _, a-z */
+    return (gboolean)(bits[(guchar)character / 64] >> (guchar)character % 64 & 1);
 }
 
 /* Takes a whole word, given in lower case, in any letter case. */
@@ -27,6 +31,18 @@ static inline gboolean wl_scan_keyword(const char **at, const char *word)
             return FALSE;
     if (wl_is_word_character((*at)[length]))
         return FALSE;
+    *at = wl_skip_spaces(*at + length);
+    return TRUE;
+}
+
+/* The same, for a literal word and a line from wl_lines_next(), which may be read past its end. */
+static WL_ALWAYS_INLINE gboolean wl_scan_padded_keyword(const char **at, const char *word)
+{
+    gsize length = strlen(word);
+    if ((**at | 0x20) != word[0])
+        return FALSE;
+    if (length > 8 || memcmp(*at, word, length) != 0 || (*at)[length] != ' ')
+        return wl_scan_keyword(at, word);
     *at = wl_skip_spaces(*at + length);
     return TRUE;
 }
@@ -45,8 +61,9 @@ static inline const char *wl_read_integer(const char *at, gint64 *value)
     gboolean negative = *at == '-';
     const char *digits = at + negative;
     guint64 magnitude = 0;
-    for (at = digits; *at >= '0' && *at <= '9'; at++)
-        magnitude = 10 * magnitude + (guint64)(*at - '0');
+    at = digits;
+    for (guint digit; (digit = (guint)(guchar)*at - '0') < 10; at++)
+        magnitude = 10 * magnitude + digit;
     if (at == digits || at - digits > 18)
         return NULL;
     *value = negative ? -(gint64)magnitude : (gint64)magnitude;

@@ -31,6 +31,7 @@ struct WlMatcher {
     guint64 posted;
     guint8 patterns[2]; /* of receives, and of sends */
     gboolean has_wildcards;
+    gint32 first_reserved_tag;
 };
 
 WlMatcher *wl_matcher_new(const WlWorkload *workload)
@@ -41,6 +42,7 @@ WlMatcher *wl_matcher_new(const WlWorkload *workload)
     matcher->patterns[0] = workload->receive_patterns;
     matcher->patterns[1] = workload->send_patterns;
     matcher->has_wildcards = (workload->receive_patterns | workload->send_patterns) > 1;
+    matcher->first_reserved_tag = workload->first_reserved_tag;
     return matcher;
 }
 
@@ -99,11 +101,13 @@ static gboolean meet_exactly(WlMatcher *matcher, const WlPost *post, WlPost *par
     return TRUE;
 }
 
-static WlKey queue_key(const WlPost *post, guint32 holds_sends, guint32 filed, guint32 seeking)
+static WlKey queue_key(const WlMatcher *matcher, const WlPost *post, guint32 holds_sends,
+                       guint32 filed, guint32 seeking)
 {
     guint32 open = filed | seeking;
-    return wl_key(post->receiver << 5 | holds_sends << 4 | filed << 2 | seeking, post->context,
-                  (open & WL_ANY_SOURCE_BIT) ? 0 : (guint32)post->source,
+    guint32 reserved = matcher->first_reserved_tag && post->tag >= matcher->first_reserved_tag;
+    return wl_key(post->receiver << 6 | reserved << 5 | holds_sends << 4 | filed << 2 | seeking,
+                  post->context, (open & WL_ANY_SOURCE_BIT) ? 0 : (guint32)post->source,
                   (open & WL_ANY_TAG_BIT) ? 0 : (guint32)post->tag);
 }
 
@@ -148,7 +152,8 @@ static gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPo
     for (guint32 other = 0; other < PATTERNS; other++) {
         const WlMapSlot *slot =
             (others >> other & 1)
-                ? wl_map_find(&matcher->queues, queue_key(post, !post->is_send, other, own))
+                ? wl_map_find(&matcher->queues,
+                              queue_key(matcher, post, !post->is_send, other, own))
                 : NULL;
         guint32 head = slot ? link_at(matcher, slot->value)->entry : 0;
         if (head && (!oldest || entry_at(matcher, head)->order < entry_at(matcher, oldest)->order))
@@ -162,7 +167,7 @@ static gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPo
     guint32 entry = keep(matcher, post);
     for (guint32 other = 0; other < PATTERNS; other++)
         if (others >> other & 1)
-            add_link(matcher, entry, queue_key(post, post->is_send, own, other));
+            add_link(matcher, entry, queue_key(matcher, post, post->is_send, own, other));
     return FALSE;
 }
 

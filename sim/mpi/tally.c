@@ -59,6 +59,16 @@ void wl_tally_finish(WlTally *tally, guint32 rank, const WlCore *core)
     tally->cpu.stolen += (double)core->times.stolen;
 }
 
+void wl_tally_pool_messages(WlTally *tally, const WlTally *other)
+{
+    wl_histogram_merge(tally->latencies, other->latencies);
+    for (gsize i = 0; i < WL_SIZE_CLASSES; i++) {
+        tally->sizes[i].messages += other->sizes[i].messages;
+        tally->sizes[i].bytes += other->sizes[i].bytes;
+        tally->sizes[i].latency += other->sizes[i].latency;
+    }
+}
+
 static int compare_pairs(const void *a, const void *b)
 {
     const WlPair *first = a;

@@ -48,6 +48,9 @@ void wl_tally_arrival(WlTally *tally, WlBytes bytes, WlTime latency);
 /* Takes a rank's finish time and CPU times from its main thread's core. */
 void wl_tally_finish(WlTally *tally, guint32 rank, const WlCore *core);
 
+/* Pools the latencies of another run of the same workload with this one's. */
+void wl_tally_pool_messages(WlTally *tally, const WlTally *other);
+
 /* Sorts the pairs by source and then destination. No more may be counted. */
 void wl_tally_sort_pairs(WlTally *tally);
 

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     char *heading;
+    gboolean as_shares;
     Bar bars[MOST_BARS];
     guint count, left_out;
     double height; /* of its bars */
@@ -59,10 +60,11 @@ void wl_bar_plot_free(WlBarPlot *plot)
     g_free(plot);
 }
 
-void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading)
+void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading, gboolean as_shares)
 {
     Panel *panel = g_new0(Panel, 1);
     panel->heading = g_strdup(heading);
+    panel->as_shares = as_shares;
     g_ptr_array_add(plot->panels, panel);
 }
 
@@ -85,7 +87,9 @@ void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family,
         bar->total += parts[i];
     }
     panel->height += BAR_STEP;
-    panel->longest = MAX(panel->longest, bar->total);
+    for (gsize i = 0; panel->as_shares && bar->total > 0 && i < WL_BAR_PARTS; i++)
+        bar->parts[i] *= 100 / bar->total;
+    panel->longest = panel->as_shares ? 100 : MAX(panel->longest, bar->total);
 }
 
 static double height_of(const Panel *panel)
@@ -103,7 +107,9 @@ static void draw_axis(cairo_t *canvas, const Panel *panel, double left, double t
                                                  : 1);
     for (int tick = 0; tick * step <= panel->longest; tick++) {
         double x = left + tick * step * scale;
-        g_autofree char *label = wl_quantity_format(tick * step, WL_QUANTITY_TIME);
+        g_autofree char *label = panel->as_shares
+                                     ? g_strdup_printf("%.0f%%", tick * step)
+                                     : wl_quantity_format(tick * step, WL_QUANTITY_TIME);
         wl_canvas_colour(canvas, tick ? WL_GRID : WL_FAINT_INK);
         wl_canvas_line(canvas, x, top, x, top + panel->height + 3);
         wl_canvas_colour(canvas, WL_INK);
@@ -132,7 +138,8 @@ static void draw_panel(cairo_t *canvas, const Panel *panel, double left, double 
         }
         g_autofree char *total = wl_quantity_format(bar->total, WL_QUANTITY_TIME);
         wl_canvas_colour(canvas, WL_INK);
-        wl_canvas_text(canvas, total, (WlTextPlace){x + 6, top + bar->y, .align = 0});
+        wl_canvas_text(canvas, panel->as_shares ? "" : total,
+                       (WlTextPlace){x + 6, top + bar->y, .align = 0});
         wl_canvas_text(canvas, bar->label,
                        (WlTextPlace){left - 8, top + bar->y, .align = 1, .room = WIDEST_LABEL});
     }

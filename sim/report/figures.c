@@ -32,14 +32,14 @@ static WlFigure against_size(const Source *source, const char *name, const char 
     return (WlFigure){name, title, wl_line_plot_draw(plot, title, source->subtitle)};
 }
 
-/* A replay has one panel. A benchmark has one for the rows of that size. */
-static void add_cpu_panel(const Source *source, WlBarPlot *plot, double bytes)
+/* Takes all of a replay's rows, or a benchmark's rows of that size. */
+static void add_cpu_panel(const Source *source, WlBarPlot *plot, double bytes, gboolean as_shares)
 {
     static const char *const keys[WL_BAR_PARTS] = {"compute_us", "cpu_overhead_us", "cpu_wait_us",
                                                    "cpu_stolen_us"};
-    g_autofree char *heading =
+    g_autofree char *size =
         source->replays ? g_strdup("") : wl_quantity_format(bytes, WL_QUANTITY_BYTES);
-    wl_bar_plot_add_panel(plot, heading);
+    wl_bar_plot_add_panel(plot, as_shares ? "As shares" : size, as_shares);
     for (size_t i = 0; i < json_array_size(source->rows); i++) {
         const json_t *row = json_array_get(source->rows, i);
         if (!source->replays && wl_row_number(row, "bytes") != bytes)
@@ -62,9 +62,9 @@ static WlFigure cpu_time(const Source *source)
         largest = fmax(largest, wl_row_number(json_array_get(source->rows, i), "bytes"));
     }
     g_autoptr(WlBarPlot) plot = wl_bar_plot_new();
-    add_cpu_panel(source, plot, smallest);
-    if (largest > smallest)
-        add_cpu_panel(source, plot, largest);
+    add_cpu_panel(source, plot, smallest, FALSE);
+    /* A loaded run can be so much longer that an idle one's parts would not show. */
+    add_cpu_panel(source, plot, largest, source->replays || largest == smallest);
     const char *title = source->replays ? "CPU time of the mean rank"
                                         : "CPU time of the mean rank, for one operation";
     return (WlFigure){"cpu", title, wl_bar_plot_draw(plot, title, source->subtitle)};

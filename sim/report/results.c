@@ -64,14 +64,14 @@ void wl_row_set_trace_counts(json_t *row, const WlWorkload *trace)
                                                     : (double)trace->counts.recorded_time);
 }
 
-static json_t *list_sizes(const GArray *classes)
+static json_t *list_sizes(const GArray *classes, guint32 draws)
 {
     json_t *list = json_array();
     for (guint i = 0; i < classes->len; i++) {
         const WlSizeClass *class = &g_array_index(classes, WlSizeClass, i);
         json_t *entry = json_object();
         wl_row_set_number(entry, "bytes", class->bytes / (double)class->messages);
-        wl_row_set_count(entry, "messages", class->messages);
+        wl_row_set_count(entry, "messages", class->messages / draws);
         wl_row_set_time(entry, "time_us", class->latency / (double)class->messages);
         wl_row_set_number(entry, "bandwidth_MBps",
                           megabytes_a_second(class->bytes, class->latency));
@@ -97,7 +97,7 @@ static void set_replay(json_t *row, const WlCase *one)
     wl_row_set_time(row, "time_high_us", (double)result->replay.time_high);
     wl_row_set_text(row, "algorithm", one->run.algorithm);
     wl_row_set_trace_counts(row, one->run.trace);
-    json_object_set_new(row, "by_size", list_sizes(result->replay.sizes));
+    json_object_set_new(row, "by_size", list_sizes(result->replay.sizes, result->replay.draws));
 }
 
 static void set_details(json_t *row, const WlResult *result)

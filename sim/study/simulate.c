@@ -7,9 +7,9 @@
 #include "study/seating.h"
 #include "workload/tape.h"
 
-/* A loaded replay is drawn again until the draws span this many of the load's periods, unless that
- * would take too many draws, or too many ops and messages in all. */
-enum { LOAD_PERIODS = 100, MOST_DRAWS = 31, DRAW_BUDGET = 4000000 };
+/* A loaded replay that spans fewer than this many of the load's periods is drawn again, as often as
+ * the limits on draws, and on their ops and messages in all, allow. */
+enum { LOAD_PERIODS = 100, MOST_DRAWS = 31, DRAW_BUDGET = 2000000 };
 
 /* A run's machine, laid out. */
 typedef struct {
@@ -123,11 +123,11 @@ static void summarise_replay(const WlTally *tally, WlResult *result)
         any ? (double)wl_histogram_percentile(tally->latencies, 0.99) : (double)NAN;
     if (tally->truncated)
         wl_warn(result->warnings,
-                "%" G_GUINT64_FORMAT " messages are larger than their receive's buffer, "
-                "which MPI treats as an error; they are delivered whole",
+                "messages larger than their receive's buffer, which MPI would refuse, are "
+                "delivered whole: %" G_GUINT64_FORMAT,
                 tally->truncated);
     if (tally->unreceived)
-        wl_warn(result->warnings, "%" G_GUINT64_FORMAT " messages are sent and never received",
+        wl_warn(result->warnings, "messages that are sent and never received: %" G_GUINT64_FORMAT,
                 tally->unreceived);
 }
 
@@ -142,28 +142,29 @@ static gboolean simulate_replay(const Stage *stage, WlResult *result, GError **e
 {
     const WlRun *run = stage->run;
     g_autoptr(GPtrArray) draws = g_ptr_array_new_with_free_func((GDestroyNotify)wl_tally_free);
-    double unspanned = LOAD_PERIODS * (double)wl_load_period(&run->load);
-    for (gboolean again = TRUE; again;) {
+    for (guint64 wanted = 1; draws->len < wanted;) {
         WlTally *tally = wl_tally_new(result->ranks, run->pairs);
         g_ptr_array_add(draws, tally);
         g_autoptr(WlStream) stream = run->trace->tape ? wl_tape_open(run->trace) : NULL;
         if (!run_job(stage, run->trace, stream, draws->len - 1, tally, error))
             return FALSE;
-        unspanned -= (double)tally->end;
-        guint64 cost = run->trace->counts.ops + tally->sent;
-        again = draws->len % 2 == 0 || (unspanned > 0 && draws->len < MOST_DRAWS &&
-                                        cost * (draws->len + 2) <= DRAW_BUDGET);
+        if (draws->len > 1 || tally->end >= LOAD_PERIODS * wl_load_period(&run->load))
+            continue;
+        wanted = MIN(MOST_DRAWS, DRAW_BUDGET / (run->trace->counts.ops + tally->sent + 1)) | 1;
+        if (wanted == 1)
+            wl_warn(result->warnings, "a loaded run is short and was made at only one random "
+                                      "phase; try others with --seed");
     }
-    if (draws->len == 1 && unspanned > 0)
-        wl_warn(
-            result->warnings,
-            "a loaded run is short and was made at only one random phase; try others with --seed");
     g_ptr_array_sort(draws, compare_ends);
     result->replay.draws = draws->len;
     result->replay.time_low = ((WlTally *)draws->pdata[0])->end;
     result->replay.time_high = ((WlTally *)draws->pdata[draws->len - 1])->end;
-    summarise_replay(draws->pdata[draws->len / 2], result);
-    keep_details(run, draws->pdata[draws->len / 2], result);
+    WlTally *median = draws->pdata[draws->len / 2];
+    for (guint i = 0; i < draws->len; i++)
+        if (draws->pdata[i] != median)
+            wl_tally_pool_messages(median, draws->pdata[i]);
+    summarise_replay(median, result);
+    keep_details(run, median, result);
     return TRUE;
 }
 

@@ -41,7 +41,7 @@ typedef struct {
         WlRate bandwidth;                               /* NAN without large messages */
         GArray *sizes;                                  /* WlSizeClass, of those that occur */
         /* A short run under load depends on the load's phases, so it is made several times, and
-         * the one with the median time is reported. */
+         * the one with the median time is reported, but with the messages of them all. */
         guint32 draws;
         WlTime time_low, time_high;
     } replay;

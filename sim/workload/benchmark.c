@@ -8,7 +8,8 @@
 
 enum {
     WINDOW = 64,
-    MOST_IDLE_ITERATIONS = 100,
+    MOST_IDLE_ITERATIONS = 32, /* for a contended run that never repeats itself exactly */
+    IDLE_MESSAGE_BUDGET = 100000,
     LOAD_PERIODS = 100, /* that a loaded run spans */
     FEWEST_LOADED_ITERATIONS = 20,
     MESSAGE_BUDGET = 2000000, /* past it, a large job's many ranks stand in for many periods */
@@ -145,12 +146,13 @@ static gboolean wants_another_iteration(const Run *run)
     const WlBenchmarkPlan *plan = &run->plan;
     if (plan->bare || plan->iterations)
         return run->allowed < (plan->bare ? 1 : plan->iterations + 1);
-    gboolean over_budget = *plan->messages > MESSAGE_BUDGET;
+
     if (!plan->load_period)
-        return run->allowed == 0 || (!over_budget && run->steady_ranks < plan->ranks &&
-                                     run->allowed < MOST_IDLE_ITERATIONS);
+        return run->allowed == 0 ||
+               (*plan->messages < IDLE_MESSAGE_BUDGET && run->steady_ranks < plan->ranks &&
+                run->allowed < MOST_IDLE_ITERATIONS);
     double periods = (double)run->latest / (double)plan->load_period;
-    if (over_budget)
+    if (*plan->messages > MESSAGE_BUDGET)
         return periods * plan->ranks < 2 * LOAD_PERIODS && run->latest > 0;
     return (periods < LOAD_PERIODS && run->latest > 0) || run->allowed < FEWEST_LOADED_ITERATIONS;
 }

@@ -4,13 +4,16 @@
  * any order, and labels that are defined after they are used. Times are nanoseconds. */
 #include "base/error.h"
 #include "base/lines.h"
-#include "base/map.h"
 #include "base/pool.h"
-#include "base/random.h"
 #include "base/scan.h"
+#include "workload/goal_labels.h"
 #include "workload/graph.h"
 #include "workload/trace.h"
 
+/* Schedgen gives collectives' messages tags from here up, and loses their communicator. A receive
+ * with any tag could then take one, as it never could in MPI. If each has a receive of its own,
+ * that would starve one of them, so keeping them apart changes no run that can finish. */
+#define CONVERTED_COLLECTIVE_TAGS 1000000
 #define NO_RANK G_MAXUINT32
 #define UNDEFINED 0x80000000U
 
@@ -21,12 +24,13 @@ typedef struct {
     guint8 *rank_seen;
     guint32 rank; /* whose block is open, or NO_RANK */
     gboolean needs_brace;
-    guint32 comment_line; /* where the open block comment began, or 0 */
-    WlMap label_numbers;  /* from 1 */
+    guint32 comment_line;       /* where the open block comment began, or 0 */
+    WlGoalLabels label_numbers; /* from 1 */
     WlIndexList
         labels;    /* each one's op; until it has one, UNDEFINED plus the line of its first use */
     WlEdge *edges; /* between labels, until the block ends */
     gsize edge_count, edge_capacity;
+    guint64 converted[2]; /* receives and sends with the tags of converted collectives */
 } Reader;
 
 static gboolean expected(const char *what, const char *at, GError **error)
@@ -35,44 +39,32 @@ static gboolean expected(const char *what, const char *at, GError **error)
     return wl_refuse(error, "expected %s, but found %s", what, found);
 }
 
-static inline gboolean scan_number(const char **at, gint64 low, gint64 high, const char *what,
-                                   gint64 *value, GError **error)
+static gboolean expected_number(const char *what, gint64 low, gint64 high, const char *at,
+                                GError **error)
+{
+    g_autofree char *range =
+        g_strdup_printf("%s from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, what, low, high);
+    return expected(range, at, error);
+}
+
+static WL_ALWAYS_INLINE gboolean scan_number(const char **at, gint64 low, gint64 high,
+                                             const char *what, gint64 *value, GError **error)
 {
     const char *end = wl_read_integer(*at, value);
-    if (G_UNLIKELY(!end || *value < low || *value > high || *end == '.')) {
-        g_autofree char *range =
-            g_strdup_printf("%s from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, what, low, high);
-        return expected(range, *at, error);
-    }
+    if (G_UNLIKELY(!end || *value < low || *value > high || *end == '.'))
+        return expected_number(what, low, high, *at, error);
     *at = wl_skip_spaces(end);
     return TRUE;
 }
 
-/* Up to 16 characters are their own key; a longer label's key is a 128-bit hash. */
-static inline gboolean scan_label(const char **at, WlKey *key)
+static inline guint32 label_number(Reader *reader, const WlGoalLabel *label)
 {
-    const char *text = *at;
-    *key = (WlKey){0};
-    gsize length = 0;
-    for (; length < 8 && wl_is_word_character(text[length]); length++)
-        key->high = key->high << 8 | (guchar)text[length];
-    for (; wl_is_word_character(text[length]); length++) {
-        if (length >= 16)
-            *key = (WlKey){wl_random(key->high, key->low), wl_random(key->low, key->high)};
-        key->low = key->low << 8 | (guchar)text[length];
-    }
-    *at = wl_skip_spaces(text + length);
-    return length > 0;
-}
-
-static inline guint32 label_number(Reader *reader, WlKey key)
-{
-    WlMapSlot *slot = wl_map_claim(&reader->label_numbers, key);
-    if (!slot->value) {
+    guint32 *number = wl_goal_labels_claim(&reader->label_numbers, label);
+    if (!*number) {
         wl_index_list_add(&reader->labels, UNDEFINED | wl_lines_number(reader->lines));
-        slot->value = reader->labels.count;
+        *number = reader->labels.count;
     }
-    return slot->value - 1;
+    return *number - 1;
 }
 
 static gboolean scan_message(const Reader *reader, const char **at, WlOp *op, GError **error)
@@ -81,9 +73,9 @@ static gboolean scan_message(const Reader *reader, const char **at, WlOp *op, GE
     gint64 peer = 0;
     if (!scan_number(at, 0, WL_BYTES_LIMIT, "a size", &op->amount, error))
         return FALSE;
-    if (!wl_scan_keyword(at, "b"))
+    if (!wl_scan_padded_keyword(at, "b"))
         return expected("b after the size, as in 1024b", *at, error);
-    if (!(sends ? wl_scan_keyword(at, "to") : wl_scan_keyword(at, "from")))
+    if (!(sends ? wl_scan_padded_keyword(at, "to") : wl_scan_padded_keyword(at, "from")))
         return expected(sends ? "\"to\"" : "\"from\"", *at, error);
     if (!scan_number(at, sends ? 0 : WL_ANY, reader->workload->ranks - 1, "a rank", &peer, error))
         return FALSE;
@@ -95,15 +87,15 @@ static gboolean scan_options(const char **at, WlOp *op, guint8 *core, GError **e
 {
     gboolean is_message = op->kind != WL_OP_COMPUTE;
     for (gint64 value = 0; **at;) {
-        if (is_message && wl_scan_keyword(at, "tag")) {
+        if (is_message && wl_scan_padded_keyword(at, "tag")) {
             if (!scan_number(at, WL_ANY, G_MAXUINT32, "a tag", &value, error))
                 return FALSE;
             op->tag = (gint32)(guint32)value;
-        } else if (wl_scan_keyword(at, "cpu")) {
+        } else if (wl_scan_padded_keyword(at, "cpu")) {
             if (!scan_number(at, 0, G_MAXUINT8, "a cpu", &value, error))
                 return FALSE;
             *core = (guint8)value;
-        } else if (is_message && wl_scan_keyword(at, "nic")) {
+        } else if (is_message && wl_scan_padded_keyword(at, "nic")) {
             if (!scan_number(at, 0, G_MAXUINT8 - 1, "a nic", &value, error))
                 return FALSE;
             op->nic = (guint8)value;
@@ -115,17 +107,17 @@ static gboolean scan_options(const char **at, WlOp *op, guint8 *core, GError **e
 }
 
 /* `label` is NULL for an op without one. */
-static gboolean scan_op(Reader *reader, const char **at, const WlKey *label, GError **error)
+static gboolean scan_op(Reader *reader, const char **at, const WlGoalLabel *label, GError **error)
 {
     WlOp op = {.place = wl_lines_number(reader->lines)};
-    if (wl_scan_keyword(at, "calc")) {
+    if (wl_scan_padded_keyword(at, "calc")) {
         op.kind = WL_OP_COMPUTE;
         if (!scan_number(at, 0, WL_TIME_LIMIT / WL_NANOSECOND, "nanoseconds", &op.amount, error))
             return FALSE;
         op.amount *= WL_NANOSECOND;
     } else {
-        op.kind = wl_scan_keyword(at, "send") ? WL_OP_SEND : WL_OP_RECEIVE;
-        if (op.kind == WL_OP_RECEIVE && !wl_scan_keyword(at, "recv"))
+        op.kind = wl_scan_padded_keyword(at, "send") ? WL_OP_SEND : WL_OP_RECEIVE;
+        if (op.kind == WL_OP_RECEIVE && !wl_scan_padded_keyword(at, "recv"))
             return expected(label ? "send, recv or calc"
                                   : "send, recv, calc, a label with a colon, a dependency or }",
                             *at, error);
@@ -135,10 +127,12 @@ static gboolean scan_op(Reader *reader, const char **at, const WlKey *label, GEr
     guint8 core = 0;
     if (!scan_options(at, &op, &core, error))
         return FALSE;
+    if (op.tag >= CONVERTED_COLLECTIVE_TAGS)
+        reader->converted[op.kind == WL_OP_SEND]++;
     guint32 index = wl_graph_add_op(reader->workload, &op, core);
     if (!label)
         return TRUE;
-    guint32 number = label_number(reader, *label);
+    guint32 number = label_number(reader, label);
     if (!(reader->labels.items[number] & UNDEFINED))
         return wl_refuse(error,
                          "this label is already used in rank %u; give each operation its own",
@@ -150,22 +144,22 @@ static gboolean scan_op(Reader *reader, const char **at, const WlKey *label, GEr
 static gboolean scan_statement(Reader *reader, const char **at, GError **error)
 {
     const char *start = *at;
-    WlKey label;
-    if (scan_label(at, &label)) {
+    WlGoalLabel label;
+    if (wl_goal_label_scan(at, &label)) {
         if (wl_scan_character(at, ':'))
             return scan_op(reader, at, &label, error);
-        gboolean on_end = wl_scan_keyword(at, "requires");
-        if (on_end || wl_scan_keyword(at, "irequires")) {
-            WlKey needed;
-            if (!scan_label(at, &needed))
+        gboolean on_end = wl_scan_padded_keyword(at, "requires");
+        if (on_end || wl_scan_padded_keyword(at, "irequires")) {
+            WlGoalLabel needed;
+            if (!wl_goal_label_scan(at, &needed))
                 return expected("a label", *at, error);
             if (G_UNLIKELY(reader->edge_count == reader->edge_capacity)) {
                 reader->edge_capacity = MAX(256, 2 * reader->edge_capacity);
                 reader->edges = g_renew(WlEdge, reader->edges, reader->edge_capacity);
             }
-            guint32 from = label_number(reader, needed);
+            guint32 from = label_number(reader, &needed);
             reader->edges[reader->edge_count++] =
-                (WlEdge){from, label_number(reader, label), !on_end};
+                (WlEdge){from, label_number(reader, &label), !on_end};
             return TRUE;
         }
     }
@@ -188,7 +182,7 @@ static gboolean end_block(Reader *reader, GError **error)
     if (!wl_graph_end_rank(reader->workload, reader->rank, reader->edges, reader->edge_count,
                            error))
         return FALSE;
-    wl_map_reset(&reader->label_numbers);
+    wl_goal_labels_reset(&reader->label_numbers);
     reader->labels.count = 0;
     reader->edge_count = 0;
     reader->rank = NO_RANK;
@@ -199,7 +193,7 @@ static gboolean scan_heading(Reader *reader, const char **at, GError **error)
 {
     gint64 number = 0;
     if (!reader->workload) {
-        if (!wl_scan_keyword(at, "num_ranks"))
+        if (!wl_scan_padded_keyword(at, "num_ranks"))
             return expected("num_ranks", *at, error);
         if (!scan_number(at, 1, WL_RANKS_LIMIT, "a number of ranks", &number, error))
             return FALSE;
@@ -209,7 +203,7 @@ static gboolean scan_heading(Reader *reader, const char **at, GError **error)
         reader->rank_seen = g_new0(guint8, (gsize)number);
         return TRUE;
     }
-    if (!wl_scan_keyword(at, "rank"))
+    if (!wl_scan_padded_keyword(at, "rank"))
         return expected("a block such as \"rank 0 {\"", *at, error);
     if (!scan_number(at, 0, reader->workload->ranks - 1, "a rank", &number, error))
         return FALSE;
@@ -232,6 +226,8 @@ static inline const char *skip_comments(Reader *reader, const char *at)
             at = end + 2;
         }
         at = wl_skip_spaces(at);
+        if (G_LIKELY(*at > '/' || !*at))
+            return at;
         if (*at == '#' || (at[0] == '/' && at[1] == '/'))
             return "";
         if (at[0] != '/' || at[1] != '*')
@@ -294,6 +290,8 @@ static gboolean scan_file(Reader *reader, GError **error)
     }
     if (!check_ending(reader, error))
         return wl_lines_blame(reader->lines, error);
+    if (reader->converted[0] == reader->converted[1] && reader->workload->send_patterns == 1)
+        reader->workload->first_reserved_tag = CONVERTED_COLLECTIVE_TAGS;
     return wl_graph_seal(reader->workload, error);
 }
 
@@ -303,7 +301,7 @@ static WlWorkload *read_goal(const char *path, GError **error)
     Reader reader = {.path = path, .lines = lines, .rank = NO_RANK};
     gboolean fine = lines && scan_file(&reader, error);
     g_autoptr(WlWorkload) workload = reader.workload;
-    wl_map_clear(&reader.label_numbers);
+    wl_goal_labels_clear(&reader.label_numbers);
     g_free(reader.labels.items);
     g_free(reader.edges);
     g_free(reader.rank_seen);

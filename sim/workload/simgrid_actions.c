@@ -68,6 +68,12 @@ static void fail(WlSimgridReader *reader, const char *what)
     reader->at = "";
 }
 
+static void fail_range(WlSimgridReader *reader, const char *what, gint64 high)
+{
+    g_autofree char *range = g_strdup_printf("%s from 0 to %" G_GINT64_FORMAT, what, high);
+    fail(reader, range);
+}
+
 static inline gboolean ends_word(char character)
 {
     return character == ' ' || character == '\0' || character == '\t';
@@ -97,15 +103,14 @@ static inline double take_number(WlSimgridReader *reader, double low, double hig
 }
 
 /* Takes a number from 0 to high, or gives WL_ANY for either of the two codes. */
-static inline gint32 take_code(WlSimgridReader *reader, gint64 high, const gint32 codes[2],
-                               const char *what)
+static WL_ALWAYS_INLINE gint32 take_code(WlSimgridReader *reader, gint64 high,
+                                         const gint32 codes[2], const char *what)
 {
     gint64 value = 0;
     const char *end = wl_read_integer(reader->at, &value);
     gboolean is_code = codes && (value == codes[0] || value == codes[1]);
     if (G_UNLIKELY(!end || !ends_word(*end) || (!is_code && (value < 0 || value > high)))) {
-        g_autofree char *range = g_strdup_printf("%s from 0 to %" G_GINT64_FORMAT, what, high);
-        fail(reader, range);
+        fail_range(reader, what, high);
         return 0;
     }
     reader->at = wl_skip_spaces(end);
@@ -485,8 +490,17 @@ static const Action *take_action(WlSimgridReader *reader)
                      "simgrid_convert_TI_traces");
         return NULL;
     }
+    for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++) {
+        gsize same = 0;
+        while (action->name[same] && action->name[same] == reader->at[same])
+            same++;
+        if (!action->name[same] && ends_word(reader->at[same])) {
+            reader->at = wl_skip_spaces(reader->at + same);
+            return action;
+        }
+    }
     for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++)
-        if ((*reader->at | 0x20) == action->name[0] && wl_scan_keyword(&reader->at, action->name))
+        if (wl_scan_keyword(&reader->at, action->name))
             return action;
     g_autofree char *word = g_strndup(reader->at, MIN(40, strcspn(reader->at, " \t")));
     g_autofree char *escaped = g_strescape(word, NULL);

@@ -37,11 +37,12 @@ typedef struct {
     guint32 *recorded_nodes; /* by rank; NULL if the trace does not say */
     guint8 nics;             /* one more than any op's `nic` */
     guint8 send_patterns, receive_patterns;
-    guint32 collectives_used; /* a bit for each WlCollective */
-    GArray *communicators;    /* WlCommunicator */
-    GPtrArray *shared_counts; /* arrays of WlBytes; row 0 is unused */
-    GPtrArray *files;         /* what an op's `place` refers to: one for all threads, or one each */
-    const char *place_name;   /* "event"; NULL for lines */
+    gint32 first_reserved_tag; /* if not 0, "any tag" does not match this one or any above it */
+    guint32 collectives_used;  /* a bit for each WlCollective */
+    GArray *communicators;     /* WlCommunicator */
+    GPtrArray *shared_counts;  /* arrays of WlBytes; row 0 is unused */
+    GPtrArray *files;       /* what an op's `place` refers to: one for all threads, or one each */
+    const char *place_name; /* "event"; NULL for lines */
     WlTraceCounts counts;
     WlProfile *profile;
     char *recorded_cpu; /* the processor's model name; NULL if the trace does not give it */

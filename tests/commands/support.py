@@ -63,3 +63,31 @@ class Case(unittest.TestCase):
 
     def close(self, value, expected, tolerance=1e-6):
         self.assertAlmostEqual(value, expected, delta=abs(expected) * tolerance + 2e-6)
+
+    def trace(self, *ranks, name="trace.txt"):
+        """A SimGrid trace in one file, from each rank's actions separated by semicolons."""
+        return self.write(name, "".join(f"{rank} {action.strip()}\n"
+                                        for rank, actions in enumerate(ranks)
+                                        for action in f"init; {actions}; finalize".split(";")
+                                        if action.strip()))
+
+    def finishes(self, *arguments):
+        """Each rank's finish time in a replay, in microseconds."""
+        return self.row("replay", *arguments, "--per-rank")["rank_finish_us"]
+
+    def all_close(self, values, expected, tolerance=1e-6):
+        self.assertEqual(len(values), len(expected))
+        for value, wanted in zip(values, expected):
+            self.close(value, wanted, tolerance)
+
+
+def settings(**values):
+    """--set options, with __ for each dot in a key."""
+    return [word for key, value in values.items()
+            for word in ("--set", f"{key.replace('__', '.')}={value}")]
+
+
+# Free hosts on one switch: a message takes 2 us, and 1 us for each 1,000 bytes.
+STAR = ["--on", "ideal-100g", *settings(fabric__topology="single-switch",
+                                        fabric__link__bandwidth="1GB/s",
+                                        fabric__link__latency="1us")]

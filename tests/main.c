@@ -1,0 +1,15 @@
+#include "suites.h"
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    add_base_tests();
+    add_engine_tests();
+    add_system_tests();
+    add_solver_tests();
+    add_load_tests();
+    add_matching_tests();
+    add_collective_tests();
+    add_otf2_tests();
+    return g_test_run();
+}

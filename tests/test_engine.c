@@ -1,0 +1,78 @@
+#include "base/error.h"
+#include "engine/engine.h"
+#include "suites.h"
+
+enum { EVENTS = 100000 };
+
+typedef struct {
+    WlEngine *engine;
+    WlEventKind kind, deferred;
+    GRand *random;
+    WlTime times[EVENTS];
+    guint32 scheduled, ran, last;
+    WlTime closed; /* the last time whose deferred handler has run */
+} Run;
+
+static void schedule_one(Run *run)
+{
+    /* Few digits at any scale, so that many events share a time. */
+    WlTime delay = (WlTime)draw(run->random, 0, 3) << draw(run->random, 0, 12) * 4;
+    run->times[run->scheduled] = wl_engine_now(run->engine) + delay;
+    wl_engine_schedule(run->engine, run->times[run->scheduled], run->kind, run->scheduled);
+    run->scheduled++;
+}
+
+static void on_event(void *context, guint32 number)
+{
+    Run *run = context;
+    WlTime now = wl_engine_now(run->engine);
+    g_assert_cmpint(now, ==, run->times[number]);
+    g_assert_cmpint(now, >, run->closed);
+    if (run->ran++)
+        g_assert_true(now > run->times[run->last] ||
+                      (now == run->times[run->last] && number > run->last));
+    run->last = number;
+    for (guint32 i = draw(run->random, 0, 3); i > 0 && run->scheduled < EVENTS; i--)
+        schedule_one(run);
+    wl_engine_defer(run->engine, run->deferred);
+}
+
+static void on_end_of_instant(void *context, G_GNUC_UNUSED guint32 unused)
+{
+    Run *run = context;
+    g_assert_cmpint(run->closed, <, wl_engine_now(run->engine));
+    run->closed = wl_engine_now(run->engine);
+}
+
+static void events_run_by_time_then_by_order(void)
+{
+    g_autoptr(WlEngine) engine = wl_engine_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autofree Run *run = g_new0(Run, 1);
+    run->engine = engine;
+    run->random = random;
+    run->closed = -1;
+    run->kind = wl_engine_register(engine, on_event, run);
+    run->deferred = wl_engine_register(engine, on_end_of_instant, run);
+    while (run->scheduled < 100)
+        schedule_one(run);
+    g_assert_true(wl_engine_run(engine, NULL));
+    g_assert_cmpuint(run->ran, ==, EVENTS);
+    g_assert_cmpint(run->closed, ==, wl_engine_now(engine));
+}
+
+static void the_clock_has_a_limit(void)
+{
+    g_autoptr(WlEngine) engine = wl_engine_new();
+    g_autoptr(GError) error = NULL;
+    wl_engine_schedule(engine, wl_time_add(WL_TIME_LIMIT - 1, WL_TIME_LIMIT),
+                       wl_engine_register(engine, NULL, NULL), 0);
+    g_assert_false(wl_engine_run(engine, &error));
+    g_assert_error(error, WL_ERROR, WL_ERROR_INPUT);
+}
+
+void add_engine_tests(void)
+{
+    g_test_add_func("/engine/events-run-by-time-then-by-order", events_run_by_time_then_by_order);
+    g_test_add_func("/engine/the-clock-has-a-limit", the_clock_has_a_limit);
+}
