@@ -34,7 +34,7 @@ static void run_case(GRand *random, guint32 wildness)
     g_autoptr(WlMatcher) matcher = wl_matcher_new(workload);
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(WlPost));
     for (guint32 token = 0; token < G_N_ELEMENTS(ops); token++) {
-        WlPost post = wl_post_of(&ops[token], draw(random, 0, 2), 0, token);
+        WlPost post = wl_post_of(&(WlAction){ops[token], .token = token}, draw(random, 0, 2), 0);
         WlPost partner;
         guint oldest = 0;
         while (oldest < waiting->len && !fit(&g_array_index(waiting, WlPost, oldest), &post))

@@ -134,7 +134,8 @@ static double next_plain_event(const Case *problem, Plain *plain)
 static void compare_with_plain_solver(const Case *problem)
 {
     Plain plain = {0};
-    for (double next; isfinite(next = next_plain_event(problem, &plain)); plain.now = next) {
+    double next = 0;
+    while (isfinite(next = next_plain_event(problem, &plain))) {
         for (guint32 i = 0; i < problem->flow_count; i++) {
             const Flow *flow = &problem->flows[i];
             plain.moved[i] += plain.rates[i] * (next - plain.now);
@@ -145,6 +146,7 @@ static void compare_with_plain_solver(const Case *problem)
             plain.done[i]++;
             plain.moved[i] = 0;
         }
+        plain.now = next;
     }
     for (guint32 i = 0; i < problem->flow_count; i++)
         g_assert_true(plain.done[i] == problem->flows[i].messages &&

@@ -55,7 +55,7 @@ WlMapSlot *wl_map_claim(WlMap *map, WlKey key)
 }
 
 /* Closes the hole by moving later entries back, so that no tombstones build up. */
-void wl_map_remove(WlMap *map, WlMapSlot *slot)
+void wl_map_remove(WlMap *map, const WlMapSlot *slot)
 {
     guint32 mask = map->capacity - 1;
     guint32 hole = (guint32)(slot - map->slots);

@@ -29,7 +29,7 @@ static inline WlKey wl_key(guint32 a, guint32 b, guint32 c, guint32 d)
 WlMapSlot *wl_map_find(const WlMap *map, WlKey key); /* NULL if absent */
 WlMapSlot *wl_map_claim(WlMap *map, WlKey key);      /* adds the key, with value 0, if absent */
 
-void wl_map_remove(WlMap *map, WlMapSlot *slot);
+void wl_map_remove(WlMap *map, const WlMapSlot *slot);
 void wl_map_clear(WlMap *map);
 
 /* Removes every key, in time proportional to their number. */

@@ -195,6 +195,10 @@ static char *format_scaled(double value, double step, const char *const *units)
 
 char *wl_quantity_format(double value, WlQuantity quantity)
 {
+    if (value < 0) {
+        g_autofree char *size = wl_quantity_format(-value, quantity);
+        return g_strconcat("-", size, NULL);
+    }
     if (isinf(value))
         return g_strdup("unlimited");
     switch (quantity) {

@@ -13,6 +13,8 @@ static void clear_arguments(WlArguments *arguments)
     g_strfreev(arguments->operands);
     g_free(arguments->output);
     g_free(arguments->jobs);
+    g_free(arguments->timeline);
+    g_free(arguments->to);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlArguments, clear_arguments)
 
@@ -34,15 +36,23 @@ static GArray *list_entries(const WlCommand *command, WlArguments *arguments)
         if (command->options & WL_OPTION_BIT(option))
             g_array_append_val(entries, entry);
     }
-    const GOptionEntry jobs = {"jobs",
-                               'j',
-                               0,
-                               G_OPTION_ARG_FILENAME,
-                               &arguments->jobs,
-                               "Threads to run on (default: one a core)",
-                               "N"};
+    const GOptionEntry for_studies[] = {
+        {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &arguments->jobs,
+         "Threads to run on (default: one a core)", "N"},
+        {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &arguments->timeline,
+         "Writes a timeline for Perfetto, and for a small run a Gantt plot", "FILE"},
+    };
     if (command->options & WL_OPTION_BIT(WL_OPTION_SEED))
-        g_array_append_val(entries, jobs);
+        g_array_append_vals(entries, for_studies, G_N_ELEMENTS(for_studies));
+    const GOptionEntry to = {"to",
+                             0,
+                             0,
+                             G_OPTION_ARG_FILENAME,
+                             &arguments->to,
+                             "goal or simgrid (default: by the output's extension)",
+                             "FORMAT"};
+    if (command == &wl_convert_command)
+        g_array_append_val(entries, to);
     gboolean is_folder = g_strcmp0(command->output, "DIR") == 0;
     const GOptionEntry output = {"output",
                                  'o',

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "mpi/job.h"
+#include "workload/benchmark.h"
 
 static void list_shelf(json_t *document, const WlShelf *shelf, gboolean with_kind)
 {
@@ -37,9 +38,23 @@ static void list_algorithms(json_t *document, G_GNUC_UNUSED const char *unused)
     }
 }
 
+static void list_benchmarks(json_t *document, G_GNUC_UNUSED const char *unused)
+{
+    WlBenchmark benchmark;
+    for (gsize i = 0; wl_benchmark_at(i, &benchmark); i++) {
+        g_autofree char *description =
+            g_strconcat(benchmark.description, benchmark.pattern ? "; the size is " : NULL,
+                        benchmark.pattern ? benchmark.pattern->size_meaning : NULL, NULL);
+        json_t *row = wl_document_add_row(document);
+        wl_row_set_text(row, "name", benchmark.name);
+        wl_row_set_text(row, "description", description);
+    }
+}
+
 static void list_settings(json_t *document, G_GNUC_UNUSED const char *unused)
 {
-    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_loggops_table()};
+    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_pattern_table(),
+                                      wl_loggops_table()};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
         for (const WlSetting *setting = tables[i]->rows;
              setting < tables[i]->rows + tables[i]->count; setting++) {
@@ -60,7 +75,8 @@ static const struct {
 } KINDS[] = {
     {"systems", list_files, "system"},     {"parts", list_files, NULL},
     {"loads", list_files, "load"},         {"scenarios", list_files, "scenario"},
-    {"algorithms", list_algorithms, NULL}, {"settings", list_settings, NULL},
+    {"algorithms", list_algorithms, NULL}, {"benchmarks", list_benchmarks, NULL},
+    {"settings", list_settings, NULL},
 };
 
 static gboolean list(const WlArguments *arguments, GError **error)
@@ -87,7 +103,7 @@ const WlCommand wl_list_command = {
     1,
     0,
     NULL,
-    "Lists systems, parts, loads, scenarios, algorithms or settings",
+    "Lists systems, parts, loads, scenarios, benchmarks, algorithms or settings",
     "  wirelag list systems\n  wirelag list settings --csv\n",
     list,
 };

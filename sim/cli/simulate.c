@@ -7,6 +7,21 @@
 #include "report/folder.h"
 #include "report/results.h"
 #include "report/summary.h"
+#include "report/timeline.h"
+
+/* The Gantt plot goes in the folder of -o, or else beside the timeline. */
+static gboolean write_files(const WlArguments *arguments, const WlStudy *study,
+                            const json_t *document, const WlSheet *sheet, GError **error)
+{
+    g_autoptr(GArray) figures = arguments->output ? wl_figures_draw(document) : wl_figures_new();
+    if (arguments->timeline &&
+        !wl_timeline_write(arguments->timeline, study, document, figures, error))
+        return FALSE;
+    if (arguments->output)
+        return wl_folder_write(arguments->output, document, sheet, figures, error);
+    g_autofree char *stem = figures->len ? g_strconcat(arguments->timeline, ".gantt", NULL) : NULL;
+    return !stem || wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);
+}
 
 static gboolean run_study(const char *command, const WlArguments *arguments, WlRequest *request,
                           GError **error)
@@ -31,10 +46,14 @@ static gboolean run_study(const char *command, const WlArguments *arguments, WlR
         return FALSE;
     }
     g_autoptr(json_t) document = wl_results_from_study(study, command);
-    g_autofree char *text = arguments->json || arguments->csv ? NULL : wl_summary_text(document);
-    fine = !arguments->output || wl_folder_write(arguments->output, document, error);
+    gboolean for_people = !arguments->json && !arguments->csv;
+    g_autoptr(WlSheet) sheet = for_people || arguments->output ? wl_summary_sheet(document) : NULL;
+    g_autofree char *text = for_people ? wl_sheet_text(sheet) : NULL;
+    fine = write_files(arguments, study, document, sheet, error);
     wl_print_answer(arguments, document, text);
-    if (fine && arguments->output && text)
+    if (fine && for_people && arguments->timeline)
+        (void)printf("\nThe timeline is in %s; open it in Perfetto\n", arguments->timeline);
+    if (fine && for_people && arguments->output)
         (void)printf("\nThe plots, results and report.html are in %s\n", arguments->output);
     return fine;
 }
@@ -42,8 +61,10 @@ static gboolean run_study(const char *command, const WlArguments *arguments, WlR
 static gboolean run_workload(WlOption option, const WlArguments *arguments, GError **error)
 {
     g_autoptr(WlRequest) request = wl_request_new();
-    return wl_request_add(request, option, arguments->operands[0], error) &&
-           run_study(wl_option_info(option)->name, arguments, request, error);
+    for (char **operand = arguments->operands; *operand; operand++)
+        if (!wl_request_add(request, option, *operand, error))
+            return FALSE;
+    return run_study(wl_option_info(option)->name, arguments, request, error);
 }
 
 static gboolean bench(const WlArguments *arguments, GError **error)
@@ -70,7 +91,7 @@ const WlCommand wl_bench_command = {
     1,
     WL_STUDY_OPTIONS,
     "DIR",
-    "Simulates latency, bandwidth, bibandwidth, incast or a collective",
+    "Simulates a benchmark, a collective or an application pattern",
     "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
     "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
     bench,
@@ -78,12 +99,12 @@ const WlCommand wl_bench_command = {
 
 const WlCommand wl_replay_command = {
     "replay",
-    "TRACE",
+    "TRACE...",
     1,
-    1,
+    G_MAXUINT,
     WL_STUDY_OPTIONS,
     "DIR",
-    "Simulates a trace; its format is detected",
+    "Simulates a trace, or several on one machine; formats are detected",
     "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
     "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
     replay,

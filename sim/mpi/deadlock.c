@@ -39,6 +39,7 @@ static void describe_near_miss(const Jam *jam, const WlPost *post, GString *text
 static void describe(const Jam *jam, guint32 rank, GString *text)
 {
     const WlPost *post = jam->waits[rank];
+    g_assert(post);
     gint32 other = other_side(post);
     g_autofree char *peer =
         other == WL_ANY ? g_strdup("any rank") : g_strdup_printf("rank %d", other);
@@ -64,7 +65,7 @@ static void describe(const Jam *jam, guint32 rank, GString *text)
 
 static gint32 next_in_chain(const Jam *jam, guint32 rank)
 {
-    gint32 other = other_side(jam->waits[rank]);
+    gint32 other = jam->waits[rank] ? other_side(jam->waits[rank]) : WL_ANY;
     return other != WL_ANY && jam->waits[other] ? other : WL_ANY;
 }
 
@@ -127,8 +128,9 @@ gboolean wl_deadlock_check(const WlJob *job, const WlProgram *program, const WlM
             count++;
         }
     }
-    if (count == 0) {
-        job->tally->unreceived = leftovers->len;
+    job->tally->in_phase = wl_matcher_is_in_phase(matcher) && !workload->graph && !leftovers->len;
+    if (count == 0 || workload->is_cut) {
+        job->tally->unreceived = workload->is_cut ? 0 : leftovers->len;
         return TRUE;
     }
     g_autofree const WlPost **waits = g_new0(const WlPost *, workload->ranks);

@@ -18,22 +18,42 @@ static void schedule(WlHost *host, guint32 index, WlTime time)
     wl_engine_schedule(host->engine, time, host->resume_event, index);
 }
 
+/* Shows the observer what a thread has just spent its time on; NULL for waiting. */
+static inline void note(const WlHost *host, guint32 index, const char *name)
+{
+    WlHostThread *thread = &host->threads[index];
+    if (name)
+        thread->worked_until = thread->core.clock;
+    if (G_UNLIKELY(host->job->observer) && !thread->finished)
+        host->job->observer->advance(host->job->observer, index, name, &thread->core);
+}
+
 static void finish_thread(WlHost *host, WlHostThread *thread)
 {
+    WlTally *tally = host->job->tally;
     thread->finished = TRUE;
-    if (--host->ranks[thread->rank].unfinished_threads)
+    if (thread->core.clock > host->path_end) {
+        host->path_end = thread->core.clock;
+        tally->critical_path = wl_host_trail(thread);
+        wl_trail_extend(&tally->critical_path, thread->core.clock, WL_PATH_QUEUEING);
+    }
+    WlHostRank *rank = &host->ranks[thread->rank];
+    rank->finish = MAX(rank->finish, thread->core.clock);
+    if (--rank->unfinished_threads)
         return;
     WlCore main_core =
         host->threads[wl_workload_first_thread(host->job->workload, thread->rank)].core;
-    wl_core_wait_until(&main_core, thread->core.clock);
-    wl_tally_finish(host->job->tally, thread->rank, &main_core);
+    wl_core_wait_until(&main_core, rank->finish);
+    wl_tally_finish(tally, thread->rank, &main_core);
 }
 
 static void empty_inbox(WlHost *host, guint32 index)
 {
     WlFifo *inbox = &host->ranks[host->threads[index].rank].inbox;
-    while (inbox->head)
+    while (inbox->head) {
         wl_protocol_handle(host, index, wl_fifo_pop(inbox, &host->packets));
+        note(host, index, "progress");
+    }
 }
 
 static void begin_polling(WlHostThread *thread)
@@ -74,11 +94,14 @@ static void perform(WlHost *host, guint32 index, const WlAction *action)
     if (!(action->op.flags & WL_OP_IN_COLLECTIVE))
         thread->polling = FALSE;
     wl_core_wait_until(&thread->core, action->not_before);
+    note(host, index, NULL);
     wl_program_start(host->program, index, action->token, thread->core.clock);
     if (kind == WL_OP_SEND) {
         wl_protocol_send(host, index, action);
-    } else if (kind == WL_OP_RECEIVE) {
+    } else if (kind == WL_OP_RECEIVE || kind == WL_OP_PROBE) {
         wl_protocol_receive(host, index, action);
+    } else if (kind == WL_OP_PUT || kind == WL_OP_GET) {
+        wl_one_sided_begin(host, index, action);
     } else {
         spend(host, &thread->core, &action->op);
         if (kind == WL_OP_MARK)
@@ -90,6 +113,8 @@ static void perform(WlHost *host, guint32 index, const WlAction *action)
             wl_program_end(host->program, index, action->token, thread->core.clock);
         }
     }
+    thread->unblamed_since = thread->core.clock;
+    note(host, index, wl_op_name(&action->op));
 }
 
 static void end_held_op(WlHost *host, guint32 index)
@@ -116,7 +141,9 @@ static void resume(void *context, guint32 index)
     WlHostThread *thread = &host->threads[index];
     WlTime now = wl_engine_now(host->engine);
     thread->state = WL_THREAD_RUNNING;
+    host->running = thread;
     wl_core_wait_until(&thread->core, now);
+    note(host, index, NULL);
     for (guint32 actions = 0;; actions++) {
         if (thread->core.clock > now &&
             (thread->in_lockstep || thread->held || actions >= LONGEST_RUN_AHEAD ||
@@ -152,11 +179,22 @@ static void resume(void *context, guint32 index)
     }
 }
 
+static void rouse(WlHost *host, guint32 index)
+{
+    schedule(host, index, MAX(wl_engine_now(host->engine), host->threads[index].core.clock));
+}
+
+/* The running thread has ended something that another may be waiting for. */
 static void wake(void *context, guint32 index)
 {
     WlHost *host = context;
-    if (host->threads[index].state == WL_THREAD_IDLE)
-        schedule(host, index, MAX(wl_engine_now(host->engine), host->threads[index].core.clock));
+    WlHostThread *thread = &host->threads[index];
+    if (thread->state != WL_THREAD_IDLE)
+        return;
+    WlTrail cause = wl_host_trail(host->running);
+    wl_core_wait_until(&thread->core, host->running->core.clock);
+    wl_host_follow(thread, &cause, host->running->core.clock);
+    rouse(host, index);
 }
 
 void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet)
@@ -166,7 +204,7 @@ void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet)
     for (guint32 index = wl_workload_first_thread(workload, rank);
          index < wl_workload_first_thread(workload, rank + 1); index++) {
         if (host->threads[index].state == WL_THREAD_IDLE && may_poll(host, index)) {
-            wake(host, index);
+            rouse(host, index);
             return;
         }
     }
@@ -189,33 +227,57 @@ static void start_threads(WlHost *host)
     }
 }
 
-gboolean wl_job_run(const WlJob *job, WlCluster *cluster, const WlPlacement *placement,
-                    const WlNetworkModel *model, GError **error)
+static void start_host(WlHost *host, const WlJob *job, const WlSystem *system, WlEngine *engine,
+                       WlNetwork *network)
 {
-    const WlSystem *system = cluster->system;
-    g_autoptr(WlEngine) engine = wl_engine_new();
-    g_autoptr(WlMatcher) matcher = wl_matcher_new(job->workload);
-    WlHost host = {
+    *host = (WlHost){
         .job = job,
         .system = system,
-        .seats = placement->seats,
+        .client = wl_network_add_client(network, wl_protocol_arrived, host),
         .engine = engine,
-        .matcher = matcher,
+        .network = network,
+        .program = wl_program_new(job, wake, host),
+        .matcher = wl_matcher_new(job->workload),
+        .resume_event = wl_engine_register(engine, resume, host),
         .matches_instantly = system->mpi.matching == WL_MATCH_INSTANTLY,
         .flop_cost = 1e9 / (system->node.cpu.flops * system->node.cpu.speed),
         .reduce_cost = wl_picoseconds_per_byte(system->node.cpu.reduce_bandwidth),
     };
-    host.resume_event = wl_engine_register(engine, resume, &host);
-    host.network = wl_network_new(model, engine, cluster, wl_protocol_arrived, &host);
-    host.program = wl_program_new(job, wake, &host);
-    wl_protocol_init(&host);
-    start_threads(&host);
-    gboolean fine =
-        wl_engine_run(engine, error) && wl_deadlock_check(job, host.program, matcher, error);
-    wl_protocol_clear(&host);
-    wl_program_free(host.program);
-    wl_network_free(host.network);
-    g_free(host.threads);
-    g_free(host.ranks);
+    wl_protocol_init(host);
+    start_threads(host);
+}
+
+/* In a trace that was cut short, a thread that is stuck ends where it is. */
+static gboolean end_host(WlHost *host, GError **error)
+{
+    if (!wl_deadlock_check(host->job, host->program, host->matcher, error))
+        return FALSE;
+    for (guint32 index = 0; index < host->job->workload->threads; index++)
+        if (!host->threads[index].finished)
+            finish_thread(host, &host->threads[index]);
+    return TRUE;
+}
+
+gboolean wl_jobs_run(const WlJob *jobs, guint32 count, WlCluster *cluster,
+                     const WlNetworkModel *model, double *carried, GError **error)
+{
+    g_autoptr(WlEngine) engine = wl_engine_new();
+    g_autoptr(WlNetwork) network = wl_network_new(model, engine, cluster, carried);
+    g_autofree WlHost *hosts = g_new(WlHost, count);
+    for (guint32 i = 0; i < count; i++)
+        start_host(&hosts[i], &jobs[i], cluster->system, engine, network);
+    gboolean fine = wl_engine_run(engine, error);
+    WlTime end = 0;
+    for (WlHost *host = hosts; host < hosts + count; host++) {
+        fine = fine && end_host(host, error);
+        end = MAX(end, host->job->tally->end);
+        wl_protocol_clear(host);
+        wl_program_free(host->program);
+        wl_matcher_free(host->matcher);
+        g_free(host->threads);
+        g_free(host->ranks);
+    }
+    for (guint32 i = 0; i < count; i++)
+        jobs[i].tally->machine_end = end;
     return fine;
 }

@@ -6,6 +6,16 @@
 #include "system/placement.h"
 #include "workload/workload.h"
 
+/* Watches a run, for a timeline. */
+typedef struct WlObserver WlObserver;
+struct WlObserver {
+    /* A thread has spent the time since the last such call on what is named, or waiting if that is
+     * NULL. */
+    void (*advance)(WlObserver *observer, guint32 thread, const char *name, const WlCore *core);
+    void (*message)(WlObserver *observer, guint32 sender, WlTime sent, guint32 receiver,
+                    WlTime received, WlBytes bytes);
+};
+
 typedef struct {
     const WlWorkload *workload;
     WlStream *stream; /* NULL if the workload is a graph */
@@ -14,11 +24,16 @@ typedef struct {
     guint64 seed;
     WlTally *tally;
     gint *progress; /* set atomically to the thousandths of a trace that are done; may be NULL */
+    WlObserver *observer; /* may be NULL */
+    const WlSeat *seats;  /* by rank, on a cluster */
 } WlJob;
 
-/* Runs on a cluster's cores, NICs and network. */
-gboolean wl_job_run(const WlJob *job, WlCluster *cluster, const WlPlacement *placement,
-                    const WlNetworkModel *model, GError **error);
+#define WL_MOST_JOBS WL_MOST_CLIENTS
+
+/* Runs jobs together on a cluster's cores, NICs and network. If `carried` is not NULL, adds to it
+ * the bytes that each of the cluster's resources carries. */
+gboolean wl_jobs_run(const WlJob *jobs, guint32 count, WlCluster *cluster,
+                     const WlNetworkModel *model, double *carried, GError **error);
 
 /* Nanoseconds, nanoseconds a byte, and bytes. */
 typedef struct {

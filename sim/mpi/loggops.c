@@ -21,13 +21,18 @@
 
 typedef enum { SEND, RECEIVE, CALC, SLEEP, ARRIVAL } Kind;
 
+/* A put or get is a message to its target and one back, neither of which is matched. */
+typedef enum { TWO_SIDED, OUTWARD, BACK, PROBE } Leg;
+
 typedef struct {
     guint32 line;   /* that it leads, or 0 */
     guint32 place;  /* in a line's heap */
     guint32 thread; /* whose CPU it needs */
     guint8 kind, nic;
+    guint8 leg; /* Leg */
+    guint8 is_get;
     guint64 order;
-    WlTime began, arrived;
+    WlTime not_before, arrived;
     WlPost post; /* of a calc, only the token, and the duration as `bytes` */
 } Event;
 
@@ -183,7 +188,16 @@ static void promote_next(Machine *machine, guint32 number, WlKey key)
 /* LogGOPSim lets s - 1 go negative, so that an empty message is faster than one of a byte. */
 static inline WlTime per_byte(const Event *event, double cost)
 {
-    return wl_time_round((double)MAX(0, event->post.bytes - 1) * cost);
+    gboolean is_empty = event->leg == (event->is_get ? OUTWARD : BACK);
+    return is_empty ? 0 : wl_time_round((double)MAX(0, event->post.bytes - 1) * cost);
+}
+
+/* Shows the observer what a CPU has just spent its time on; NULL for waiting. */
+static inline void note(const Machine *machine, guint32 thread, const char *name)
+{
+    if (G_UNLIKELY(machine->job->observer))
+        machine->job->observer->advance(machine->job->observer, thread, name,
+                                        &machine->cpus[thread].core);
 }
 
 static void match(Machine *machine, const WlPost *send, const WlPost *receive, WlTime now,
@@ -205,39 +219,75 @@ static void run_send(Machine *machine, guint32 index, WlTime now)
     const WlWorkload *workload = machine->job->workload;
     Event *event = event_at(machine, index);
     guint32 thread = event->thread;
+    guint32 target = event->leg == BACK ? (guint32)event->post.source : event->post.receiver;
     Cpu *cpu = &machine->cpus[thread];
     wl_core_work(&cpu->core, machine->o, &cpu->core.times.overhead);
-    event->began = now;
     event->arrived = wl_time_add(cpu->core.clock, machine->L);
     wl_core_work(&cpu->core, per_byte(event, machine->O), &cpu->core.times.overhead);
+    note(machine, thread, "send");
     *nic_clock(machine, cpu->rank, event->nic, FALSE) =
         wl_time_add(now + machine->g, per_byte(event, machine->G));
-    wl_tally_send(machine->job->tally, cpu->rank, event->post.receiver, event->post.bytes);
+    if (event->leg != (event->is_get ? OUTWARD : BACK))
+        wl_tally_send(machine->job->tally, cpu->rank, target, event->post.bytes);
 
     event->kind = ARRIVAL;
-    event->thread = wl_workload_first_thread(workload, event->post.receiver);
+    event->thread = wl_workload_first_thread(workload, target);
     if (workload->first_thread)
         event->thread += (thread - workload->first_thread[cpu->rank]) %
-                         (workload->first_thread[event->post.receiver + 1] - event->thread);
+                         (workload->first_thread[target + 1] - event->thread);
     event->order = machine->queued++;
     queue(machine, index, event->arrived);
+    if (event->leg == BACK)
+        return;
+    event->post.posted = now;
     wl_program_start(machine->program, thread, event->post.token, now);
-    if (!event->post.holds_sender)
+    if (!event->post.holds_sender && event->leg == TWO_SIDED)
         wl_program_end(machine->program, thread, event->post.token, cpu->core.clock);
 }
 
-static void run_arrival(Machine *machine, const Event *event, WlTime now)
+static void run_arrival(Machine *machine, guint32 index, WlTime now)
 {
+    Event *event = event_at(machine, index);
     Cpu *cpu = &machine->cpus[event->thread];
+    WlObserver *observer = machine->job->observer;
     wl_core_work(&cpu->core, wl_time_add(machine->o, per_byte(event, MAX(machine->O, machine->G))),
                  &cpu->core.times.overhead);
+    note(machine, event->thread, "progress");
     *nic_clock(machine, cpu->rank, event->nic, TRUE) =
         wl_time_add(now + machine->g, per_byte(event, machine->G));
+    if (event->leg == OUTWARD) {
+        event->kind = SEND;
+        event->leg = BACK;
+        event->order = machine->queued++;
+        queue(machine, index, free_time(machine, event));
+        return;
+    }
     wl_tally_arrival(machine->job->tally, event->post.bytes,
-                     cpu->core.clock - event->began - MAX(0, cpu->calc_end - event->arrived));
-    WlPost receive;
-    if (wl_matcher_meet(machine->matcher, &event->post, &receive))
-        match(machine, &event->post, &receive, now, cpu->core.clock);
+                     cpu->core.clock - event->post.posted - MAX(0, cpu->calc_end - event->arrived));
+    if (G_UNLIKELY(observer))
+        observer->message(observer, event->post.thread, event->post.posted, event->thread,
+                          cpu->core.clock, event->post.bytes);
+    WlPost other;
+    if (event->leg == BACK)
+        wl_program_end(machine->program, event->post.thread, event->post.token, cpu->core.clock);
+    else if (wl_matcher_meet(machine->matcher, &event->post, &other))
+        match(machine, &event->post, &other, now, cpu->core.clock);
+    else
+        while (wl_matcher_take_probe(machine->matcher, &event->post, &other))
+            wl_program_end(machine->program, other.thread, other.token, cpu->core.clock);
+    wl_pool_give(&machine->events, index);
+}
+
+static void run_receive(Machine *machine, const Event *event, WlTime now)
+{
+    WlPost send;
+    wl_program_start(machine->program, event->thread, event->post.token, now);
+    if (event->leg == PROBE) {
+        if (wl_matcher_probe(machine->matcher, &event->post))
+            wl_program_end(machine->program, event->thread, event->post.token, now);
+    } else if (wl_matcher_meet(machine->matcher, &event->post, &send)) {
+        match(machine, &send, &event->post, now, now);
+    }
 }
 
 static void run_calc(Machine *machine, const Event *event, WlTime now)
@@ -248,6 +298,7 @@ static void run_calc(Machine *machine, const Event *event, WlTime now)
     else
         wl_core_work(&cpu->core, event->post.bytes, &cpu->core.times.compute);
     cpu->calc_end = cpu->core.clock;
+    note(machine, event->thread, "compute");
     /* No event may follow the last calc, so the engine is shown a clock that has run out. */
     if (G_UNLIKELY(cpu->core.clock >= WL_TIME_LIMIT))
         wl_engine_schedule(machine->engine, WL_TIME_LIMIT, machine->instant_event, 0);
@@ -259,10 +310,7 @@ static void run_event(Machine *machine, guint32 index, WlTime now)
 {
     Event *event = event_at(machine, index);
     if (event->kind == RECEIVE) {
-        WlPost send;
-        wl_program_start(machine->program, event->thread, event->post.token, now);
-        if (wl_matcher_meet(machine->matcher, &event->post, &send))
-            match(machine, &send, &event->post, now, now);
+        run_receive(machine, event, now);
         wl_pool_give(&machine->events, index);
         return;
     }
@@ -275,10 +323,13 @@ static void run_event(Machine *machine, guint32 index, WlTime now)
     WlKey key = line_key(event);
     event->line = 0;
     wl_core_wait_until(&machine->cpus[event->thread].core, now);
+    note(machine, event->thread, NULL);
     if (event->kind == SEND) {
         run_send(machine, index, now);
+    } else if (event->kind == ARRIVAL) {
+        run_arrival(machine, index, now);
     } else {
-        (event->kind == ARRIVAL ? run_arrival : run_calc)(machine, event, now);
+        run_calc(machine, event, now);
         wl_pool_give(&machine->events, index);
     }
     if (line)
@@ -299,15 +350,22 @@ static void accept(Machine *machine, guint32 thread, const WlAction *action)
     }
     guint32 index = wl_pool_take(&machine->events);
     Event *event = event_at(machine, index);
+    static const struct {
+        guint8 kind, leg;
+    } ROLES[] = {
+        [WL_OP_COMPUTE] = {CALC, TWO_SIDED},    [WL_OP_FLOPS] = {CALC, TWO_SIDED},
+        [WL_OP_SLEEP] = {SLEEP, TWO_SIDED},     [WL_OP_SEND] = {SEND, TWO_SIDED},
+        [WL_OP_RECEIVE] = {RECEIVE, TWO_SIDED}, [WL_OP_PUT] = {SEND, OUTWARD},
+        [WL_OP_GET] = {SEND, OUTWARD},          [WL_OP_PROBE] = {RECEIVE, PROBE},
+    };
     *event = (Event){
         .thread = thread,
-        .kind = op->kind == WL_OP_SEND      ? SEND
-                : op->kind == WL_OP_RECEIVE ? RECEIVE
-                : op->kind == WL_OP_SLEEP   ? SLEEP
-                                            : CALC,
+        .kind = ROLES[op->kind].kind,
         .nic = op->nic,
-        .began = action->not_before,
-        .post = wl_post_of(op, cpu->rank, thread, action->token),
+        .leg = ROLES[op->kind].leg,
+        .is_get = op->kind == WL_OP_GET,
+        .not_before = action->not_before,
+        .post = wl_post_of(action, cpu->rank, thread),
     };
     event->post.item = op->nic;
     event->post.holds_sender = !(op->flags & WL_OP_BUFFERED) &&
@@ -323,7 +381,7 @@ static void queue_released(Machine *machine)
             if (MIN(event->kind, CALC) == kind) {
                 event->order = machine->queued++;
                 queue(machine, machine->released.items[i],
-                      MAX(event->began, free_time(machine, event)));
+                      MAX(event->not_before, free_time(machine, event)));
             }
         }
     }

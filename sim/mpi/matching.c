@@ -27,6 +27,8 @@ typedef struct {
 
 struct WlMatcher {
     WlMap queues;
+    WlMap probes; /* each a stack of entries */
+    gboolean out_of_phase;
     WlPool entries, links;
     guint64 posted;
     guint8 patterns[2]; /* of receives, and of sends */
@@ -49,6 +51,7 @@ WlMatcher *wl_matcher_new(const WlWorkload *workload)
 void wl_matcher_free(WlMatcher *matcher)
 {
     wl_map_clear(&matcher->queues);
+    wl_map_clear(&matcher->probes);
     wl_pool_clear(&matcher->entries);
     wl_pool_clear(&matcher->links);
     g_free(matcher);
@@ -78,11 +81,14 @@ static inline void hand_over(WlMatcher *matcher, guint32 index, WlPost *partner)
     wl_pool_give(&matcher->entries, index);
 }
 
+static inline WlKey exact_key(const WlPost *post)
+{
+    return wl_key(post->receiver, post->context, (guint32)post->source, (guint32)post->tag);
+}
+
 static gboolean meet_exactly(WlMatcher *matcher, const WlPost *post, WlPost *partner)
 {
-    WlMapSlot *slot =
-        wl_map_claim(&matcher->queues, wl_key(post->receiver, post->context, (guint32)post->source,
-                                              (guint32)post->tag));
+    WlMapSlot *slot = wl_map_claim(&matcher->queues, exact_key(post));
     guint32 last = slot->value;
     if (!last || entry_at(matcher, last)->post.is_send == post->is_send) {
         slot->value = keep(matcher, post);
@@ -173,9 +179,45 @@ static gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPo
 
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner)
 {
-    if (G_UNLIKELY(matcher->has_wildcards) && post->context % 2 == 0)
-        return meet_with_wildcards(matcher, post, partner);
-    return meet_exactly(matcher, post, partner);
+    gboolean met = G_UNLIKELY(matcher->has_wildcards) && post->context % 2 == 0
+                       ? meet_with_wildcards(matcher, post, partner)
+                       : meet_exactly(matcher, post, partner);
+    matcher->out_of_phase |= met && partner->phase != post->phase;
+    return met;
+}
+
+gboolean wl_matcher_is_in_phase(const WlMatcher *matcher)
+{
+    return !matcher->out_of_phase;
+}
+
+gboolean wl_matcher_probe(WlMatcher *matcher, const WlPost *probe)
+{
+    const WlMapSlot *queue =
+        wl_map_find(&matcher->queues, matcher->has_wildcards ? queue_key(matcher, probe, TRUE, 0, 0)
+                                                             : exact_key(probe));
+    /* A probe's send may be of any later phase. */
+    matcher->out_of_phase = TRUE;
+    if (queue && (matcher->has_wildcards || entry_at(matcher, queue->value)->post.is_send))
+        return TRUE;
+    guint32 entry = keep(matcher, probe);
+    WlMapSlot *slot = wl_map_claim(&matcher->probes, exact_key(probe));
+    entry_at(matcher, entry)->next = slot->value;
+    slot->value = entry;
+    return FALSE;
+}
+
+gboolean wl_matcher_take_probe(WlMatcher *matcher, const WlPost *send, WlPost *probe)
+{
+    WlMapSlot *slot = wl_map_find(&matcher->probes, exact_key(send));
+    if (!slot)
+        return FALSE;
+    guint32 entry = slot->value;
+    slot->value = entry_at(matcher, entry)->next;
+    if (!slot->value)
+        wl_map_remove(&matcher->probes, slot);
+    hand_over(matcher, entry, probe);
+    return TRUE;
 }
 
 static int compare_age(const void *a, const void *b)

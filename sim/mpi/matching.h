@@ -1,7 +1,7 @@
 /* MPI's matching of sends to receives: a post meets the oldest one of the other side that fits it,
  * wildcards included. Each operation is O(1), however many posts wait. */
 #pragma once
-#include "workload/workload.h"
+#include "mpi/program.h"
 
 typedef struct WlMatcher WlMatcher;
 
@@ -16,22 +16,26 @@ typedef struct {
     guint32 item;   /* for the caller */
     guint32 place;
     WlBytes bytes;
+    WlTime posted; /* for the caller */
+    guint32 phase;
     guint8 is_send;
     guint8 holds_sender; /* a send that cannot end until it is matched */
     guint8 collective;
 } WlPost;
 
-static inline WlPost wl_post_of(const WlOp *op, guint32 rank, guint32 thread, guint32 token)
+static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 thread)
 {
-    gboolean is_send = op->kind == WL_OP_SEND;
+    const WlOp *op = &action->op;
+    gboolean is_send = op->kind != WL_OP_RECEIVE && op->kind != WL_OP_PROBE;
     return (WlPost){
         .receiver = is_send ? (guint32)op->peer : rank,
         .context = 2 * op->communicator + ((op->flags & WL_OP_IN_COLLECTIVE) != 0),
         .source = is_send ? (gint32)rank : op->peer,
         .tag = op->tag,
         .thread = thread,
-        .token = token,
+        .token = action->token,
         .place = op->place,
+        .phase = action->phase,
         .bytes = op->amount,
         .is_send = (guint8)is_send,
         .collective = op->collective,
@@ -45,6 +49,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlMatcher, wl_matcher_free)
 
 /* Takes out the post's partner and returns TRUE, or keeps a copy of the post to wait for one. */
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner);
+
+/* Returns TRUE if a send that fits the probe is waiting, or keeps the probe to wait for one. */
+gboolean wl_matcher_probe(WlMatcher *matcher, const WlPost *probe);
+
+/* Takes out a probe that waits for this send, which wl_matcher_meet() has just kept. */
+gboolean wl_matcher_take_probe(WlMatcher *matcher, const WlPost *send, WlPost *probe);
+
+/* Whether every send so far has met a receive of its own phase. Such a program would also run with
+ * every send synchronous: once all ranks have posted one phase, each wait that ends it is met. */
+gboolean wl_matcher_is_in_phase(const WlMatcher *matcher);
 
 /* The WlPosts that still wait, oldest first. */
 GArray *wl_matcher_leftovers(const WlMatcher *matcher);

@@ -20,6 +20,7 @@ typedef struct {
     guint32 pending;          /* requests */
     guint32 first_collective; /* of those that it is running */
     guint32 overflow_words;
+    guint32 phase;
     guint64 request_bits;
     guint64 *overflow_bits;
     WlTime not_before;
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     guint32 next;
     guint32 token; /* that ends with it */
+    guint32 phase;
     WlCollectiveRun run;
 } Lane;
 
@@ -122,6 +124,7 @@ static void begin_collective(WlProgram *program, Thread *thread, const WlOp *op,
     Lane *lane = lane_at(program, index);
     lane->next = thread->first_collective;
     lane->token = token;
+    lane->phase = thread->phase;
     thread->first_collective = index;
     wl_collective_begin(&lane->run, &program->calls, thread->rank, op);
 }
@@ -135,6 +138,7 @@ static gboolean pull_collectives(WlProgram *program, guint32 index, WlAction *ac
         WlCollectiveState state = wl_collective_advance(&lane->run, &action->op);
         if (state == WL_COLLECTIVE_HAS_OP) {
             action->token = TOKEN(TOKEN_COLLECTIVE, number);
+            action->phase = lane->phase;
             action->not_before = thread->not_before;
             return TRUE;
         }
@@ -244,7 +248,12 @@ static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAct
             continue;
         }
         count_op(program);
-        if (interpret(program, thread, clock, action))
+        action->phase = thread->phase;
+        gboolean is_action = interpret(program, thread, clock, action);
+        thread->phase += !action->op.request
+                             ? action->op.kind >= WL_OP_SEND && action->op.kind != WL_OP_TEST
+                             : action->op.kind == WL_OP_WAIT;
+        if (is_action)
             return WL_PULL_ACTION;
     }
 }
@@ -261,6 +270,7 @@ static WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
                                                                        : WL_PULL_BLOCKED;
         count_op(program);
         action->token = TOKEN(TOKEN_TICKET, ticket);
+        action->phase = 0;
         if (G_LIKELY(action->op.kind != WL_OP_COLLECTIVE))
             return WL_PULL_ACTION;
         thread->not_before = MAX(thread->not_before, action->not_before);

@@ -6,10 +6,11 @@
 
 typedef struct WlProgram WlProgram;
 
-/* The op is a compute, flops, sleep, reduce, send, receive, test or mark. */
+/* The op is of any kind but a collective, a wait, a signal or an await. */
 typedef struct {
     WlOp op;
     guint32 token;
+    guint32 phase; /* how many times its thread has waited before it; 0 in a graph */
     WlTime not_before;
 } WlAction;
 

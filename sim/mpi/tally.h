@@ -5,7 +5,7 @@
 #pragma once
 #include "base/histogram.h"
 #include "base/map.h"
-#include "node/core.h"
+#include "mpi/critical_path.h"
 
 /* Class n holds sizes of n bits: 0, 1, 2 to 3, 4 to 7, and so on. */
 #define WL_SIZE_CLASSES 64
@@ -24,11 +24,17 @@ typedef struct {
 
 typedef struct {
     guint32 ranks;
-    WlTime *finish; /* by rank */
-    WlTime end;     /* the last of those */
+    WlTime *finish;     /* by rank */
+    WlTime end;         /* the last of those */
+    WlTime machine_end; /* on a cluster: when the last of its jobs ended */
     struct {
         double compute, overhead, kernel, wait, stolen;
     } cpu; /* summed over the ranks' main threads */
+    /* Summed over ranks: time blocked in a receive before its send began, and in a send before its
+     * receive was posted. These and the critical path are not found on the abstract machine. */
+    double late_sender, late_receiver;
+    WlTrail critical_path;
+    gboolean in_phase; /* see wl_matcher_is_in_phase() */
     guint64 sent;
     guint64 truncated;  /* messages larger than their receive's buffer */
     guint64 unreceived; /* eager messages that no receive took */

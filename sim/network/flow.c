@@ -112,6 +112,7 @@ static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlTi
     for (guint32 i = 0; i < path->length; i++) {
         guint32 resource = path->hops[i].resource;
         guint32 ahead = MIN(wl_solver_queue(model->solver, resource), MOST_PACKETS_AHEAD);
+        // cppcheck-suppress knownConditionTrueFalse ; it misreads MIN
         if (ahead || model->queues[resource].promised_until > now)
             longest = MAX(longest, ahead * cluster->costs[resource]);
     }
@@ -149,7 +150,7 @@ static void carry(void *state, guint32 index)
     WlTime start = MAX(now, connection->clear_at);
     if (parcel->one_packet || !path.length) {
         WlTime wait = wait_behind_flows(model, &path, now);
-        if (wait < 0 && (start == now || parcel->header_only || !path.length)) {
+        if (wait < 0 && (connection->clear_at <= now || parcel->header_only || !path.length)) {
             wl_network_deliver_at(network, index,
                                   pass_through_queues(model, &path, parcel->size, now));
             return;

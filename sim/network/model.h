@@ -20,6 +20,7 @@ typedef struct {
     guint32 next; /* for the model's lists */
     guint32 parcels;
     guint32 from, to;
+    guint32 client;
     WlChannel channel;
     WlFifo backlog;    /* for the model */
     gboolean has_turn; /* for the model */
@@ -27,6 +28,7 @@ typedef struct {
     WlTime latency;
     double cost;
     double forwarding_cost;
+    double uncounted; /* bytes not yet added to its resources' */
     WlTime last_head; /* when the latest parcel's latency ends */
     WlTime clear_at;  /* the latest time given to wl_network_deliver_at() */
 } WlConnection;
@@ -47,8 +49,12 @@ struct WlNetwork {
     WlMap connection_by_key;
     WlTime *engines_free; /* by port, sending then receiving; NULL if NICs have no gap */
     WlEventKind head_event, carry_event, deliver_event;
-    WlHandler arrived;
-    void *context;
+    double *carried;
+    struct {
+        WlHandler arrived;
+        void *context;
+    } clients[WL_MOST_CLIENTS];
+    guint32 client_count;
 };
 
 static inline WlParcel *wl_parcel(const WlNetwork *network, guint32 index)

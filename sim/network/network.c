@@ -17,29 +17,53 @@ const char *wl_network_model_name(const WlNetworkModel *model)
     return model->name;
 }
 
-static guint32 find_connection(WlNetwork *network, const WlTransfer *transfer)
+static void count_bytes(const WlNetwork *network, const WlPath *path, double bytes)
 {
-    WlKey key = wl_key(transfer->sender, transfer->receiver, transfer->from,
-                       transfer->to << 2 | transfer->channel);
+    for (guint32 i = 0; network->carried && i < path->length; i++)
+        network->carried[path->hops[i].resource] += bytes * path->hops[i].weight;
+}
+
+/* A connection's first parcel is counted while its path is at hand, and the rest when it ends. */
+static guint32 find_connection(WlNetwork *network, const WlTransfer *transfer, double size)
+{
+    WlKey key = wl_key(transfer->sender * WL_MOST_CLIENTS + transfer->client, transfer->receiver,
+                       transfer->from, transfer->to << 2 | transfer->channel);
     WlMapSlot *slot = wl_map_claim(&network->connection_by_key, key);
-    if (!slot->value) {
-        WlPath path;
-        wl_cluster_path(network->cluster, transfer->from, transfer->to, &path);
-        slot->value = wl_pool_take(&network->connections);
-        *wl_connection(network, slot->value) = (WlConnection){
-            .from = transfer->from,
-            .to = transfer->to,
-            .channel = transfer->channel,
-            .key = key,
-            .latency = path.latency,
-            .cost = path.cost,
-            .forwarding_cost = path.forwarding_cost,
-        };
+    if (slot->value) {
+        wl_connection(network, slot->value)->uncounted += size;
+        return slot->value;
     }
+    WlPath path;
+    wl_cluster_path(network->cluster, transfer->from, transfer->to, &path);
+    count_bytes(network, &path, size);
+    slot->value = wl_pool_take(&network->connections);
+    *wl_connection(network, slot->value) = (WlConnection){
+        .from = transfer->from,
+        .to = transfer->to,
+        .client = transfer->client,
+        .channel = transfer->channel,
+        .key = key,
+        .latency = path.latency,
+        .cost = path.cost,
+        .forwarding_cost = path.forwarding_cost,
+    };
     return slot->value;
 }
 
-void wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
+static void end_connection(WlNetwork *network, guint32 index)
+{
+    const WlConnection *connection = wl_connection(network, index);
+    if (network->carried && connection->uncounted > 0) {
+        WlPath path;
+        wl_cluster_path(network->cluster, connection->from, connection->to, &path);
+        count_bytes(network, &path, connection->uncounted);
+    }
+    wl_map_remove(&network->connection_by_key,
+                  wl_map_find(&network->connection_by_key, connection->key));
+    wl_pool_give(&network->connections, index);
+}
+
+WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
 {
     const WlSystem *system = network->cluster->system;
     const WlLink *link = &system->fabric.link;
@@ -48,7 +72,7 @@ void wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer
     if (transfer->from != transfer->to)
         size += packets * (link->header + link->framing);
 
-    guint32 index = find_connection(network, transfer);
+    guint32 index = find_connection(network, transfer, (double)size);
     guint32 parcel = wl_pool_take(&network->parcels);
     *wl_parcel(network, parcel) = (WlParcel){
         .connection = index,
@@ -68,6 +92,7 @@ void wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer
                            ? network->head_event
                            : network->carry_event,
                        parcel);
+    return (WlJourney){head - time, wl_time_round((double)size * connection->cost)};
 }
 
 /* Each NIC's engines take one message a gap, first come first served. */
@@ -93,13 +118,11 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel)
     guint32 index = wl_parcel(network, parcel)->connection;
     guint32 cookie = wl_parcel(network, parcel)->cookie;
     WlConnection *connection = wl_connection(network, index);
-    if (--connection->parcels == 0) {
-        wl_map_remove(&network->connection_by_key,
-                      wl_map_find(&network->connection_by_key, connection->key));
-        wl_pool_give(&network->connections, index);
-    }
+    guint32 client = connection->client;
+    if (--connection->parcels == 0)
+        end_connection(network, index);
     wl_pool_give(&network->parcels, parcel);
-    network->arrived(network->context, cookie);
+    network->clients[client].arrived(network->clients[client].context, cookie);
 }
 
 static void on_deliver(void *context, guint32 parcel)
@@ -115,7 +138,7 @@ void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time)
 }
 
 WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlCluster *cluster,
-                          WlHandler arrived, void *context)
+                          double *carried)
 {
     WlNetwork *network = g_new0(WlNetwork, 1);
     network->model = model;
@@ -125,13 +148,20 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
     network->connections = WL_POOL_OF(WlConnection);
     if (cluster->system->node.nic.gap)
         network->engines_free = g_new0(WlTime, 2 * (gsize)cluster->ports);
-    network->arrived = arrived;
-    network->context = context;
+    network->carried = carried;
     network->state = model->create(network);
     network->head_event = wl_engine_register(engine, on_head, network);
     network->carry_event = wl_engine_register(engine, model->carry, network->state);
     network->deliver_event = wl_engine_register(engine, on_deliver, network);
     return network;
+}
+
+guint32 wl_network_add_client(WlNetwork *network, WlHandler arrived, void *context)
+{
+    g_assert(network->client_count < WL_MOST_CLIENTS);
+    network->clients[network->client_count].arrived = arrived;
+    network->clients[network->client_count].context = context;
+    return network->client_count++;
 }
 
 void wl_network_free(WlNetwork *network)

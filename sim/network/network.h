@@ -18,20 +18,34 @@ typedef enum {
 } WlChannel;
 
 typedef struct {
-    guint32 sender, receiver; /* ranks */
+    guint32 client;           /* from wl_network_add_client() */
+    guint32 sender, receiver; /* its ranks */
     guint32 from, to;         /* ports; the same one means inside its node */
     WlChannel channel;
     WlBytes payload;
-    guint32 cookie; /* given to the `arrived` handler when the last byte is in memory */
+    guint32 cookie; /* given to the client's handler when the last byte is in memory */
 } WlTransfer;
 
 const WlNetworkModel *wl_network_model_find(const char *name, GError **error);
 const char *wl_network_model_name(const WlNetworkModel *model);
 
-/* Borrows the engine and the cluster. `arrived` may send. */
+/* Borrows the engine and the cluster. If `carried` is not NULL, the bytes that each resource
+ * carries are added to it. */
 WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlCluster *cluster,
-                          WlHandler arrived, void *context);
+                          double *carried);
 void wl_network_free(WlNetwork *network);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlNetwork, wl_network_free)
+
+#define WL_MOST_CLIENTS 16
+
+/* Adds a job. Its handler may send. */
+guint32 wl_network_add_client(WlNetwork *network, WlHandler arrived, void *context);
+
+/* What a transfer would take on an empty network. */
+typedef struct {
+    WlTime latency;
+    WlTime transfer;
+} WlJourney;
 
 /* Sends at a time that is not in the past. */
-void wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer);
+WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer);

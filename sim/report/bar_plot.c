@@ -1,7 +1,5 @@
 #include "report/bar_plot.h"
 
-#include <math.h>
-
 enum { MOST_BARS = 40 }; /* in a panel */
 #define BAR_STEP 22.0
 #define FAMILY_GAP 8.0
@@ -9,12 +7,6 @@ enum { MOST_BARS = 40 }; /* in a panel */
 #define HEADING_HEIGHT 22.0
 #define AXIS_HEIGHT 34.0
 #define WIDEST_LABEL 320.0
-
-static const struct {
-    const char *name;
-    guint32 colour;
-} PARTS[WL_BAR_PARTS] = {
-    {"compute", 0x0072b2}, {"overhead", 0xd55e00}, {"wait", 0xf0c566}, {"stolen", 0x8c8c8c}};
 
 typedef struct {
     char *label;
@@ -33,6 +25,8 @@ typedef struct {
 } Panel;
 
 struct WlBarPlot {
+    const WlBarPart *parts;
+    WlQuantity quantity;
     GPtrArray *panels;
     char *last_family;
 };
@@ -46,9 +40,11 @@ static void free_panel(void *data)
     g_free(panel);
 }
 
-WlBarPlot *wl_bar_plot_new(void)
+WlBarPlot *wl_bar_plot_new(const WlBarPart *parts, WlQuantity quantity)
 {
     WlBarPlot *plot = g_new0(WlBarPlot, 1);
+    plot->parts = parts;
+    plot->quantity = quantity;
     plot->panels = g_ptr_array_new_with_free_func(free_panel);
     return plot;
 }
@@ -68,8 +64,7 @@ void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading, gboolean as_sha
     g_ptr_array_add(plot->panels, panel);
 }
 
-void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family,
-                     const double parts[WL_BAR_PARTS])
+void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family, const double *parts)
 {
     Panel *panel = plot->panels->pdata[plot->panels->len - 1];
     if (panel->count == MOST_BARS) {
@@ -82,12 +77,12 @@ void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family,
     plot->last_family = g_strdup(family);
     Bar *bar = &panel->bars[panel->count++];
     *bar = (Bar){.label = g_strdup(label), .y = panel->height + BAR_STEP / 2};
-    for (gsize i = 0; i < WL_BAR_PARTS; i++) {
+    for (gsize i = 0; plot->parts[i].name; i++) {
         bar->parts[i] = parts[i];
         bar->total += parts[i];
     }
     panel->height += BAR_STEP;
-    for (gsize i = 0; panel->as_shares && bar->total > 0 && i < WL_BAR_PARTS; i++)
+    for (gsize i = 0; panel->as_shares && bar->total > 0 && plot->parts[i].name; i++)
         bar->parts[i] *= 100 / bar->total;
     panel->longest = panel->as_shares ? 100 : MAX(panel->longest, bar->total);
 }
@@ -97,19 +92,14 @@ static double height_of(const Panel *panel)
     return (*panel->heading ? HEADING_HEIGHT : 0) + panel->height + AXIS_HEIGHT;
 }
 
-static void draw_axis(cairo_t *canvas, const Panel *panel, double left, double top, double scale)
+static void draw_axis(cairo_t *canvas, const WlBarPlot *plot, const Panel *panel, double left,
+                      double top, double scale)
 {
-    double rough = MAX(panel->longest, 5) / 5;
-    double decade = pow(10, floor(log10(rough)));
-    double step = decade * (rough > 5 * decade   ? 10
-                            : rough > 2 * decade ? 5
-                            : rough > decade     ? 2
-                                                 : 1);
+    double step = wl_canvas_tick_step(panel->longest);
     for (int tick = 0; tick * step <= panel->longest; tick++) {
         double x = left + tick * step * scale;
-        g_autofree char *label = panel->as_shares
-                                     ? g_strdup_printf("%.0f%%", tick * step)
-                                     : wl_quantity_format(tick * step, WL_QUANTITY_TIME);
+        g_autofree char *label = panel->as_shares ? g_strdup_printf("%.0f%%", tick * step)
+                                                  : wl_quantity_format(tick * step, plot->quantity);
         wl_canvas_colour(canvas, tick ? WL_GRID : WL_FAINT_INK);
         wl_canvas_line(canvas, x, top, x, top + panel->height + 3);
         wl_canvas_colour(canvas, WL_INK);
@@ -121,22 +111,23 @@ static void draw_axis(cairo_t *canvas, const Panel *panel, double left, double t
                        (WlTextPlace){WL_PLOT_MARGIN, top + panel->height + 14, .align = 0});
 }
 
-static void draw_panel(cairo_t *canvas, const Panel *panel, double left, double top)
+static void draw_panel(cairo_t *canvas, const WlBarPlot *plot, const Panel *panel, double left,
+                       double top)
 {
     wl_canvas_colour(canvas, WL_INK);
     wl_canvas_text(canvas, panel->heading, (WlTextPlace){WL_PLOT_MARGIN, top + 8, .bold = TRUE});
     top += *panel->heading ? HEADING_HEIGHT : 0;
     double scale = (WL_PLOT_WIDTH - WL_PLOT_MARGIN - 66 - left) / MAX(panel->longest, 1);
-    draw_axis(canvas, panel, left, top, scale);
+    draw_axis(canvas, plot, panel, left, top, scale);
     for (const Bar *bar = panel->bars; bar < panel->bars + panel->count; bar++) {
         double x = left;
-        for (gsize i = 0; i < WL_BAR_PARTS; i++) {
-            wl_canvas_colour(canvas, PARTS[i].colour);
+        for (gsize i = 0; plot->parts[i].name; i++) {
+            wl_canvas_colour(canvas, plot->parts[i].colour);
             cairo_rectangle(canvas, x, top + bar->y - 8, bar->parts[i] * scale, 16);
             cairo_fill(canvas);
             x += bar->parts[i] * scale;
         }
-        g_autofree char *total = wl_quantity_format(bar->total, WL_QUANTITY_TIME);
+        g_autofree char *total = wl_quantity_format(bar->total, plot->quantity);
         wl_canvas_colour(canvas, WL_INK);
         wl_canvas_text(canvas, panel->as_shares ? "" : total,
                        (WlTextPlace){x + 6, top + bar->y, .align = 0});
@@ -156,18 +147,12 @@ static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double heig
                 CLAMP(wl_canvas_text_width(canvas, panel->bars[j].label), widest, WIDEST_LABEL);
     }
     double left = WL_PLOT_MARGIN + widest + 8;
-    for (gsize i = 0; i < WL_BAR_PARTS; i++) {
-        double x = left + 100 * (double)i;
-        wl_canvas_colour(canvas, PARTS[i].colour);
-        cairo_rectangle(canvas, x, WL_PLOT_HEADER, 12, 12);
-        cairo_fill(canvas);
-        wl_canvas_colour(canvas, WL_INK);
-        wl_canvas_text(canvas, PARTS[i].name,
-                       (WlTextPlace){x + 17, WL_PLOT_HEADER + 6, .align = 0});
-    }
+    for (gsize i = 0; plot->parts[i].name && *plot->parts[i].name; i++)
+        wl_canvas_key(canvas, MIN(left, 200) + 100 * (double)i, plot->parts[i].name,
+                      plot->parts[i].colour);
     double top = WL_PLOT_HEADER + LEGEND_HEIGHT;
     for (guint i = 0; i < plot->panels->len; i++) {
-        draw_panel(canvas, plot->panels->pdata[i], left, top);
+        draw_panel(canvas, plot, plot->panels->pdata[i], left, top);
         top += height_of(plot->panels->pdata[i]);
     }
 }

@@ -1,12 +1,18 @@
-/* CPU time as stacked bars: compute, overhead, wait and stolen. */
+/* Stacked bars, one below another. */
 #pragma once
 #include "report/canvas.h"
 
-#define WL_BAR_PARTS 4
+#define WL_BAR_PARTS 6
+
+typedef struct {
+    const char *name; /* NULL after the last; "" for none in the legend */
+    guint32 colour;
+} WlBarPart;
 
 typedef struct WlBarPlot WlBarPlot;
 
-WlBarPlot *wl_bar_plot_new(void);
+/* Borrows the parts. */
+WlBarPlot *wl_bar_plot_new(const WlBarPart *parts, WlQuantity quantity);
 void wl_bar_plot_free(WlBarPlot *plot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlBarPlot, wl_bar_plot_free)
 
@@ -14,8 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlBarPlot, wl_bar_plot_free)
  * is as long as the others. */
 void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading, gboolean as_shares);
 
-/* The parts are picoseconds. A bar of another family than the one before is set apart from it. */
-void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family,
-                     const double parts[WL_BAR_PARTS]);
+/* Takes a value for each part. A bar of another family than the one before is set apart from it. */
+void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family, const double *parts);
 
 WlPicture wl_bar_plot_draw(const WlBarPlot *plot, const char *title, const char *subtitle);

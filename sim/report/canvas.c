@@ -1,6 +1,7 @@
 #include "report/canvas.h"
 
 #include <cairo-svg.h>
+#include <math.h>
 #include <pango/pangocairo.h>
 
 #define USUAL_TEXT_SIZE 12.0
@@ -31,7 +32,8 @@ static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place
     pango_layout_set_font_description(layout, font);
     pango_font_description_free(font);
     pango_layout_set_single_paragraph_mode(layout, TRUE);
-    pango_layout_set_text(layout, text, -1);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    pango_layout_set_text(layout, valid, -1);
     if (place.room > 0) {
         pango_layout_set_width(layout, (int)(place.room * PANGO_SCALE));
         pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
@@ -107,4 +109,20 @@ void wl_picture_clear(WlPicture *picture)
 {
     g_bytes_unref(picture->svg);
     g_bytes_unref(picture->png);
+}
+
+double wl_canvas_tick_step(double length)
+{
+    double rough = MAX(length, 5) / 5;
+    double decade = pow(10, floor(log10(rough)));
+    return decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
+}
+
+void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour)
+{
+    wl_canvas_colour(canvas, colour);
+    cairo_rectangle(canvas, x, WL_PLOT_HEADER, 12, 12);
+    cairo_fill(canvas);
+    wl_canvas_colour(canvas, WL_INK);
+    wl_canvas_text(canvas, name, (WlTextPlace){x + 17, WL_PLOT_HEADER + 6, .align = 0});
 }

@@ -9,6 +9,10 @@
 #define WL_PLOT_HEADER 62.0 /* the room that the titles take */
 #define WL_INK 0x222222
 #define WL_FAINT_INK 0x666666
+#define WL_COMPUTE_COLOUR 0x0072b2
+#define WL_OVERHEAD_COLOUR 0xd55e00
+#define WL_WAIT_COLOUR 0xf0c566
+#define WL_STOLEN_COLOUR 0x8c8c8c
 #define WL_GRID 0xe4e4e4
 
 typedef struct {
@@ -42,3 +46,9 @@ void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place);
 double wl_canvas_text_width(cairo_t *canvas, const char *text);
 
 void wl_canvas_line(cairo_t *canvas, double x0, double y0, double x1, double y1);
+
+/* A round step that cuts a linear axis of that length into about five. */
+double wl_canvas_tick_step(double length);
+
+/* One entry of a legend that runs along under the titles. */
+void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour);

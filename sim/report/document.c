@@ -62,6 +62,23 @@ double wl_row_number(const json_t *row, const char *key)
     return json_is_number(value) ? json_number_value(value) : (double)NAN;
 }
 
+static int compare_rows(const void *a, const void *b, void *key)
+{
+    double first = fmax(fabs(wl_row_number(*(json_t *const *)a, key)), -1);
+    double second = fmax(fabs(wl_row_number(*(json_t *const *)b, key)), -1);
+    return (first < second) - (first > second);
+}
+
+void wl_rows_sort(json_t *rows, const char *key)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        g_ptr_array_add(sorted, json_incref(json_array_get(rows, i)));
+    g_ptr_array_sort_with_data(sorted, compare_rows, (char *)key);
+    for (guint i = 0; i < sorted->len; i++)
+        json_array_set_new(rows, i, sorted->pdata[i]);
+}
+
 static int append_json(const char *bytes, size_t length, void *text)
 {
     g_string_append_len(text, bytes, (gssize)length);
@@ -103,11 +120,13 @@ char *wl_document_to_csv(const json_t *document)
 {
     const json_t *rows = json_object_get(document, "rows");
     /* A list of objects has no place in a cell. */
+    static const char *const nested[] = {"by_size",   "busiest_links", "settings",
+                                         "functions", "sizes",         NULL};
     g_autoptr(json_t) columns = json_array();
     json_t *first = json_array_get(rows, 0);
     for (void *at = json_object_iter(first); at; at = json_object_iter_next(first, at)) {
         const char *key = json_object_iter_key(at);
-        if (strcmp(key, "by_size") != 0 && strcmp(key, "settings") != 0)
+        if (!g_strv_contains(nested, key))
             json_array_append_new(columns, json_string(key));
     }
     GString *csv = g_string_new(NULL);

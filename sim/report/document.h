@@ -28,6 +28,10 @@ void wl_row_set_time(json_t *row, const char *key, double picoseconds);
 /* NAN if the field is not a number. */
 double wl_row_number(const json_t *row, const char *key);
 
+/* Sorts an array of rows by the size of a number, largest first and nulls last. Ties keep their
+ * order. */
+void wl_rows_sort(json_t *rows, const char *key);
+
 /* A value as a CSV cell would hold it: text as it is, null as nothing, and the rest as JSON. */
 char *wl_json_plain(const json_t *value);
 

@@ -32,11 +32,18 @@ static WlFigure against_size(const Source *source, const char *name, const char 
     return (WlFigure){name, title, wl_line_plot_draw(plot, title, source->subtitle)};
 }
 
+static const WlBarPart CPU_PARTS[] = {{"compute", WL_COMPUTE_COLOUR},
+                                      {"overhead", WL_OVERHEAD_COLOUR},
+                                      {"wait", WL_WAIT_COLOUR},
+                                      {"stolen", WL_STOLEN_COLOUR},
+                                      {NULL, 0}};
+static const char *const CPU_KEYS[] = {"compute_us", "cpu_overhead_us", "cpu_wait_us",
+                                       "cpu_stolen_us", NULL};
+
 /* Takes all of a replay's rows, or a benchmark's rows of that size. */
-static void add_cpu_panel(const Source *source, WlBarPlot *plot, double bytes, gboolean as_shares)
+static void add_panel(const Source *source, WlBarPlot *plot, const char *const *keys, double bytes,
+                      gboolean as_shares)
 {
-    static const char *const keys[WL_BAR_PARTS] = {"compute_us", "cpu_overhead_us", "cpu_wait_us",
-                                                   "cpu_stolen_us"};
     g_autofree char *size =
         source->replays ? g_strdup("") : wl_quantity_format(bytes, WL_QUANTITY_BYTES);
     wl_bar_plot_add_panel(plot, as_shares ? "As shares" : size, as_shares);
@@ -44,8 +51,8 @@ static void add_cpu_panel(const Source *source, WlBarPlot *plot, double bytes, g
         const json_t *row = json_array_get(source->rows, i);
         if (!source->replays && wl_row_number(row, "bytes") != bytes)
             continue;
-        double parts[WL_BAR_PARTS];
-        for (gsize part = 0; part < WL_BAR_PARTS; part++)
+        double parts[WL_BAR_PARTS] = {0};
+        for (gsize part = 0; keys[part]; part++)
             parts[part] = json_number_value(json_object_get(row, keys[part])) * WL_MICROSECOND;
         g_autofree char *label = wl_results_label(row, source->label_keys);
         g_autofree char *family = wl_results_label(row, source->family_keys);
@@ -61,18 +68,48 @@ static WlFigure cpu_time(const Source *source)
         smallest = fmin(smallest, wl_row_number(json_array_get(source->rows, i), "bytes"));
         largest = fmax(largest, wl_row_number(json_array_get(source->rows, i), "bytes"));
     }
-    g_autoptr(WlBarPlot) plot = wl_bar_plot_new();
-    add_cpu_panel(source, plot, smallest, FALSE);
+    g_autoptr(WlBarPlot) plot = wl_bar_plot_new(CPU_PARTS, WL_QUANTITY_TIME);
+    add_panel(source, plot, CPU_KEYS, smallest, FALSE);
     /* A loaded run can be so much longer that an idle one's parts would not show. */
-    add_cpu_panel(source, plot, largest, source->replays || largest == smallest);
+    add_panel(source, plot, CPU_KEYS, largest, source->replays || largest == smallest);
     const char *title = source->replays ? "CPU time of the mean rank"
                                         : "CPU time of the mean rank, for one operation";
     return (WlFigure){"cpu", title, wl_bar_plot_draw(plot, title, source->subtitle)};
 }
 
+static WlFigure critical_path(const Source *source)
+{
+    static const WlBarPart parts[] = {{"compute", WL_COMPUTE_COLOUR},
+                                      {"overhead", WL_OVERHEAD_COLOUR},
+                                      {"latency", WL_WAIT_COLOUR},
+                                      {"transfer", 0x009e73},
+                                      {"queueing", 0xcc79a7},
+                                      {"stolen", WL_STOLEN_COLOUR},
+                                      {NULL, 0}};
+    static const char *const keys[] = {"critical_compute_us",
+                                       "critical_overhead_us",
+                                       "critical_latency_us",
+                                       "critical_transfer_us",
+                                       "critical_queueing_us",
+                                       "critical_stolen_us",
+                                       NULL};
+    static const char title[] = "The critical path";
+    g_autoptr(WlBarPlot) plot = wl_bar_plot_new(parts, WL_QUANTITY_TIME);
+    add_panel(source, plot, keys, 0, FALSE);
+    add_panel(source, plot, keys, 0, TRUE);
+    return (WlFigure){"critical-path", title, wl_bar_plot_draw(plot, title, source->subtitle)};
+}
+
 static void clear_figure(void *figure)
 {
     wl_picture_clear(&((WlFigure *)figure)->picture);
+}
+
+GArray *wl_figures_new(void)
+{
+    GArray *figures = g_array_new(FALSE, FALSE, sizeof(WlFigure));
+    g_array_set_clear_func(figures, clear_figure);
+    return figures;
 }
 
 GArray *wl_figures_draw(const json_t *document)
@@ -92,7 +129,10 @@ GArray *wl_figures_draw(const json_t *document)
                      source.replays ? "Bandwidth that the run's messages achieved" : "Bandwidth",
                      "bandwidth_MBps", WL_QUANTITY_RATE),
     };
-    GArray *figures = g_array_new(FALSE, FALSE, sizeof(WlFigure));
-    g_array_set_clear_func(figures, clear_figure);
-    return g_array_append_vals(figures, drawn, G_N_ELEMENTS(drawn));
+    GArray *figures = g_array_append_vals(wl_figures_new(), drawn, G_N_ELEMENTS(drawn));
+    if (json_is_number(json_object_get(json_array_get(source.rows, 0), "critical_compute_us"))) {
+        WlFigure path = critical_path(&source);
+        g_array_append_val(figures, path);
+    }
+    return figures;
 }

@@ -9,5 +9,6 @@ typedef struct {
     WlPicture picture;
 } WlFigure;
 
-/* An array of WlFigure. */
+/* Both give an array of WlFigure. */
+GArray *wl_figures_new(void);
 GArray *wl_figures_draw(const json_t *document);

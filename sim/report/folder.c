@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "report/page.h"
 
 gboolean wl_folder_prepare(const char *folder, GError **error)
 {
@@ -27,32 +26,37 @@ gboolean wl_file_write(const char *path, const void *bytes, gsize length, GError
     return FALSE;
 }
 
-static gboolean write_bytes(const char *folder, const char *name, const char *ending, GBytes *bytes,
-                            GError **error)
+static gboolean write_bytes(const char *stem, const char *ending, GBytes *bytes, GError **error)
 {
-    g_autofree char *file = g_strconcat(name, ending, NULL);
-    g_autofree char *path = g_build_filename(folder, file, NULL);
+    g_autofree char *path = g_strconcat(stem, ending, NULL);
     return wl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error)
+{
+    return write_bytes(stem, ".svg", picture->svg, error) &&
+           write_bytes(stem, ".png", picture->png, error);
 }
 
 /* Frees the text. */
 static gboolean write_text(const char *folder, const char *name, char *text, GError **error)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
-    return write_bytes(folder, name, "", bytes, error);
+    g_autofree char *owned = text;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return wl_file_write(path, owned, strlen(owned), error);
 }
 
-gboolean wl_folder_write(const char *folder, const json_t *document, GError **error)
+gboolean wl_folder_write(const char *folder, const json_t *document, const WlSheet *sheet,
+                         const GArray *figures, GError **error)
 {
     if (!write_text(folder, "results.json", wl_document_to_json(document), error) ||
         !write_text(folder, "results.csv", wl_document_to_csv(document), error))
         return FALSE;
-    g_autoptr(GArray) figures = wl_figures_draw(document);
     for (guint i = 0; i < figures->len; i++) {
         const WlFigure *figure = &g_array_index(figures, WlFigure, i);
-        if (!write_bytes(folder, figure->name, ".svg", figure->picture.svg, error) ||
-            !write_bytes(folder, figure->name, ".png", figure->picture.png, error))
+        g_autofree char *stem = g_build_filename(folder, figure->name, NULL);
+        if (!wl_picture_write(stem, &figure->picture, error))
             return FALSE;
     }
-    return write_text(folder, "report.html", wl_page_html(document, figures), error);
+    return write_text(folder, "report.html", wl_page_html(document, sheet, figures), error);
 }

@@ -1,8 +1,5 @@
 #include "report/page.h"
 
-#include "report/results.h"
-#include "report/summary.h"
-
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<style>\n"
@@ -16,32 +13,15 @@ static const char HEAD[] =
     ".text { text-align: left; } p { color: #555; margin: .4em 0; }\n"
     "img { display: block; width: 100%; margin: 1.5em 0; break-inside: avoid; }\n</style>\n";
 
-static void append_element(GString *html, const char *tag, const char *text)
-{
-    g_autofree char *escaped = g_markup_escape_text(text, -1);
-    g_string_append_printf(html, "<%s>%s</%s>\n", tag, escaped, tag);
-}
-
-char *wl_page_html(const json_t *document, const GArray *figures)
+char *wl_page_html(const json_t *document, const WlSheet *sheet, const GArray *figures)
 {
     GString *html = g_string_new(HEAD);
-    g_autofree char *heading = wl_results_heading(document);
-    const char *description = json_string_value(json_object_get(document, "description"));
-    append_element(html, "title", description ? description : heading);
-    append_element(html, "h1", description ? description : heading);
-    if (description)
-        append_element(html, "p", heading);
-    g_autoptr(WlTable) table = wl_summary_table(document);
-    wl_table_append_html(table, html);
-    g_autoptr(GPtrArray) notes = wl_summary_notes(document);
-    for (guint i = 0; i < notes->len; i++)
-        append_element(html, "p", notes->pdata[i]);
-
+    wl_sheet_append_html(sheet, html);
     const json_t *warnings = json_object_get(document, "warnings");
     if (json_array_size(warnings)) {
         g_string_append(html, "<h2>Warnings</h2>\n<ul>\n");
         for (size_t i = 0; i < json_array_size(warnings); i++)
-            append_element(html, "li", json_string_value(json_array_get(warnings, i)));
+            wl_html_append_element(html, "li", json_string_value(json_array_get(warnings, i)));
         g_string_append(html, "</ul>\n");
     }
     /* As images, because cairo gives the glyphs of every SVG the same ids. */

@@ -24,6 +24,14 @@ static void set_inputs(json_t *row, const WlCase *one)
     wl_row_set_text(row, "memory", "host");
     wl_row_set_text(row, "path", "auto");
     wl_row_set_count(row, "seed", run->seed);
+    gboolean as_recorded =
+        run->system && run->trace && run->trace->recorded_nodes && !run->nodes && !run->ppn;
+    wl_row_set_text(row, "placement",
+                    run->seating.name ? run->seating.name
+                    : as_recorded     ? "recorded"
+                                      : "block");
+    if (run->trace)
+        wl_row_set_text(row, "trace", run->trace->name);
     for (guint i = 0; i < one->varied->len; i++)
         set_varied(row, one->varied->pdata[i]);
 }
@@ -44,6 +52,8 @@ static void set_benchmark(json_t *row, const WlCase *one)
     wl_row_set_time(row, "p99_us", result->p99);
     wl_row_set_number(row, "bandwidth_MBps",
                       megabytes_a_second(result->bytes_per_operation, result->time));
+    if (one->run.benchmark.pattern)
+        wl_row_set_time(row, "compute_us", result->compute);
     wl_row_set_time(row, "cpu_overhead_us", result->overhead);
     wl_row_set_time(row, "cpu_kernel_us", result->kernel);
     wl_row_set_time(row, "cpu_wait_us", result->wait);
@@ -80,6 +90,31 @@ static json_t *list_sizes(const GArray *classes, guint32 draws)
     return list;
 }
 
+/* The abstract machine has none of these. */
+static void set_causes(json_t *row, const WlResult *result)
+{
+    static const char *const keys[WL_PATH_PARTS] = {"critical_compute_us",  "critical_overhead_us",
+                                                    "critical_latency_us",  "critical_transfer_us",
+                                                    "critical_queueing_us", "critical_stolen_us"};
+    const GArray *links = result->replay.busiest_links;
+    double unknown = links ? 0 : (double)NAN;
+    for (gsize part = 0; part < WL_PATH_PARTS; part++)
+        wl_row_set_time(row, keys[part],
+                        unknown + (double)result->replay.critical_path.parts[part]);
+    wl_row_set_time(row, "late_sender_us", unknown + result->replay.late_sender);
+    wl_row_set_time(row, "late_receiver_us", unknown + result->replay.late_receiver);
+    json_t *list = json_array();
+    for (guint i = 0; links && i < links->len; i++) {
+        const WlLinkUse *link = &g_array_index(links, WlLinkUse, i);
+        json_t *entry = json_object();
+        wl_row_set_text(entry, "name", link->name);
+        wl_row_set_count(entry, "bytes", (guint64)llround(link->bytes));
+        wl_row_set_number(entry, "utilisation", link->utilisation);
+        json_array_append_new(list, entry);
+    }
+    json_object_set_new(row, "busiest_links", list);
+}
+
 static void set_replay(json_t *row, const WlCase *one)
 {
     const WlResult *result = one->result;
@@ -96,6 +131,12 @@ static void set_replay(json_t *row, const WlCase *one)
     wl_row_set_time(row, "time_low_us", (double)result->replay.time_low);
     wl_row_set_time(row, "time_high_us", (double)result->replay.time_high);
     wl_row_set_text(row, "algorithm", one->run.algorithm);
+    if (one->run.traces->len > 1) {
+        wl_row_set_time(row, "time_alone_us", (double)result->replay.time_alone);
+        wl_row_set_number(row, "slowdown",
+                          (double)result->replay.time / (double)result->replay.time_alone);
+    }
+    set_causes(row, result);
     wl_row_set_trace_counts(row, one->run.trace);
     json_object_set_new(row, "by_size", list_sizes(result->replay.sizes, result->replay.draws));
 }
@@ -110,24 +151,32 @@ static void set_details(json_t *row, const WlResult *result)
                 json_real(wl_microseconds((double)g_array_index(result->rank_finish, WlTime, i))));
         json_object_set_new(row, "rank_finish_us", list);
     }
-    if (result->pairs) {
-        json_t *list = json_array();
-        for (guint i = 0; i < result->pairs->len; i++) {
-            const WlPair *pair = &g_array_index(result->pairs, WlPair, i);
-            json_array_append_new(
-                list, json_pack("[IIII]", (json_int_t)pair->source, (json_int_t)pair->destination,
-                                (json_int_t)pair->messages, (json_int_t)pair->bytes));
-        }
-        json_object_set_new(row, "pairs", list);
+    if (result->pairs)
+        json_object_set_new(row, "pairs", wl_json_pairs(result->pairs));
+}
+
+json_t *wl_json_pairs(const GArray *pairs)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < pairs->len; i++) {
+        const WlPair *pair = &g_array_index(pairs, WlPair, i);
+        json_array_append_new(list, json_pack("[IIII]", (json_int_t)pair->source,
+                                              (json_int_t)pair->destination,
+                                              (json_int_t)pair->messages, (json_int_t)pair->bytes));
     }
+    return list;
 }
 
 json_t *wl_results_from_study(const WlStudy *study, const char *command)
 {
     json_t *document = wl_document_new(command, study->warnings);
     const WlCase *first = &g_array_index(study->cases, WlCase, 0);
+    g_autofree char *several =
+        study->traces->len > 1 ? g_strdup_printf("%u traces at once", study->traces->len) : NULL;
     wl_row_set_text(document, "workload",
-                    study->trace ? study->trace->name : first->run.benchmark.name);
+                    several            ? several
+                    : first->run.trace ? first->run.trace->name
+                                       : first->run.benchmark.name);
     wl_row_set_text(document, "description", study->request->description);
     json_t *varied = json_array();
     for (guint i = 0; i < first->varied->len; i++)
@@ -135,12 +184,16 @@ json_t *wl_results_from_study(const WlStudy *study, const char *command)
     /* A library's own choice of algorithm changes with the size, and is then no input. */
     if (first->run.algorithm)
         json_array_append_new(varied, json_string("algorithm"));
+    if (first->run.seating.name)
+        json_array_append_new(varied, json_string("placement"));
+    if (several)
+        json_array_append_new(varied, json_string("trace"));
     json_object_set_new(document, "varied", varied);
     for (guint i = 0; i < study->cases->len; i++) {
         const WlCase *one = &g_array_index(study->cases, WlCase, i);
         json_t *row = wl_document_add_row(document);
         set_inputs(row, one);
-        (study->trace ? set_replay : set_benchmark)(row, one);
+        (one->run.trace ? set_replay : set_benchmark)(row, one);
         wl_row_set_number(row, "price_usd", round(one->result->price * 100) / 100);
         set_details(row, one->result);
     }
@@ -195,7 +248,7 @@ GPtrArray *wl_results_differing_inputs(const json_t *document, const char *alway
 
 char *wl_results_label(const json_t *row, const GPtrArray *keys)
 {
-    static const char *const self_evident[] = {"system", "algorithm", NULL};
+    static const char *const self_evident[] = {"system", "algorithm", "trace", NULL};
     GString *label = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++) {
         const char *key = keys->pdata[i];

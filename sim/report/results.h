@@ -8,6 +8,9 @@ json_t *wl_results_from_study(const WlStudy *study, const char *command);
 /* Adds a trace's counts to a row. */
 void wl_row_set_trace_counts(json_t *row, const WlWorkload *trace);
 
+/* An array of WlPair as lists of source, destination, messages and bytes. */
+json_t *wl_json_pairs(const GArray *pairs);
+
 gboolean wl_results_are_replays(const json_t *document);
 
 /* The keys of the inputs, other than the size, that differ between rows; `always` names one to

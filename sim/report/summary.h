@@ -1,11 +1,8 @@
-/* A study's results for people: a table, and the lines around it. */
+/* A study's results, for people. */
 #pragma once
-#include "report/table.h"
+#include "report/sheet.h"
 
-WlTable *wl_summary_table(const json_t *document);
+WlSheet *wl_summary_sheet(const json_t *document);
 
-/* Sentences that help to read the table. */
-GPtrArray *wl_summary_notes(const json_t *document);
-
-/* All of it for a terminal, with the per-rank and per-pair lists if the rows have them. */
-char *wl_summary_text(const json_t *document);
+/* Adds a line with the counts that wl_row_set_trace_counts() put in a row. */
+void wl_summary_add_trace_counts(WlSheet *sheet, const char *name, const json_t *row);

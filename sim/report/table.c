@@ -3,14 +3,14 @@
 #include "base/units.h"
 
 struct WlTable {
-    const json_t *rows;
+    json_t *rows;
     GArray *columns;
 };
 
-WlTable *wl_table_new(const json_t *rows)
+WlTable *wl_table_new(json_t *rows)
 {
     WlTable *table = g_new0(WlTable, 1);
-    table->rows = rows;
+    table->rows = json_incref(rows);
     table->columns = g_array_new(FALSE, FALSE, sizeof(WlColumn));
     return table;
 }
@@ -18,6 +18,7 @@ WlTable *wl_table_new(const json_t *rows)
 void wl_table_free(WlTable *table)
 {
     g_array_unref(table->columns);
+    json_decref(table->rows);
     g_free(table);
 }
 
@@ -55,6 +56,10 @@ char *wl_cell_format(const json_t *value, WlCellStyle style)
         return with_separators("$", number);
     case WL_CELL_MICROSECONDS:
         return wl_quantity_format(number * WL_MICROSECOND, WL_QUANTITY_TIME);
+    case WL_CELL_PERCENT:
+        return g_strdup_printf("%.1f%%", 100 * number);
+    case WL_CELL_RATIO:
+        return g_strdup_printf("%.2fx", number);
     case WL_CELL_BYTES:
         return wl_quantity_format(number, WL_QUANTITY_BYTES);
     case WL_CELL_MEGABYTES_A_SECOND:

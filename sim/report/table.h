@@ -9,6 +9,8 @@ typedef enum {
     WL_CELL_BYTES,
     WL_CELL_MEGABYTES_A_SECOND,
     WL_CELL_DOLLARS,
+    WL_CELL_PERCENT, /* of a fraction */
+    WL_CELL_RATIO,
 } WlCellStyle;
 
 typedef struct {
@@ -19,8 +21,8 @@ typedef struct {
 
 typedef struct WlTable WlTable;
 
-/* Borrows the rows, a JSON array of objects. */
-WlTable *wl_table_new(const json_t *rows);
+/* Keeps a reference to the rows, a JSON array of objects. */
+WlTable *wl_table_new(json_t *rows);
 void wl_table_free(WlTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTable, wl_table_free)
 

@@ -266,8 +266,8 @@ static double water_level(const WlSolver *solver, guint32 index)
         double lowest_rising = INFINITY;
         for (guint32 at = resource->first_share; at; at = share_at(solver, at)->next) {
             const Share *share = share_at(solver, at);
-            double rate =
-                share->group == resource->group ? INFINITY : group_at(solver, share->group)->level;
+            double rate = share->group == resource->group ? (double)INFINITY
+                                                          : group_at(solver, share->group)->level;
             if (rate < level) {
                 taken += share->weight * rate;
             } else {

@@ -1,7 +1,9 @@
 #include "study/axes.h"
 
+#include "base/catalogue.h"
 #include "base/error.h"
 #include "base/suggest.h"
+#include "study/rank_file.h"
 
 #define LARGEST_USUAL_SIZE ((WlBytes)4 << 20)
 #define LARGEST_USUAL_COLLECTIVE ((WlBytes)1 << 20)
@@ -29,27 +31,84 @@ static gboolean require_default(const WlRequest *request, WlOption option, const
 
 static gboolean check_combinations(const WlRequest *request, GError **error)
 {
-    gboolean replays = wl_request_first(request, WL_OPTION_REPLAY) != NULL;
     static const char abstract[] = "does not apply to the abstract machine of --loggops";
     static const char benchmarks[] = "is for benchmarks, and a trace has its own";
-    if (wl_request_first(request, WL_OPTION_LOGGOPS)) {
-        if (!refuse_if_given(request, WL_OPTION_ON, abstract, error) ||
-            !refuse_if_given(request, WL_OPTION_MPI, abstract, error) ||
-            !refuse_if_given(request, WL_OPTION_MODEL, abstract, error) ||
-            (replays && !refuse_if_given(request, WL_OPTION_NODES, abstract, error)))
+    guint traces = request->values[WL_OPTION_REPLAY]->len;
+    gboolean is_abstract = wl_request_first(request, WL_OPTION_LOGGOPS) != NULL;
+    const struct {
+        gboolean holds;
+        WlOption option;
+        const char *reason;
+    } conflicts[] = {
+        {is_abstract, WL_OPTION_ON, abstract},
+        {is_abstract, WL_OPTION_MPI, abstract},
+        {is_abstract, WL_OPTION_MODEL, abstract},
+        {is_abstract, WL_OPTION_PLACEMENT, abstract},
+        {is_abstract && traces, WL_OPTION_NODES, abstract},
+        {traces > 0, WL_OPTION_SIZES, benchmarks},
+        {traces > 0, WL_OPTION_ITERATIONS, benchmarks},
+        {traces > 0, WL_OPTION_SUITE, benchmarks},
+        {traces == 0, WL_OPTION_WINDOW, "is for traces"},
+        {traces > 1, WL_OPTION_LOGGOPS, "has no shared network on which several traces could meet"},
+        {traces > 1, WL_OPTION_NODES, "cannot be divided among several traces, though --ppn can"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(conflicts); i++)
+        if (conflicts[i].holds &&
+            !refuse_if_given(request, conflicts[i].option, conflicts[i].reason, error))
             return FALSE;
-    } else if (!wl_request_first(request, WL_OPTION_ON)) {
+    if (!is_abstract && !wl_request_first(request, WL_OPTION_ON))
         return wl_refuse(error, "no system is given; add --on SYSTEM, as in --on ib-hdr (`wirelag "
                                 "list systems` names them)");
-    }
-    if (replays && (!refuse_if_given(request, WL_OPTION_SIZES, benchmarks, error) ||
-                    !refuse_if_given(request, WL_OPTION_ITERATIONS, benchmarks, error) ||
-                    !refuse_if_given(request, WL_OPTION_SUITE, benchmarks, error)))
-        return FALSE;
+    if (traces > WL_MOST_JOBS)
+        return wl_refuse(error, "%u traces are given, and at most %d can run at once", traces,
+                         WL_MOST_JOBS);
     return require_default(request, WL_OPTION_PROGRESS, "spin", error) &&
            require_default(request, WL_OPTION_MEMORY, "host", error) &&
            require_default(request, WL_OPTION_PATH, "auto", error) &&
            require_default(request, WL_OPTION_SUITE, "osu", error);
+}
+
+static gboolean read_seating(const WlRequest *request, const WlConfig *value, WlSeating *seating,
+                             GError **error)
+{
+    static const char *const orders[] = {"block", "cyclic", "random", NULL};
+    static const char listed[] = "does not go with a rank file, which places every rank itself";
+    g_autofree char *path = wl_path_beside(value->file, value->text);
+    int index = 0;
+    *seating = (WlSeating){WL_ORDER_LISTED, value->text, NULL};
+    if (!strpbrk(value->text, "./") && (wl_choose(value->text, orders, "", &index, NULL) ||
+                                        !g_file_test(path, G_FILE_TEST_EXISTS))) {
+        seating->order = WL_ORDER_BLOCK + (WlOrder)index;
+        return wl_choose(value->text, orders, "placement or rank file", &index, error) ||
+               wl_blame(error, "%s: ", value->origin);
+    }
+    if (request->values[WL_OPTION_REPLAY]->len > 1)
+        return wl_refuse(
+            error, "%s: a rank file places one trace; for several, use block, cyclic or random",
+            value->origin);
+    if (!refuse_if_given(request, WL_OPTION_NODES, listed, error) ||
+        !refuse_if_given(request, WL_OPTION_PPN, listed, error))
+        return FALSE;
+    seating->hosts = wl_rank_file_read(path, error);
+    return seating->hosts != NULL;
+}
+
+static gboolean read_seatings(WlAxes *axes, const WlRequest *request, GError **error)
+{
+    const GPtrArray *values = request->values[WL_OPTION_PLACEMENT];
+    for (guint i = 0; i < MAX(values->len, 1); i++) {
+        WlSeating seating = {0};
+        if (values->len && !read_seating(request, values->pdata[i], &seating, error))
+            return FALSE;
+        g_array_append_val(axes->seatings, seating);
+    }
+    return TRUE;
+}
+
+static void clear_seating(void *seating)
+{
+    if (((WlSeating *)seating)->hosts)
+        g_ptr_array_unref(((WlSeating *)seating)->hosts);
 }
 
 static gboolean read_count(const WlConfig *value, gint64 low, gint64 high, gint64 *count,
@@ -127,6 +186,8 @@ static gboolean read_sizes(WlAxes *axes, const WlRequest *request, GError **erro
         return TRUE;
     if (!benchmark->name || (is_collective && collective == WL_BARRIER))
         add_doublings(axes->sizes, 0, 0);
+    else if (benchmark->pattern)
+        add_doublings(axes->sizes, benchmark->pattern->usual_size, benchmark->pattern->usual_size);
     else if (is_collective)
         add_doublings(axes->sizes,
                       collective == WL_REDUCE || collective == WL_ALLREDUCE ||
@@ -178,13 +239,16 @@ WlAxes *wl_axes_new(const WlRequest *request, GError **error)
     axes->nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
     axes->ppn = g_array_new(FALSE, FALSE, sizeof(guint32));
     axes->sizes = g_array_new(FALSE, FALSE, sizeof(WlBytes));
+    axes->seatings = g_array_new(FALSE, FALSE, sizeof(WlSeating));
+    g_array_set_clear_func(axes->seatings, clear_seating);
     axes->models = g_ptr_array_new();
     axes->algorithms = g_ptr_array_new();
     gboolean fine = read_common(&axes->common, request, error) &&
                     check_combinations(request, error) &&
                     read_counts(request, WL_OPTION_NODES, axes->nodes, error) &&
                     read_counts(request, WL_OPTION_PPN, axes->ppn, error) &&
-                    read_sizes(axes, request, error) && read_models(axes, request, error);
+                    read_seatings(axes, request, error) && read_sizes(axes, request, error) &&
+                    read_models(axes, request, error);
     return fine ? g_steal_pointer(&axes) : NULL;
 }
 
@@ -193,6 +257,7 @@ void wl_axes_free(WlAxes *axes)
     g_array_unref(axes->nodes);
     g_array_unref(axes->ppn);
     g_array_unref(axes->sizes);
+    g_array_unref(axes->seatings);
     g_ptr_array_unref(axes->models);
     g_ptr_array_unref(axes->algorithms);
     g_free(axes);

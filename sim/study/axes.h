@@ -7,6 +7,7 @@
 typedef struct {
     WlRun common;          /* the benchmark, seed, iterations and details */
     GArray *nodes, *ppn;   /* guint32, as in WlRun */
+    GArray *seatings;      /* WlSeating */
     GArray *sizes;         /* WlBytes */
     GPtrArray *models;     /* const WlNetworkModel */
     GPtrArray *algorithms; /* const char, or NULL for the library's choice */

@@ -111,17 +111,24 @@ GPtrArray *wl_changes_pick(const WlChanges *changes, guint combination)
     return picked;
 }
 
+static const char *owner_of(const char *key)
+{
+    return g_str_has_prefix(key, "load.")      ? "load"
+           : g_str_has_prefix(key, "pattern.") ? "pattern"
+                                               : "machine";
+}
+
 gboolean wl_changes_apply(const WlChanges *changes, const GPtrArray *picked, WlConfig *extra,
                           WlSettings *settings, GError **error)
 {
-    gboolean for_load = strcmp(wl_settings_table(settings)->kind, "load") == 0;
+    const char *own = owner_of(wl_settings_table(settings)->prefix);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     if (extra)
         g_ptr_array_add(values, extra);
     const GPtrArray *sources[] = {changes->fixed, picked};
     for (gsize i = 0; i < G_N_ELEMENTS(sources) && sources[i]; i++)
         for (guint j = 0; j < sources[i]->len; j++)
-            if (g_str_has_prefix(((WlConfig *)sources[i]->pdata[j])->name, "load.") == for_load)
+            if (strcmp(owner_of(((WlConfig *)sources[i]->pdata[j])->name), own) == 0)
                 g_ptr_array_add(values, sources[i]->pdata[j]);
     return wl_settings_apply(settings, values, error);
 }

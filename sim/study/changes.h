@@ -18,8 +18,8 @@ double wl_changes_count(const WlChanges *changes);
 /* The swept values of one combination, as a new array. The last sweep changes fastest. */
 GPtrArray *wl_changes_pick(const WlChanges *changes, guint combination);
 
-/* Applies the fixed values and those picked: the "load." keys to a load's settings, and the rest to
- * any other's. `picked` and `extra`, one more value, may be NULL. */
+/* Applies the fixed values and those picked: the "load." and "pattern." keys to those settings, and
+ * the rest to a machine's. `picked` and `extra`, one more value, may be NULL. */
 gboolean wl_changes_apply(const WlChanges *changes, const GPtrArray *picked, WlConfig *extra,
                           WlSettings *settings, GError **error);
 

@@ -8,7 +8,8 @@
 
 static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_BENCH] = {"bench", WL_TAKES_ONE, "NAME", "The benchmark to simulate"},
-    [WL_OPTION_REPLAY] = {"replay", WL_TAKES_ONE, "TRACE", "The trace to simulate"},
+    [WL_OPTION_REPLAY] = {"replay", WL_TAKES_SEVERAL, "TRACE",
+                          "The traces to simulate, all at once"},
     [WL_OPTION_ON] = {"on", WL_TAKES_LIST, "SYSTEM,...", "Catalogue names or .cfg files"},
     [WL_OPTION_LOGGOPS] = {"loggops", WL_TAKES_LIST, "L=2500,...",
                            "An abstract machine in place of --on: L, o, g, G, O and S"},
@@ -16,6 +17,10 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
                        "The MPI library, in place of the system's"},
     [WL_OPTION_NODES] = {"nodes", WL_TAKES_LIST, "N,...", "Nodes in the job"},
     [WL_OPTION_PPN] = {"ppn", WL_TAKES_LIST, "N,...", "Ranks on each node, or full"},
+    [WL_OPTION_PLACEMENT] = {"placement", WL_TAKES_LIST, "HOW,...",
+                             "Deals ranks to nodes: block, cyclic, random, or a rank file"},
+    [WL_OPTION_WINDOW] = {"window", WL_TAKES_ONE, "FROM:TO",
+                          "Replays part of a trace: 1s:2.5s, or 25%:75%"},
     [WL_OPTION_SIZES] = {"sizes", WL_TAKES_LIST, "8,4KiB:1MiB",
                          "A benchmark's message sizes; a range doubles"},
     [WL_OPTION_ITERATIONS] = {"iterations", WL_TAKES_ONE, "N",
@@ -35,7 +40,7 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
                        "Changes a setting; see `wirelag list settings`"},
     [WL_OPTION_VARY] = {"vary", WL_TAKES_SEVERAL, "KEY=V1,V2",
                         "Sweeps a setting; use ; between values that hold commas"},
-    [WL_OPTION_SEED] = {"seed", WL_TAKES_ONE, "N", "Seeds the loads' random phases (default 1)"},
+    [WL_OPTION_SEED] = {"seed", WL_TAKES_ONE, "N", "Seeds random loads and placements (default 1)"},
     [WL_OPTION_PER_RANK] = {"per-rank", WL_TAKES_NOTHING, NULL, "Adds each rank's finish time"},
     [WL_OPTION_PAIRS] = {"pairs", WL_TAKES_NOTHING, NULL,
                          "Adds the messages and bytes of each pair of ranks"},
@@ -84,7 +89,7 @@ static gboolean add_value(WlRequest *request, WlOption option, const WlConfig *s
                wl_refuse(error, "%s: %s takes true or false", source->origin, info->name);
     g_auto(GStrv) parts = g_strsplit(source->text, ",", info->shape == WL_TAKES_LIST ? -1 : 1);
     for (char **part = parts; *part || part == parts; part++) {
-        if (!*part || !*(info->shape == WL_TAKES_ONE ? *part : g_strstrip(*part)))
+        if (!*part || !*(info->shape == WL_TAKES_LIST ? g_strstrip(*part) : *part))
             return wl_refuse(error, "%s: a value is empty; write %s", source->origin,
                              info->argument);
         g_ptr_array_add(values, wl_request_derive(source, info->name, *part));

@@ -1,7 +1,9 @@
 #include "study/seating.h"
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/warnings.h"
+#include "study/rank_file.h"
 
 static WlPlacement *place_benchmark(const WlRun *run, guint32 ppn, GError **error)
 {
@@ -16,9 +18,9 @@ static WlPlacement *place_benchmark(const WlRun *run, guint32 ppn, GError **erro
     return wl_placement_new_block((guint32)ranks, MAX(ppn, 1));
 }
 
-static WlPlacement *place_as_recorded(const WlRun *run, GPtrArray *warnings)
+static WlPlacement *place_as_recorded(const WlRun *run, const WlWorkload *trace,
+                                      GPtrArray *warnings)
 {
-    const WlWorkload *trace = run->trace;
     if (!trace->recorded_nodes || !run->system)
         return wl_placement_new_block(trace->ranks, 1);
     g_autoptr(WlPlacement) recorded = wl_placement_new_listed(trace->ranks, trace->recorded_nodes);
@@ -36,11 +38,12 @@ static WlPlacement *place_as_recorded(const WlRun *run, GPtrArray *warnings)
     return g_steal_pointer(&recorded);
 }
 
-static WlPlacement *place_trace(const WlRun *run, guint32 ppn, GPtrArray *warnings, GError **error)
+static WlPlacement *place_trace(const WlRun *run, const WlWorkload *trace, guint32 ppn,
+                                GPtrArray *warnings, GError **error)
 {
-    guint32 ranks = run->trace->ranks;
+    guint32 ranks = trace->ranks;
     if (!ppn && !run->nodes)
-        return place_as_recorded(run, warnings);
+        return place_as_recorded(run, trace, warnings);
     guint32 needed = ppn ? (ranks - 1) / ppn + 1 : MIN(ranks, run->nodes);
     if (run->nodes && run->nodes < needed) {
         wl_error_set(error, WL_ERROR_INPUT,
@@ -55,37 +58,127 @@ static WlPlacement *place_trace(const WlRun *run, guint32 ppn, GPtrArray *warnin
     return ppn ? wl_placement_new_block(ranks, ppn) : wl_placement_new_even(ranks, needed);
 }
 
-static void warn_of_crowded_threads(const WlRun *run, const WlPlacement *placement,
-                                    GPtrArray *warnings)
+static void warn_of_crowded_threads(const WlWorkload *trace, const WlPlacement *placement,
+                                    guint32 cores, GPtrArray *warnings)
 {
-    g_autofree guint32 *threads = g_new0(guint32, placement->nodes);
+    g_autofree guint32 *threads = g_new0(guint32, placement->span);
     guint32 most = 0;
     for (guint32 rank = 0; rank < placement->ranks; rank++) {
         guint32 *on_node = &threads[placement->seats[rank].node];
-        *on_node += run->trace->first_thread[rank + 1] - run->trace->first_thread[rank];
+        *on_node += trace->first_thread[rank + 1] - trace->first_thread[rank];
         most = MAX(most, *on_node);
     }
-    if (most > run->system->node.cores)
+    if (most > cores)
         wl_warn(warnings,
                 "a node has %u threads and %u cores, but each thread is given a core of its own",
-                most, run->system->node.cores);
+                most, cores);
 }
 
-WlPlacement *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error)
+static void shuffle(guint32 *numbers, guint32 count, guint64 stream)
 {
-    guint32 ppn = run->ppn == WL_PPN_FULL ? run->system->node.cores : run->ppn;
-    g_autoptr(WlPlacement) placement =
-        run->trace ? place_trace(run, ppn, warnings, error) : place_benchmark(run, ppn, error);
-    if (!placement || !run->system)
-        return g_steal_pointer(&placement);
-    if (placement->ppn > run->system->node.cores) {
-        wl_error_set(error, WL_ERROR_INPUT,
-                     "%u ranks on a node is more than its %u cores; lower --ppn, raise --nodes, or "
-                     "set node.cores",
-                     placement->ppn, run->system->node.cores);
-        return NULL;
+    for (guint32 left = count; left > 1; left--) {
+        gint64 other = wl_random_below(stream, left, left);
+        guint32 last = numbers[left - 1];
+        numbers[left - 1] = numbers[other];
+        numbers[other] = last;
     }
-    if (run->trace && run->trace->first_thread)
-        warn_of_crowded_threads(run, placement, warnings);
-    return g_steal_pointer(&placement);
+}
+
+/* Lists owner i counts[i] times: one owner after another, by turns, or at random. */
+static guint32 *deal(const guint32 *counts, guint32 owners, guint32 total, WlOrder order,
+                     guint64 stream)
+{
+    guint32 *dealt = g_new0(guint32, total);
+    for (guint32 round = 0, next = 0; next < total; round++)
+        for (guint32 owner = 0; owner < owners; owner++)
+            for (guint32 i = round; i < counts[owner] && (order != WL_ORDER_CYCLIC || i == round);
+                 i++)
+                dealt[next++] = owner;
+    if (order == WL_ORDER_RANDOM)
+        shuffle(dealt, total, stream);
+    return dealt;
+}
+
+/* Each node keeps its number of ranks. */
+static WlPlacement *reorder(const WlPlacement *placement, WlOrder order, guint64 stream)
+{
+    g_autofree guint32 *counts = g_new0(guint32, placement->span);
+    for (guint32 rank = 0; rank < placement->ranks; rank++)
+        counts[placement->seats[rank].node]++;
+    g_autofree guint32 *nodes = deal(counts, placement->span, placement->ranks, order, stream);
+    return wl_placement_new_listed(placement->ranks, nodes);
+}
+
+static WlPlacement *place_job(const WlRun *run, const WlWorkload *trace, guint index,
+                              GPtrArray *warnings, GError **error)
+{
+    WlOrder order = run->seating.order;
+    guint32 ppn = run->ppn == WL_PPN_FULL ? run->system->node.cores : run->ppn;
+    if (order == WL_ORDER_LISTED) {
+        guint32 ranks = run->seating.hosts->len;
+        if (trace && ranks != trace->ranks) {
+            wl_error_set(error, WL_ERROR_INPUT,
+                         "%s: places %u ranks, and the trace has %u; list each once",
+                         run->seating.name, ranks, trace->ranks);
+            return NULL;
+        }
+        return trace || wl_benchmark_check(&run->benchmark, ranks, error)
+                   ? wl_rank_file_place(run->seating.hosts, &run->system->fabric)
+                   : NULL;
+    }
+    g_autoptr(WlPlacement) usual =
+        trace ? place_trace(run, trace, ppn, warnings, error) : place_benchmark(run, ppn, error);
+    return usual && order != WL_ORDER_USUAL ? reorder(usual, order, wl_random(~run->seed, index))
+                                            : g_steal_pointer(&usual);
+}
+
+static gboolean mix_jobs(const WlRun *run, GPtrArray *placements, GError **error)
+{
+    guint32 counts[WL_MOST_JOBS] = {0};
+    guint32 total = 0;
+    for (guint job = 0; job < placements->len; job++)
+        total += counts[job] = ((WlPlacement *)placements->pdata[job])->span;
+    if (total > WL_RANKS_LIMIT)
+        return wl_refuse(error, "the traces need more than the limit of %d nodes; raise --ppn",
+                         WL_RANKS_LIMIT);
+    g_autofree guint32 *owners =
+        deal(counts, placements->len, total, run->seating.order, ~run->seed);
+    for (guint job = 0; job < placements->len; job++) {
+        WlPlacement *placement = placements->pdata[job];
+        g_autofree guint32 *own_nodes = g_new0(guint32, counts[job] + 1);
+        for (guint32 node = 0, found = 0; node < total; node++) {
+            if (owners[node] == job) {
+                own_nodes[found++] = node;
+                placement->span = node + 1;
+            }
+        }
+        for (guint32 rank = 0; rank < placement->ranks; rank++)
+            placement->seats[rank].node = own_nodes[placement->seats[rank].node];
+    }
+    return TRUE;
+}
+
+GPtrArray *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GPtrArray) placements =
+        g_ptr_array_new_with_free_func((GDestroyNotify)wl_placement_free);
+    guint32 cores = run->system ? run->system->node.cores : G_MAXUINT32;
+    for (guint job = 0; job < (run->trace ? run->traces->len : 1); job++) {
+        const WlWorkload *trace = run->trace ? run->traces->pdata[job] : NULL;
+        WlPlacement *placement = place_job(run, trace, job, warnings, error);
+        if (!placement)
+            return NULL;
+        g_ptr_array_add(placements, placement);
+        if (placement->ppn > cores) {
+            wl_error_set(error, WL_ERROR_INPUT,
+                         "%u ranks on a node is more than its %u cores; lower --ppn, raise "
+                         "--nodes, or set node.cores",
+                         placement->ppn, cores);
+            return NULL;
+        }
+        if (trace && trace->first_thread)
+            warn_of_crowded_threads(trace, placement, cores, warnings);
+    }
+    return placements->len == 1 || mix_jobs(run, placements, error) ? g_steal_pointer(&placements)
+                                                                    : NULL;
 }

@@ -1,5 +1,7 @@
-/* Decides where a run's ranks go, from --nodes, --ppn and the trace's own placement. */
+/* Decides where a run's ranks go, from --nodes, --ppn, --placement and the trace's own placement.
+ */
 #pragma once
 #include "study/simulate.h"
 
-WlPlacement *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error);
+/* A WlPlacement for the benchmark, or for each of the traces, which never share a node. */
+GPtrArray *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error);

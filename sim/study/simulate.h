@@ -6,6 +6,21 @@
 
 #define WL_PPN_FULL G_MAXUINT32
 
+typedef enum {
+    WL_ORDER_USUAL,
+    WL_ORDER_BLOCK,
+    WL_ORDER_CYCLIC,
+    WL_ORDER_RANDOM,
+    WL_ORDER_LISTED
+} WlOrder;
+
+/* How ranks are dealt to a job's nodes, and how several jobs' nodes are mixed. */
+typedef struct {
+    WlOrder order;
+    const char *name;
+    GPtrArray *hosts; /* of a rank file: each rank's */
+} WlSeating;
+
 typedef struct {
     const WlSystem *system; /* NULL for the abstract machine */
     WlLoggops loggops;
@@ -14,14 +29,24 @@ typedef struct {
     guint64 seed;
 
     const WlWorkload *trace; /* NULL for a benchmark */
+    const GPtrArray *traces; /* all that run at once, `trace` among them */
+    guint trace_index;
     WlBenchmark benchmark;
+    WlPatternSettings pattern;
     WlBytes bytes;
     guint32 iterations; /* 0: as many as it needs */
 
-    guint32 nodes, ppn;    /* 0 where not given */
+    guint32 nodes, ppn; /* 0 where not given */
+    WlSeating seating;
     const char *algorithm; /* forced, or NULL */
     gboolean per_rank, pairs;
 } WlRun;
+
+typedef struct {
+    char *name;
+    double bytes;
+    double utilisation; /* of the run's time, from 0 to 1 */
+} WlLinkUse;
 
 /* Times are picoseconds. */
 typedef struct {
@@ -40,9 +65,14 @@ typedef struct {
         double message_p50, message_p99;                /* NAN without messages */
         WlRate bandwidth;                               /* NAN without large messages */
         GArray *sizes;                                  /* WlSizeClass, of those that occur */
+        double late_sender, late_receiver;              /* means over ranks; on a system only */
+        WlTrail critical_path;                          /* likewise */
+        GArray *busiest_links;                          /* WlLinkUse; likewise */
+        gboolean in_phase;                              /* see wl_matcher_is_in_phase() */
+        WlTime time_alone; /* on the same nodes, without the other traces */
         /* A short run under load depends on the load's phases, so it is made several times, and
          * the one with the median time is reported, but with the messages of them all. */
-        guint32 draws;
+        guint32 draws, median_draw;
         WlTime time_low, time_high;
     } replay;
 } WlResult;
@@ -54,3 +84,7 @@ gboolean wl_run_check(const WlRun *run, GError **error);
 WlResult *wl_simulate(const WlRun *run, gint *progress, GError **error);
 void wl_result_free(WlResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlResult, wl_result_free)
+
+/* Makes the run that a result reports again, for an observer. Of a benchmark, one operation. */
+gboolean wl_simulate_observed(const WlRun *run, const WlResult *result, WlObserver *observer,
+                              GError **error);

@@ -6,6 +6,7 @@
 #include "study/axes.h"
 #include "study/changes.h"
 #include "workload/trace.h"
+#include "workload/window.h"
 
 enum { MOST_RUNS = 200000 };
 
@@ -78,6 +79,23 @@ static gboolean add_loads(Planner *planner, WlCase machine, GError **error)
     return TRUE;
 }
 
+static gboolean check_pattern_keys(const WlChanges *changes, const WlPattern *pattern,
+                                   GError **error)
+{
+    const WlConfig *any = wl_changes_find(changes, "pattern.");
+    if (any && !pattern)
+        return wl_refuse(error, "%s: %s is for patterns such as `bench halo`; leave it out",
+                         any->origin, any->name);
+    const WlSettingTable *table = wl_pattern_table();
+    for (const WlSetting *row = table->rows + 1; any && row < table->rows + table->count; row++) {
+        const WlConfig *given = wl_changes_find(changes, row->key);
+        if (given && !strstr(pattern->settings, row->key))
+            return wl_refuse(error, "%s: %s does not use %s; leave it out", given->origin,
+                             pattern->name, row->key);
+    }
+    return TRUE;
+}
+
 /* Adds a machine for each combination of the sweeps. `library` may be NULL. */
 static gboolean add_machines(Planner *planner, const char *name, const WlSettings *base,
                              WlConfig *library, GError **error)
@@ -86,7 +104,10 @@ static gboolean add_machines(Planner *planner, const char *name, const WlSetting
     for (guint i = 0; i < study->combinations->len; i++) {
         WlCase machine = {planner->axes->common, name, .varied = study->combinations->pdata[i]};
         g_autoptr(WlSettings) settings = wl_settings_copy(base);
-        if (!wl_changes_apply(planner->changes, machine.varied, library, settings, error))
+        g_autoptr(WlSettings) pattern = wl_settings_new(wl_pattern_table());
+        if (!wl_changes_apply(planner->changes, machine.varied, library, settings, error) ||
+            !wl_changes_apply(planner->changes, machine.varied, NULL, pattern, error) ||
+            !wl_settings_fill(pattern, &machine.run.pattern, error))
             return FALSE;
         if (wl_settings_table(base) == wl_loggops_table()) {
             if (!wl_settings_fill(settings, &machine.run.loggops, error))
@@ -125,20 +146,52 @@ static gboolean read_machines(Planner *planner, GError **error)
     return TRUE;
 }
 
+static WlWorkload *read_trace(const WlRequest *request, const WlConfig *given, GError **error)
+{
+    g_autofree char *path = wl_path_beside(given->file, given->text);
+    g_autoptr(WlWorkload) whole = wl_trace_read(path, error);
+    if (!whole && given->file)
+        g_prefix_error(error, "%s: ", given->origin);
+    const WlConfig *window = wl_request_first(request, WL_OPTION_WINDOW);
+    if (!whole || !window)
+        return g_steal_pointer(&whole);
+    WlWorkload *part = wl_trace_window(whole, window->text, error);
+    if (!part)
+        g_prefix_error(error, "%s: ", window->origin);
+    return part;
+}
+
+static void warn_of_another_cpu(WlStudy *study, const WlWorkload *trace)
+{
+    g_autofree char *recorded =
+        trace->recorded_cpu ? g_strdelimit(g_ascii_strdown(trace->recorded_cpu, -1), " ", '-')
+                            : NULL;
+    for (guint i = 0; recorded && i < study->systems->len; i++) {
+        const WlSystem *system = study->systems->pdata[i];
+        if (!strstr(recorded, system->node.cpu.model) &&
+            !wl_settings_value(system->settings, "node.cpu.speed"))
+            wl_warn(study->warnings,
+                    "%s: was recorded on the CPU \"%s\", and its compute times are kept for the "
+                    "CPU \"%s\"; "
+                    "--set node.cpu.speed=FACTOR says how much faster that is",
+                    trace->name, trace->recorded_cpu, system->node.cpu.model);
+    }
+}
+
 static gboolean read_workload(WlStudy *study, WlAxes *axes, GError **error)
 {
-    const WlConfig *given = wl_request_first(study->request, WL_OPTION_REPLAY);
-    const WlBenchmark *benchmark = &axes->common.benchmark;
-    if (!given)
-        return wl_axes_choose_algorithms(
-            axes, study->request,
-            benchmark->shape == WL_ONE_COLLECTIVE ? 1U << benchmark->collective : 0, error);
-    g_autofree char *path = wl_path_beside(given->file, given->text);
-    study->trace = wl_trace_read(path, error);
-    if (!study->trace)
-        return given->file && wl_blame(error, "%s: ", given->origin);
-    wl_warnings_add_all(study->warnings, study->trace->warnings);
-    return wl_axes_choose_algorithms(axes, study->request, study->trace->collectives_used, error);
+    const GPtrArray *given = study->request->values[WL_OPTION_REPLAY];
+    guint32 collectives = given->len ? 0 : wl_benchmark_collectives(&axes->common.benchmark);
+    for (guint i = 0; i < given->len; i++) {
+        WlWorkload *trace = read_trace(study->request, given->pdata[i], error);
+        if (!trace)
+            return FALSE;
+        g_ptr_array_add(study->traces, trace);
+        wl_warnings_add_all(study->warnings, trace->warnings);
+        warn_of_another_cpu(study, trace);
+        collectives |= trace->collectives_used;
+    }
+    return wl_axes_choose_algorithms(axes, study->request, collectives, error);
 }
 
 static guint take_digit(guint *number, guint base)
@@ -150,7 +203,7 @@ static guint take_digit(guint *number, guint base)
 
 static double count_runs(const WlAxes *axes, double machines)
 {
-    return machines * axes->nodes->len * axes->ppn->len * axes->models->len *
+    return machines * axes->nodes->len * axes->ppn->len * axes->seatings->len * axes->models->len *
            MAX(axes->algorithms->len, 1) * axes->sizes->len;
 }
 
@@ -165,25 +218,31 @@ static gboolean add_cases(const Planner *planner, GError **error)
 {
     const WlAxes *axes = planner->axes;
     guint loads = MAX(planner->loads->len, 1);
-    double runs = count_runs(axes, planner->machines->len);
+    const GPtrArray *traces = planner->study->traces;
+    double runs = count_runs(axes, planner->machines->len) * MAX(traces->len, 1);
     if (!check_size(runs, error))
         return FALSE;
     for (guint number = 0; number < (guint)runs; number++) {
         guint rest = number;
+        guint trace = take_digit(&rest, MAX(traces->len, 1));
         guint size = take_digit(&rest, axes->sizes->len);
         guint load = take_digit(&rest, loads);
         guint algorithm = take_digit(&rest, axes->algorithms->len);
         guint model = take_digit(&rest, axes->models->len);
+        guint seating = take_digit(&rest, axes->seatings->len);
         guint ppn = take_digit(&rest, axes->ppn->len);
         guint nodes = take_digit(&rest, axes->nodes->len);
         WlCase one = g_array_index(planner->machines, WlCase, rest * loads + load);
-        one.run.trace = planner->study->trace;
+        one.run.traces = traces;
+        one.run.trace_index = trace;
+        one.run.trace = traces->len ? traces->pdata[trace] : NULL;
+        one.run.seating = g_array_index(axes->seatings, WlSeating, seating);
         one.run.bytes = g_array_index(axes->sizes, WlBytes, size);
         one.run.algorithm = axes->algorithms->pdata[algorithm];
         one.run.model = axes->models->pdata[model];
         one.run.ppn = g_array_index(axes->ppn, guint32, ppn);
         one.run.nodes = g_array_index(axes->nodes, guint32, nodes);
-        if (size + load + algorithm + model == 0 && !wl_run_check(&one.run, error))
+        if (trace + size + load + algorithm + model == 0 && !wl_run_check(&one.run, error))
             return FALSE;
         g_array_append_val(planner->study->cases, one);
     }
@@ -201,8 +260,9 @@ static gboolean plan(WlStudy *study, GError **error)
     const WlRequest *request = study->request;
     g_autoptr(WlAxes) axes = wl_axes_new(request, error);
     g_autoptr(WlChanges) changes = axes ? wl_changes_new(request, error) : NULL;
-    if (!changes)
+    if (!changes || !check_pattern_keys(changes, axes->common.benchmark.pattern, error))
         return FALSE;
+    study->seatings = g_array_ref(axes->seatings);
     double machines = wl_changes_count(changes) * MAX(request->values[WL_OPTION_ON]->len, 1) *
                       MAX(request->values[WL_OPTION_MPI]->len, 1) *
                       MAX(request->values[WL_OPTION_LOAD]->len, 1);
@@ -211,7 +271,7 @@ static gboolean plan(WlStudy *study, GError **error)
     for (guint i = 0; i < (guint)wl_changes_count(changes); i++)
         g_ptr_array_add(study->combinations, wl_changes_pick(changes, i));
     const WlConfig *speed = wl_changes_find(changes, "node.cpu.speed");
-    if (speed && axes->common.benchmark.name)
+    if (speed && axes->common.benchmark.name && !axes->common.benchmark.pattern)
         wl_warn(study->warnings,
                 "%s: node.cpu.speed has no effect on a benchmark, which does not compute",
                 speed->origin);
@@ -231,6 +291,7 @@ WlStudy *wl_study_new(const WlRequest *request, GError **error)
     study->cases = g_array_new(FALSE, FALSE, sizeof(WlCase));
     g_array_set_clear_func(study->cases, clear_case);
     study->warnings = wl_warnings_new();
+    study->traces = g_ptr_array_new_with_free_func((GDestroyNotify)wl_workload_free);
     study->systems = g_ptr_array_new_with_free_func((GDestroyNotify)wl_system_free);
     study->combinations = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     return plan(study, error) ? g_steal_pointer(&study) : NULL;
@@ -238,8 +299,9 @@ WlStudy *wl_study_new(const WlRequest *request, GError **error)
 
 void wl_study_free(WlStudy *study)
 {
-    if (study->trace)
-        wl_workload_free(study->trace);
+    if (study->seatings)
+        g_array_unref(study->seatings);
+    g_ptr_array_unref(study->traces);
     g_array_unref(study->cases);
     g_ptr_array_unref(study->warnings);
     g_ptr_array_unref(study->systems);

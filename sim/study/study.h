@@ -1,7 +1,7 @@
 /* A request turned into runs: one for every combination of its options.
  *
  * From slowest to fastest, the rows step through systems, libraries, swept settings, nodes, ranks a
- * node, models, algorithms, loads and sizes, each in the order given. */
+ * node, placements, models, algorithms, loads, and sizes or traces, each in the order given. */
 #pragma once
 #include "study/request.h"
 #include "study/simulate.h"
@@ -16,11 +16,12 @@ typedef struct {
 
 typedef struct {
     const WlRequest *request;
-    WlWorkload *trace; /* NULL for a benchmark */
+    GPtrArray *traces; /* WlWorkload; none for a benchmark */
     GArray *cases;     /* WlCase */
     GPtrArray *warnings;
     GPtrArray *systems;      /* that the cases borrow */
     GPtrArray *combinations; /* likewise */
+    GArray *seatings;        /* likewise */
 } WlStudy;
 
 /* Reads every file that the request names, and checks every run. Borrows the request. */

@@ -1,8 +1,10 @@
 /* Spreads a study's runs over threads. */
 #include "base/error.h"
 #include "base/warnings.h"
+#include "mpi/rehearsal.h"
 #include "study/study.h"
 
+#define LARGEST_CHEAP_GRAPH 20000 /* ops */
 #define WATCH_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
@@ -60,6 +62,20 @@ static void watch(Crew *crew, Worker *workers, guint count, WlStudyWatcher watch
     g_mutex_unlock(&crew->lock);
 }
 
+/* A rehearsal costs about a third of a run. It is left out where a run has proved it needless, and
+ * for a large graph on the abstract machine, whose point is speed. */
+static void rehearse_traces(WlStudy *study)
+{
+    for (guint i = 0; i < study->traces->len; i++) {
+        const WlCase *one = &g_array_index(study->cases, WlCase, i);
+        const WlWorkload *trace = one->run.trace;
+        gboolean is_costly =
+            trace->graph && !one->run.system && trace->counts.ops > LARGEST_CHEAP_GRAPH;
+        if (!one->result->replay.in_phase && !trace->is_cut && !is_costly)
+            wl_warn_if_needs_eager(trace, study->warnings);
+    }
+}
+
 gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, void *context,
                       GError **error)
 {
@@ -90,5 +106,6 @@ gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, voi
     for (guint i = 0; i < study->cases->len; i++)
         wl_warnings_add_all(study->warnings,
                             g_array_index(study->cases, WlCase, i).result->warnings);
+    rehearse_traces(study);
     return TRUE;
 }

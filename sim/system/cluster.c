@@ -89,3 +89,17 @@ double wl_cluster_price(const WlCluster *cluster, guint32 nodes)
     return nodes * (system->node.price + system->node.nic.count * system->node.nic.price +
                     fabric / topology->nodes);
 }
+
+char *wl_cluster_name(const WlCluster *cluster, guint32 resource)
+{
+    if (resource < cluster->nodes)
+        return g_strdup_printf("node %u memory", resource);
+    if (resource >= cluster->first_link)
+        return cluster->topology->name(cluster->topology, resource - cluster->first_link);
+    const WlNode *node = &cluster->system->node;
+    guint32 port = (resource - cluster->nodes) / 2;
+    return g_strdup_printf("node %u NIC %u slot%s", port / node->nic.count, port % node->nic.count,
+                           node->bus.half_duplex             ? ""
+                           : (resource - cluster->nodes) % 2 ? ", in"
+                                                             : ", out");
+}

@@ -43,3 +43,6 @@ void wl_cluster_path(WlCluster *cluster, guint32 from, guint32 to, WlPath *path)
 
 /* The price of that many nodes with their share of the fabric; NAN if a part's is unknown. */
 double wl_cluster_price(const WlCluster *cluster, guint32 nodes);
+
+/* A resource's name, for people. */
+char *wl_cluster_name(const WlCluster *cluster, guint32 resource);

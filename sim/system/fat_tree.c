@@ -25,7 +25,9 @@ typedef struct {
 
 typedef struct {
     WlTopology topology;
+    const WlSystem *system;
     const WlFabric *fabric;
+    guint32 leaf_ports;
     double uplink_scale; /* makes the taper exact where whole cables cannot */
     guint32 tier_count;
     Tier tiers[MOST_TIERS];
@@ -60,6 +62,22 @@ static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *li
     for (guint32 i = 0; i < height; i++)
         links[height + i] = down[height - 1 - i];
     return 2 * height;
+}
+
+static char *name(const WlTopology *topology, guint32 link)
+{
+    const FatTree *tree = (const FatTree *)topology;
+    guint32 height = tree->tier_count - 1;
+    while (link / 2 < tree->tiers[height].first_cable)
+        height--;
+    guint32 cable = link / 2 - tree->tiers[height].first_cable;
+    guint32 width = tree->tiers[height].width;
+    g_autofree char *lower =
+        height > 1 ? g_strdup_printf("level %u subtree %u", height, cable / width)
+                   : g_strdup_printf("leaf %u", cable / (height ? width : tree->leaf_ports));
+    if (height == 0)
+        return wl_topology_name_port_link(tree->system, link, lower);
+    return g_strdup_printf("%s, uplink %u, %s", lower, cable % width, link % 2 ? "down" : "up");
 }
 
 static guint32 divide_up(guint32 a, guint32 b)
@@ -130,8 +148,11 @@ WlTopology *wl_fat_tree_new(const WlSystem *system, guint32 nodes, GPtrArray *wa
                 "the job fits under one leaf switch (%u ports), so the taper has no effect", down);
 
     FatTree *tree = g_new0(FatTree, 1);
-    tree->topology = (WlTopology){.nodes = nodes, .describe = describe, .route = route};
+    tree->topology =
+        (WlTopology){.nodes = nodes, .describe = describe, .route = route, .name = name};
+    tree->system = system;
     tree->fabric = fabric;
+    tree->leaf_ports = down;
     tree->uplink_scale = down / fabric->oversubscription / up;
     build_tiers(tree, ports, down, up);
     tree->topology.summary =

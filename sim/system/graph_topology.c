@@ -40,6 +40,13 @@ static void describe(const WlTopology *topology, guint32 link, WlRate *bandwidth
     *latency = cable->latency;
 }
 
+static char *name_link(const WlTopology *topology, guint32 link)
+{
+    const Graph *graph = (const Graph *)topology;
+    return g_strdup_printf("%s to %s", (char *)graph->names->pdata[far_end(graph, link ^ 1)],
+                           (char *)graph->names->pdata[far_end(graph, link)]);
+}
+
 static void find_distances(Graph *graph, guint32 target)
 {
     guint32 nodes = graph->topology.nodes;
@@ -273,6 +280,7 @@ WlTopology *wl_graph_topology_new(const WlSystem *system, guint32 nodes,
     *topology = (WlTopology){.summary = g_strdup("graph of listed links"),
                              .describe = describe,
                              .route = route,
+                             .name = name_link,
                              .clear = clear};
     graph->system = system;
     graph->names = g_ptr_array_new();

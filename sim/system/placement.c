@@ -5,11 +5,13 @@ WlPlacement *wl_placement_new_listed(guint32 ranks, const guint32 *nodes)
     WlPlacement *placement = g_new0(WlPlacement, 1);
     placement->ranks = ranks;
     placement->seats = g_new(WlSeat, ranks);
-    g_autofree guint32 *taken = g_new0(guint32, ranks);
+    for (guint32 rank = 0; rank < ranks; rank++)
+        placement->span = MAX(placement->span, nodes[rank] + 1);
+    g_autofree guint32 *taken = g_new0(guint32, placement->span + 1);
     for (guint32 rank = 0; rank < ranks; rank++) {
         guint32 node = nodes[rank];
         placement->seats[rank] = (WlSeat){node, taken[node]++};
-        placement->nodes = MAX(placement->nodes, node + 1);
+        placement->nodes += taken[node] == 1;
         placement->ppn = MAX(placement->ppn, taken[node]);
     }
     return placement;

@@ -9,8 +9,9 @@ typedef struct {
 
 typedef struct {
     guint32 ranks;
-    guint32 nodes;
-    guint32 ppn; /* ranks on the fullest node */
+    guint32 nodes; /* that have a rank */
+    guint32 span;  /* one more than the highest of those */
+    guint32 ppn;   /* ranks on the fullest node */
     WlSeat *seats;
 } WlPlacement;
 
@@ -20,7 +21,7 @@ WlPlacement *wl_placement_new_block(guint32 ranks, guint32 ppn);
 /* Deals consecutive ranks over exactly that many nodes, as evenly as they divide. */
 WlPlacement *wl_placement_new_even(guint32 ranks, guint32 nodes);
 
-/* Takes each rank's node from a list, in which nodes are numbered from 0 without gaps. */
+/* Takes each rank's node from a list. */
 WlPlacement *wl_placement_new_listed(guint32 ranks, const guint32 *nodes);
 
 void wl_placement_free(WlPlacement *placement);

@@ -4,15 +4,15 @@
 
 typedef struct {
     WlTopology topology;
-    const WlLink *link;
+    const WlSystem *system;
 } SingleSwitch;
 
 static void describe(const WlTopology *topology, G_GNUC_UNUSED guint32 link, WlRate *bandwidth,
                      WlTime *latency)
 {
     const SingleSwitch *self = (const SingleSwitch *)topology;
-    *bandwidth = self->link->bandwidth;
-    *latency = self->link->latency;
+    *bandwidth = self->system->fabric.link.bandwidth;
+    *latency = self->system->fabric.link.latency;
 }
 
 static guint32 route(G_GNUC_UNUSED WlTopology *topology, guint32 from, guint32 to, guint32 *links)
@@ -20,6 +20,11 @@ static guint32 route(G_GNUC_UNUSED WlTopology *topology, guint32 from, guint32 t
     links[0] = 2 * from;
     links[1] = 2 * to + 1;
     return 2;
+}
+
+static char *name(const WlTopology *topology, guint32 link)
+{
+    return wl_topology_name_port_link(((const SingleSwitch *)topology)->system, link, "the switch");
 }
 
 WlTopology *wl_single_switch_new(const WlSystem *system, guint32 nodes, GPtrArray *warnings,
@@ -38,7 +43,7 @@ WlTopology *wl_single_switch_new(const WlSystem *system, guint32 nodes, GPtrArra
                 "of %u such switches",
                 ports, radix, (ports - 1) / radix + 1);
     SingleSwitch *self = g_new0(SingleSwitch, 1);
-    self->link = &system->fabric.link;
+    self->system = system;
     self->topology = (WlTopology){
         .nodes = nodes,
         .switches = radix ? (ports - 1) / radix + 1 : 1,
@@ -47,6 +52,7 @@ WlTopology *wl_single_switch_new(const WlSystem *system, guint32 nodes, GPtrArra
         .summary = g_strdup("one switch"),
         .describe = describe,
         .route = route,
+        .name = name,
     };
     return &self->topology;
 }

@@ -48,3 +48,12 @@ guint32 wl_topology_spread(const WlFabric *fabric, guint32 from, guint32 to)
 {
     return fabric->routing == WL_ROUTE_ECMP ? (guint32)wl_random(from, to) : to;
 }
+
+char *wl_topology_name_port_link(const WlSystem *system, guint32 link, const char *far_end)
+{
+    guint32 nics = system->node.nic.count;
+    g_autofree char *port =
+        nics > 1 ? g_strdup_printf("node %u NIC %u", link / 2 / nics, link / 2 % nics)
+                 : g_strdup_printf("node %u", link / 2);
+    return g_strdup_printf("%s to %s", link % 2 ? far_end : port, link % 2 ? port : far_end);
+}

@@ -22,6 +22,9 @@ struct WlTopology {
      * between each two. May fill a cache, so a topology belongs to one thread. */
     guint32 (*route)(WlTopology *topology, guint32 from, guint32 to, guint32 *links);
 
+    /* For people. */
+    char *(*name)(const WlTopology *topology, guint32 link);
+
     void (*clear)(WlTopology *topology); /* may be NULL */
 };
 
@@ -35,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTopology, wl_topology_free)
 
 /* A number for choosing among a pair of ports' equal routes, as fabric.routing says. */
 guint32 wl_topology_spread(const WlFabric *fabric, guint32 from, guint32 to);
+
+/* The name of link 2p, which leaves port p, or 2p + 1, which enters it. */
+char *wl_topology_name_port_link(const WlSystem *system, guint32 link, const char *far_end);
 
 /* Each takes wl_topology_new()'s arguments. */
 typedef WlTopology *WlTopologyBuilder(const WlSystem *, guint32, GPtrArray *, GError **);

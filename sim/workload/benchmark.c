@@ -18,7 +18,7 @@ enum {
 enum { MARK_BEGIN, MARK_END };
 
 typedef struct {
-    double overhead, kernel, wait, stolen;
+    double compute, overhead, kernel, wait, stolen;
 } Totals;
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     WlStream stream;
     WlBenchmarkPlan plan;
+    WlPatternRun pattern;
     Rank *ranks;
     guint32 allowed; /* iterations that some rank has begun */
     gboolean closed; /* no more will be */
@@ -48,19 +49,50 @@ typedef struct {
 } Run;
 
 static const WlBenchmark POINT_TO_POINT[] = {
-    {"latency", WL_PING_PONG, 0},
-    {"bandwidth", WL_WINDOW, 0},
-    {"bibandwidth", WL_WINDOW_BOTH_WAYS, 0},
-    {"incast", WL_INCAST, 0},
+    {"latency", WL_PING_PONG, .description = "Half a ping-pong"},
+    {"bandwidth", WL_WINDOW, .description = "Windows of 64 messages, one way"},
+    {"bibandwidth", WL_WINDOW_BOTH_WAYS,
+     .description = "Windows of 64 messages, both ways at once"},
+    {"incast", WL_INCAST, .description = "A message from every rank to rank 0"},
 };
+
+static const WlPattern *const PATTERNS[] = {
+    &wl_halo_pattern,
+    &wl_wavefront_pattern,
+    &wl_fft_pattern,
+    &wl_cg_pattern,
+    &wl_data_parallel_pattern,
+    &wl_tensor_parallel_pattern,
+    &wl_pipeline_parallel_pattern,
+    &wl_expert_parallel_pattern,
+};
+
+enum {
+    FIRST_COLLECTIVE = G_N_ELEMENTS(POINT_TO_POINT),
+    FIRST_PATTERN = FIRST_COLLECTIVE + WL_COLLECTIVES,
+    BENCHMARKS = FIRST_PATTERN + G_N_ELEMENTS(PATTERNS)
+};
+
+gboolean wl_benchmark_at(gsize index, WlBenchmark *benchmark)
+{
+    if (index < FIRST_COLLECTIVE) {
+        *benchmark = POINT_TO_POINT[index];
+    } else if (index < FIRST_PATTERN) {
+        WlCollective collective = (WlCollective)(index - FIRST_COLLECTIVE);
+        *benchmark = (WlBenchmark){wl_collective_name(collective), WL_ONE_COLLECTIVE, collective,
+                                   NULL, "One call of the MPI collective"};
+    } else if (index < BENCHMARKS) {
+        const WlPattern *pattern = PATTERNS[index - FIRST_PATTERN];
+        *benchmark = (WlBenchmark){pattern->name, WL_PATTERN, 0, pattern, pattern->description};
+    }
+    return index < BENCHMARKS;
+}
 
 gboolean wl_benchmark_find(const char *name, WlBenchmark *benchmark, GError **error)
 {
-    WlBenchmark all[G_N_ELEMENTS(POINT_TO_POINT) + WL_COLLECTIVES];
-    memcpy(all, POINT_TO_POINT, sizeof POINT_TO_POINT);
-    for (WlCollective each = 0; each < WL_COLLECTIVES; each++)
-        all[G_N_ELEMENTS(POINT_TO_POINT) + each] =
-            (WlBenchmark){wl_collective_name(each), WL_ONE_COLLECTIVE, each};
+    WlBenchmark all[BENCHMARKS];
+    for (gsize i = 0; i < BENCHMARKS; i++)
+        wl_benchmark_at(i, &all[i]);
     int index = 0;
     if (!WL_CHOOSE_ROW(name, all, "benchmark", &index, error))
         return FALSE;
@@ -68,9 +100,16 @@ gboolean wl_benchmark_find(const char *name, WlBenchmark *benchmark, GError **er
     return TRUE;
 }
 
+guint32 wl_benchmark_collectives(const WlBenchmark *benchmark)
+{
+    return benchmark->pattern                      ? benchmark->pattern->collectives
+           : benchmark->shape == WL_ONE_COLLECTIVE ? 1U << benchmark->collective
+                                                   : 0;
+}
+
 static gboolean is_paired(const WlBenchmark *benchmark)
 {
-    return benchmark->shape != WL_ONE_COLLECTIVE && benchmark->shape != WL_INCAST;
+    return benchmark->shape < WL_INCAST;
 }
 
 gboolean wl_benchmark_check(const WlBenchmark *benchmark, guint32 ranks, GError **error)
@@ -96,8 +135,7 @@ WlOp wl_benchmark_collective(const WlBenchmarkPlan *plan)
 
 static gboolean message(WlOp *op, WlOpKind kind, guint32 peer, WlBytes bytes, guint32 request)
 {
-    *op = (WlOp){.kind = (guint8)kind, .peer = (gint32)peer, .amount = bytes, .request = request};
-    return TRUE;
+    return wl_pattern_message(kind, peer, 0, bytes, request, op);
 }
 
 /* A window of messages, closed by a short reply unless both sides send. */
@@ -119,9 +157,12 @@ static gboolean window_step(const WlBenchmarkPlan *plan, guint32 rank, guint32 s
 }
 
 /* The timed ops of one iteration. Returns FALSE past the last. */
-static gboolean timed_step(const WlBenchmarkPlan *plan, guint32 rank, guint32 step, WlOp *op)
+static gboolean timed_step(const Run *run, guint32 rank, guint32 step, WlOp *op)
 {
+    const WlBenchmarkPlan *plan = &run->plan;
     switch (plan->benchmark.shape) {
+    case WL_PATTERN:
+        return plan->benchmark.pattern->step(&run->pattern, rank, step, op);
     case WL_PING_PONG:
         return step < 2 &&
                message(op, (rank < plan->ranks / 2) == (step == 0) ? WL_OP_SEND : WL_OP_RECEIVE,
@@ -179,7 +220,7 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
             return TRUE;
     }
     guint32 step = rank->step++;
-    if (step == 1 || !timed_step(&run->plan, thread, step - 2, op)) {
+    if (step == 1 || !timed_step(run, thread, step - 2, op)) {
         *op = (WlOp){.kind = WL_OP_MARK, .tag = step == 1 ? MARK_BEGIN : MARK_END};
         rank->step = step == 1 ? rank->step : 0;
     }
@@ -196,7 +237,7 @@ static guint32 timed_ranks(const WlBenchmarkPlan *plan)
 
 static void record_duration(Run *run, guint32 iteration, WlTime duration)
 {
-    if (run->plan.benchmark.shape != WL_ONE_COLLECTIVE) {
+    if (run->plan.benchmark.shape < WL_ONE_COLLECTIVE) {
         wl_histogram_add(run->durations, duration);
         return;
     }
@@ -221,6 +262,7 @@ static void mark(WlStream *stream, guint32 thread, gint32 tag, const WlCore *cor
     WlTime duration = core->clock - rank->began;
     gboolean warm = rank->iteration > 0;
     Totals *totals = &run->totals[warm];
+    totals->compute += (double)(core->times.compute - rank->times_at_begin.compute);
     totals->overhead += (double)(core->times.overhead - rank->times_at_begin.overhead);
     totals->kernel += (double)(core->times.kernel - rank->times_at_begin.kernel);
     totals->wait += (double)(core->times.wait - rank->times_at_begin.wait);
@@ -245,11 +287,14 @@ static void free_run(WlStream *stream)
     g_free(run);
 }
 
-WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan)
+WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan, WlWorkload *workload)
 {
     Run *run = g_new0(Run, 1);
     run->stream = (WlStream){next, mark, free_run};
     run->plan = *plan;
+    run->pattern = (WlPatternRun){plan->pattern, plan->ranks, .bytes = plan->bytes};
+    if (plan->benchmark.pattern && plan->benchmark.pattern->prepare)
+        plan->benchmark.pattern->prepare(&run->pattern, workload);
     run->ranks = g_new0(Rank, plan->ranks);
     run->durations = wl_histogram_new();
     return &run->stream;
@@ -260,6 +305,8 @@ static double bytes_per_operation(const WlBenchmarkPlan *plan)
     switch (plan->benchmark.shape) {
     case WL_ONE_COLLECTIVE:
         return plan->benchmark.collective == WL_BARRIER ? (double)NAN : (double)plan->bytes;
+    case WL_PATTERN:
+        return NAN;
     case WL_INCAST:
         return (double)plan->bytes * (plan->ranks - 1);
     case WL_WINDOW_BOTH_WAYS:
@@ -292,6 +339,7 @@ WlBenchmarkResult wl_benchmark_result(const WlStream *stream)
     result.p99 =
         warm ? (double)wl_histogram_percentile(run->durations, 0.99) / in_iteration : result.time;
     const Totals *totals = &run->totals[warm];
+    result.compute = totals->compute / operations / plan->ranks;
     result.overhead = totals->overhead / operations / plan->ranks;
     result.kernel = totals->kernel / operations / plan->ranks;
     result.wait = totals->wait / operations / plan->ranks;

@@ -16,6 +16,18 @@ typedef struct {
     guint8 kind, core, nic, collective;
 } WlGraphNode;
 
+static inline WlOp wl_graph_node_op(const WlGraphNode *node)
+{
+    return (WlOp){.kind = node->kind,
+                  .collective = node->collective,
+                  .nic = node->nic,
+                  .communicator = node->communicator,
+                  .peer = node->peer,
+                  .tag = node->tag,
+                  .place = node->place,
+                  .amount = node->amount};
+}
+
 #define WL_GRAPH_NODE_WORDS ((guint32)(sizeof(WlGraphNode) / sizeof(guint64)))
 
 typedef struct {

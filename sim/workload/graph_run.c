@@ -129,15 +129,7 @@ guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *rea
     if (!ready->head)
         return 0;
     guint32 ticket = wl_fifo_pop(ready, &run->lives);
-    const WlGraphNode *node = &live_at(run, ticket)->node;
-    *op = (WlOp){.kind = node->kind,
-                 .collective = node->collective,
-                 .nic = node->nic,
-                 .communicator = node->communicator,
-                 .peer = node->peer,
-                 .tag = node->tag,
-                 .place = node->place,
-                 .amount = node->amount};
+    *op = wl_graph_node_op(&live_at(run, ticket)->node);
     *ready_at = live_at(run, ticket)->ready_at;
     return ticket;
 }

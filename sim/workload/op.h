@@ -63,3 +63,15 @@ typedef struct {
         recorded_at; /* for a compute in a timed trace: when it began, from the end of MPI_Init */
     const WlBytes *counts; /* by member; lasts until the thread's next op */
 } WlOp;
+
+/* What a timeline calls an op: "send", "compute", or the collective that it is part of. */
+static inline const char *wl_op_name(const WlOp *op)
+{
+    static const char *const names[] = {
+        [WL_OP_COMPUTE] = "compute", [WL_OP_FLOPS] = "compute",   [WL_OP_SLEEP] = "sleep",
+        [WL_OP_SEND] = "send",       [WL_OP_RECEIVE] = "receive", [WL_OP_PUT] = "put",
+        [WL_OP_GET] = "get",         [WL_OP_PROBE] = "probe",     [WL_OP_TEST] = "test",
+        [WL_OP_MARK] = "mark",
+    };
+    return (op->flags & WL_OP_IN_COLLECTIVE) ? wl_collective_name(op->collective) : names[op->kind];
+}

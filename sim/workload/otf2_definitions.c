@@ -192,16 +192,16 @@ static gboolean starts_with(const char *name, const char *prefix)
 static WlOtf2Region classify(const char *name, OTF2_Paradigm paradigm)
 {
     if (!starts_with(name, "MPI_") || paradigm == OTF2_PARADIGM_COMPILER)
-        return (WlOtf2Region){WL_REGION_NOT_MPI, 0, name};
+        return (WlOtf2Region){WL_REGION_NOT_MPI, 0, .name = name};
     const char *call = name + strlen("MPI_");
     for (gsize i = 0; i < G_N_ELEMENTS(CALLS) && !starts_with(call, "Comm_create_group"); i++)
         if (starts_with(call, CALLS[i].prefix))
-            return (WlOtf2Region){CALLS[i].kind, CALLS[i].send_flags, name};
+            return (WlOtf2Region){CALLS[i].kind, CALLS[i].send_flags, .name = name};
     for (gsize i = 0; i < G_N_ELEMENTS(COMMUNICATING); i++)
         if (starts_with(call, COMMUNICATING[i]) ||
             (starts_with(call, "I") && starts_with(call + 1, COMMUNICATING[i])))
-            return (WlOtf2Region){WL_REGION_UNKNOWN, 0, name};
-    return (WlOtf2Region){WL_REGION_LOCAL, 0, name};
+            return (WlOtf2Region){WL_REGION_UNKNOWN, 0, .name = name};
+    return (WlOtf2Region){WL_REGION_LOCAL, 0, .name = name};
 }
 
 static void build_regions(const Gathered *gathered)
@@ -210,9 +210,11 @@ static void build_regions(const Gathered *gathered)
         const RegionRecord *record = &g_array_index(gathered->regions, RegionRecord, i);
         const char *name = g_hash_table_lookup(gathered->out->strings, ID(record->name));
         WlOtf2Region region = classify(name ? name : "", record->paradigm);
-        if (region.kind != WL_REGION_NOT_MPI)
-            g_hash_table_insert(gathered->out->regions, ID(record->id),
-                                g_memdup2(&region, sizeof region));
+        if (region.kind == WL_REGION_NOT_MPI)
+            continue;
+        region.function = wl_profile_function(gathered->out->workload->profile, region.name);
+        g_hash_table_insert(gathered->out->regions, ID(record->id),
+                            g_memdup2(&region, sizeof region));
     }
 }
 

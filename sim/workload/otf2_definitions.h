@@ -20,6 +20,7 @@ typedef struct {
     WlRegionKind kind;
     guint8 send_flags;
     const char *name;
+    guint32 function; /* in the profile */
 } WlOtf2Region;
 
 typedef struct {

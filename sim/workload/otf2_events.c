@@ -29,6 +29,7 @@ typedef struct {
     guint32 call_depth;
     OTF2_TimeStamp call_start;
     gboolean call_has_records;
+    guint64 call_bytes;
     guint32 sendrecv_request;
 
     GArray *held;        /* WlOp */
@@ -79,7 +80,9 @@ static WlTime since(const Thread *thread, OTF2_TimeStamp start, OTF2_TimeStamp e
 static void compute_until(Thread *thread, OTF2_TimeStamp time)
 {
     if (time > thread->counted && !thread->paused)
-        emit(thread, (WlOp){.kind = WL_OP_COMPUTE, .amount = since(thread, thread->counted, time)});
+        emit(thread, (WlOp){.kind = WL_OP_COMPUTE,
+                            .amount = since(thread, thread->counted, time),
+                            .recorded_at = since(thread, thread->rank->start, thread->counted)});
     thread->counted = MAX(thread->counted, time);
 }
 
@@ -128,6 +131,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id)
     thread->call = region;
     thread->call_start = time;
     thread->call_has_records = FALSE;
+    thread->call_bytes = 0;
     if (region->kind == WL_REGION_FINALIZE) {
         compute_until(thread, time);
         thread->ended = TRUE;
@@ -149,6 +153,12 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef id)
         --thread->call_depth)
         return OTF2_CALLBACK_SUCCESS;
     const WlOtf2Region *call = g_steal_pointer(&thread->call);
+    if (!thread->ended && call->kind != WL_REGION_INIT) {
+        WlProfile *profile = thread->workload->profile;
+        wl_profile_add(
+            profile, call->function, thread->rank->rank,
+            (WlCallTotals){1, thread->call_bytes, since(thread, thread->call_start, time)});
+    }
     if (thread->ended || (call->kind == WL_REGION_LOCAL && !thread->call_has_records))
         return OTF2_CALLBACK_SUCCESS;
     if (call->kind == WL_REGION_INIT)
@@ -199,6 +209,7 @@ static gboolean fill_message(Thread *thread, WlOp *op, uint32_t peer, OTF2_CommR
                                               : communicator->members[peer]);
     op->tag = (gint32)tag;
     op->amount = (WlBytes)bytes;
+    thread->call_bytes += op->kind == WL_OP_SEND || !thread->sendrecv_request ? bytes : 0;
     op->flags = op->kind == WL_OP_SEND && thread->call ? thread->call->send_flags : 0;
     return TRUE;
 }
@@ -343,6 +354,7 @@ static gboolean fill_collective(Thread *thread, WlOp *op, OTF2_CollectiveOp oper
     op->peer = (gint32)root;
     wl_otf2_sizes_fill(&thread->archive->sizes, thread->rank->rank, operation, (WlBytes)sent,
                        (WlBytes)received, op);
+    thread->call_bytes += op->shared_counts ? sent : (guint64)op->amount;
     return TRUE;
 }
 

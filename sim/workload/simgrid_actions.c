@@ -42,11 +42,13 @@ struct WlSimgridReader {
     Rank *ranks;
     WlBytes *counts;
     gint64 usual_type_size;
+    guint32 *functions; /* in the profile, by action */
     guint64 derived_types, surplus_lines, splits, stray_waits;
     /* The line in hand. After an error, the take_ functions give 0. */
     const char *at;
     guint32 rank;
     guint32 line;
+    guint64 bytes; /* of its last message or collective */
     GError *error;
 };
 
@@ -171,6 +173,8 @@ static void emit(WlSimgridReader *reader, WlOp op)
         wl_error_set(&reader->error, WL_ERROR_INPUT,
                      "the message is larger than the limit of 1 TiB");
     op.place = reader->line;
+    if (op.kind >= WL_OP_SEND && op.kind <= WL_OP_COLLECTIVE)
+        reader->bytes = op.amount < WL_BYTES_LIMIT ? (guint64)op.amount : 0;
     if (!reader->error)
         wl_tape_add(reader->workload, reader->rank, &op);
 }
@@ -521,7 +525,11 @@ static void read_line(WlSimgridReader *reader, guint32 owner)
     const Action *action = reader->error ? NULL : take_action(reader);
     if (!action)
         return;
+    reader->bytes = 0;
     action->read(reader, action);
+    if (reader->functions[action - ACTIONS])
+        wl_profile_add(reader->workload->profile, reader->functions[action - ACTIONS], reader->rank,
+                       (WlCallTotals){1, reader->bytes, 0});
     if (G_UNLIKELY(reader->error)) {
         g_autoptr(GError) cause = g_steal_pointer(&reader->error);
         wl_error_set(&reader->error, WL_ERROR_INPUT, "%s; %s takes %s", cause->message,
@@ -587,6 +595,16 @@ WlSimgridReader *wl_simgrid_reader_new(WlWorkload *workload)
     reader->ranks = g_new0(Rank, workload->ranks);
     reader->counts = g_new0(WlBytes, workload->ranks);
     reader->usual_type_size = 1;
+    reader->functions = g_new0(guint32, G_N_ELEMENTS(ACTIONS));
+    for (gsize i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
+        const char *name =
+            strcmp(ACTIONS[i].name, "reducescatter") == 0 ? "reduce_scatter" : ACTIONS[i].name;
+        g_autofree char *function = g_strdup_printf("MPI_%c%s", g_ascii_toupper(name[0]), name + 1);
+        if (!g_strv_contains(
+                (const char *const[]){"compute", "sleep", "location", "init", "finalize", NULL},
+                name))
+            reader->functions[i] = wl_profile_function(workload->profile, function);
+    }
     return reader;
 }
 
@@ -598,5 +616,6 @@ void wl_simgrid_reader_free(WlSimgridReader *reader)
     }
     g_free(reader->ranks);
     g_free(reader->counts);
+    g_free(reader->functions);
     g_free(reader);
 }

@@ -29,6 +29,32 @@ WlWorkload *wl_workload_new(const char *name, const char *format, guint32 ranks)
     return workload;
 }
 
+static guint32 *copy_numbers(const guint32 *numbers, gsize count)
+{
+    return g_memdup2(numbers, count * sizeof *numbers);
+}
+
+WlWorkload *wl_workload_new_like(const WlWorkload *other)
+{
+    WlWorkload *workload = wl_workload_new(other->name, other->format, other->ranks);
+    workload->threads = other->threads;
+    workload->first_thread = copy_numbers(other->first_thread, other->ranks + 1);
+    workload->recorded_nodes = copy_numbers(other->recorded_nodes, other->ranks);
+    workload->recorded_cpu = g_strdup(other->recorded_cpu);
+    workload->place_name = other->place_name;
+    workload->is_cut = other->is_cut;
+    workload->counts.skipped = other->counts.skipped;
+    for (guint i = 1; i < other->communicators->len; i++) {
+        const WlCommunicator *communicator = wl_workload_communicator(other, i);
+        wl_workload_add_communicator(workload, communicator->size,
+                                     copy_numbers(communicator->members, communicator->size));
+    }
+    for (guint i = 0; i < other->files->len; i++)
+        g_ptr_array_add(workload->files, g_strdup(other->files->pdata[i]));
+    wl_warnings_add_all(workload->warnings, other->warnings);
+    return workload;
+}
+
 void wl_workload_free(WlWorkload *workload)
 {
     if (workload->tape)

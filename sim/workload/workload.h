@@ -44,6 +44,7 @@ typedef struct {
     GPtrArray *files;       /* what an op's `place` refers to: one for all threads, or one each */
     const char *place_name; /* "event"; NULL for lines */
     WlTraceCounts counts;
+    gboolean is_cut; /* the job was killed, so a rank ends where it gets stuck */
     WlProfile *profile;
     char *recorded_cpu; /* the processor's model name; NULL if the trace does not give it */
     GPtrArray *warnings;
@@ -60,6 +61,9 @@ struct WlStream {
 };
 
 WlWorkload *wl_workload_new(const char *name, const char *format, guint32 ranks);
+
+/* A workload with another's ranks, threads, communicators, files and warnings, and no ops. */
+WlWorkload *wl_workload_new_like(const WlWorkload *other);
 void wl_workload_free(WlWorkload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlWorkload, wl_workload_free)
 

@@ -1,0 +1,93 @@
+#include "study/convert.h"
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/warnings.h"
+#include "cli/command.h"
+#include "report/results.h"
+#include "workload/trace.h"
+
+static const struct {
+    const char *name;
+    const char *extension;
+    gboolean (*write)(const WlWorkload *trace, const char *path, GPtrArray *warnings,
+                      GError **error);
+} TARGETS[] = {
+    {"goal", ".goal", wl_convert_to_goal},
+    {"simgrid", ".txt", wl_convert_to_simgrid},
+    {"ti", ".ti", wl_convert_to_simgrid},
+    {"simgrid-ti", ".ti", wl_convert_to_simgrid},
+};
+
+static gboolean choose_target(const WlArguments *arguments, int *target, GError **error)
+{
+    if (!arguments->output)
+        return wl_refuse(error, "convert needs -o FILE, as in -o app.goal");
+    if (arguments->to)
+        return WL_CHOOSE_ROW(arguments->to, TARGETS, "format", target, error) ||
+               wl_blame(error, "--to: ");
+    for (*target = 0; *target < (int)G_N_ELEMENTS(TARGETS); (*target)++)
+        if (g_str_has_suffix(arguments->output, TARGETS[*target].extension))
+            return TRUE;
+    return wl_refuse(
+        error,
+        "%s: its name tells no format; end it in .goal or .txt, or add --to goal or --to simgrid",
+        arguments->output);
+}
+
+static gboolean is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static gboolean is_part_of(const WlWorkload *trace, const char *path)
+{
+    gboolean found = is_same_file(trace->name, path);
+    for (guint i = 0; i < trace->files->len && !found; i++)
+        found = is_same_file(trace->files->pdata[i], path);
+    return found;
+}
+
+static gboolean convert(const WlArguments *arguments, GError **error)
+{
+    int target = 0;
+    g_autoptr(WlWorkload) trace = choose_target(arguments, &target, error)
+                                      ? wl_trace_read(arguments->operands[0], error)
+                                      : NULL;
+    if (!trace)
+        return FALSE;
+    if (is_part_of(trace, arguments->output))
+        return wl_refuse(
+            error, "%s is a file of the trace itself, and would be lost; give -o another name",
+            arguments->output);
+    g_autoptr(GPtrArray) warnings = wl_warnings_new();
+    wl_warnings_add_all(warnings, trace->warnings);
+    if (!TARGETS[target].write(trace, arguments->output, warnings, error))
+        return FALSE;
+    g_autoptr(json_t) document = wl_document_new("convert", warnings);
+    json_t *row = wl_document_add_row(document);
+    wl_row_set_text(row, "trace", trace->name);
+    wl_row_set_text(row, "output", arguments->output);
+    wl_row_set_trace_counts(row, trace);
+    g_autofree char *text = g_strdup_printf("Wrote %s\n", arguments->output);
+    wl_print_answer(arguments, document, text);
+    return TRUE;
+}
+
+const WlCommand wl_convert_command = {
+    "convert",
+    "TRACE",
+    1,
+    1,
+    0,
+    "FILE",
+    "Writes a trace as GOAL or SimGrid TI, for other simulators",
+    "  wirelag convert app.wlt -o app.goal\n  wirelag convert traces.otf2 --to simgrid -o "
+    "app.txt\n",
+    convert,
+};

@@ -1,0 +1,60 @@
+#include "study/stage.h"
+
+#include "base/random.h"
+#include "study/seating.h"
+
+gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error)
+{
+    const WlRun *run = stage->run;
+    if (!wl_selection_init(&stage->selection, run->system, error))
+        return FALSE;
+    if (run->algorithm)
+        wl_selection_force(&stage->selection, run->algorithm);
+    stage->placements = wl_run_place(run, warnings, error);
+    if (!stage->placements || !run->system)
+        return stage->placements != NULL;
+    guint32 nodes = 0;
+    for (guint job = 0; job < stage->placements->len; job++)
+        nodes = MAX(nodes, ((WlPlacement *)stage->placements->pdata[job])->span);
+    stage->cluster = wl_cluster_new(run->system, nodes, warnings, error);
+    return stage->cluster != NULL;
+}
+
+void wl_stage_clear(WlStage *stage)
+{
+    if (stage->placements)
+        g_ptr_array_unref(stage->placements);
+    if (stage->cluster)
+        wl_cluster_free(stage->cluster);
+}
+
+WlJob wl_stage_job(const WlStage *stage, guint index, const WlWorkload *workload, guint32 draw)
+{
+    const WlRun *run = stage->run;
+    return (WlJob){
+        .workload = workload,
+        .selection = &stage->selection,
+        .load = &run->load,
+        .seed = wl_random(run->seed, (guint64)index << 32 | draw),
+        .progress = index == run->trace_index ? stage->progress : NULL,
+        .observer = index == run->trace_index ? stage->observer : NULL,
+        .seats = ((WlPlacement *)stage->placements->pdata[index])->seats,
+    };
+}
+
+gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, double *carried,
+                      GError **error)
+{
+    const WlRun *run = stage->run;
+    return run->system ? wl_jobs_run(jobs, count, stage->cluster, run->model, carried, error)
+                       : wl_job_run_loggops(jobs, &run->loggops, error);
+}
+
+void wl_stage_keep_details(const WlStage *stage, WlTally *tally, WlResult *result)
+{
+    if (stage->run->per_rank)
+        result->rank_finish = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(WlTime)),
+                                                  tally->finish, tally->ranks);
+    wl_tally_sort_pairs(tally);
+    result->pairs = g_steal_pointer(&tally->pairs);
+}

@@ -1,0 +1,61 @@
+/* Communication patterns of real applications, at any rank count, for jobs that are not yet written
+ * or are too big to record. Each is one step of its application, and runs as a benchmark. */
+#pragma once
+#include "base/settings.h"
+#include "workload/workload.h"
+
+typedef struct {
+    WlTime compute;
+    guint32 dimensions;
+    guint32 stages;
+    guint32 group; /* 0: all ranks */
+} WlPatternSettings;
+
+const WlSettingTable *wl_pattern_table(void);
+
+typedef struct WlPatternRun WlPatternRun;
+
+typedef struct {
+    const char *name;
+    const char *description;
+    const char *size_meaning; /* what --sizes gives */
+    WlBytes usual_size;
+    guint32 collectives;  /* a bit for each that it calls */
+    const char *settings; /* the keys that it uses, beside pattern.compute */
+    void (*prepare)(WlPatternRun *run, WlWorkload *workload); /* may be NULL */
+    /* A rank's op number `step`. Returns FALSE past the last. */
+    gboolean (*step)(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op);
+} WlPattern;
+
+#define WL_MOST_DIMENSIONS 6
+
+struct WlPatternRun {
+    WlPatternSettings settings;
+    guint32 ranks;
+    WlBytes bytes;
+    guint32 extents[WL_MOST_DIMENSIONS]; /* of its grid; the first changes fastest */
+    guint32 first_row, first_column;     /* communicators */
+};
+
+extern const WlPattern wl_halo_pattern, wl_wavefront_pattern, wl_fft_pattern, wl_cg_pattern,
+    wl_data_parallel_pattern, wl_tensor_parallel_pattern, wl_pipeline_parallel_pattern,
+    wl_expert_parallel_pattern;
+
+/* For the patterns: */
+
+/* Sets the extents of the squarest grid of that many dimensions. */
+void wl_pattern_make_grid(WlPatternRun *run, guint32 dimensions);
+
+/* Adds a communicator for each `width` consecutive ranks, and sets first_row. */
+void wl_pattern_add_rows(WlPatternRun *run, WlWorkload *workload, guint32 width);
+
+/* An op that computes part `index` of `parts` of the step's compute. Returns TRUE. */
+gboolean wl_pattern_compute(const WlPatternRun *run, guint32 index, guint32 parts, WlOp *op);
+
+/* A send or a receive; with no peer (-1), an op that does nothing. Returns TRUE. */
+gboolean wl_pattern_message(WlOpKind kind, gint64 peer, gint32 tag, WlBytes bytes, guint32 request,
+                            WlOp *op);
+
+/* Returns TRUE. */
+gboolean wl_pattern_collective(WlCollective collective, guint32 communicator, guint32 member,
+                               WlBytes bytes, WlOp *op);
