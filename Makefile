@@ -18,7 +18,7 @@ STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Ws
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
-SOURCES := $(sort $(wildcard sim/*/*.c sim/*/*/*.c))
+SOURCES := $(sort $(filter-out sim/record/%,$(wildcard sim/*/*.c sim/*/*/*.c)))
 CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
 TEST_SOURCES := $(sort $(wildcard tests/*.c))
@@ -27,12 +27,12 @@ BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg scenarios/*.cfg))
 ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h)
 SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test sanitize lint bench format clean help programs lint-steps
+.PHONY: all demo test sanitize lint bench format clean help product programs lint-steps
 .DELETE_ON_ERROR:
 
 all: ## Build out/bin/wirelag
 	@scripts/setup.sh build
-	+@$(SUBMAKE) $(WIRELAG)
+	+@$(SUBMAKE) product
 
 demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot it
 	$(WIRELAG) replay scenarios/traces/jacobi-16.txt --on gige,ib-edr,ib-hdr --load idle,cpu -o $(OUT)/demo
@@ -63,7 +63,8 @@ clean: ## Remove everything built
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
 
-programs: $(WIRELAG) $(OUT)/bin/unit-tests
+product: $(WIRELAG)
+programs: product $(OUT)/bin/unit-tests
 
 $(WIRELAG): $(CLI_OBJECTS) $(CORE_OBJECTS)
 $(OUT)/bin/unit-tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
@@ -104,4 +105,5 @@ $(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
 
+-include sim/record/record.mk
 -include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -29,7 +29,7 @@ typedef struct {
 } WlCommand;
 
 extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,
-    wl_list_command, wl_show_command, wl_check_command;
+    wl_list_command, wl_show_command, wl_check_command, wl_record_command;
 
 /* Parses the arguments that follow the command's name, and runs it. */
 gboolean wl_command_run(const WlCommand *command, char **argv, GError **error);

@@ -8,8 +8,8 @@
 #include "cli/command.h"
 
 static const WlCommand *const COMMANDS[] = {
-    &wl_replay_command, &wl_bench_command, &wl_run_command,   &wl_inspect_command,
-    &wl_list_command,   &wl_show_command,  &wl_check_command,
+    &wl_replay_command,  &wl_bench_command, &wl_run_command,  &wl_record_command,
+    &wl_inspect_command, &wl_list_command,  &wl_show_command, &wl_check_command,
 };
 
 static void print_usage(FILE *stream)

@@ -8,8 +8,9 @@
 
 enum { SAMPLE_BYTES = 512, SAMPLE_LINES = 10000, DEEPEST_SEARCH = 2 };
 
-static const WlTraceFormat *const FORMATS[] = {&wl_otf2_format, &wl_goal_format,
-                                               &wl_simgrid_format};
+static const WlTraceFormat *const FORMATS[] = {&wl_recording_format, &wl_otf2_format,
+                                               &wl_dumpi_format,     &wl_chakra_format,
+                                               &wl_goal_format,      &wl_simgrid_format};
 
 typedef struct {
     const WlTraceFormat *format;

@@ -24,7 +24,8 @@ typedef struct {
     WlWorkload *(*read)(const char *path, GError **error); /* from a whole or any piece */
 } WlTraceFormat;
 
-extern const WlTraceFormat wl_otf2_format, wl_goal_format, wl_simgrid_format;
+extern const WlTraceFormat wl_otf2_format, wl_goal_format, wl_simgrid_format, wl_recording_format,
+    wl_dumpi_format, wl_chakra_format;
 
 /* Reads a trace given by its anchor or index, one of its per-rank files, or its folder. */
 WlWorkload *wl_trace_read(const char *path, GError **error);

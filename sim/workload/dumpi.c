@@ -1,0 +1,8 @@
+#include "workload/trace.h"
+
+static WlTraceRole recognise(G_GNUC_UNUSED const WlTraceSample *sample)
+{
+    return WL_TRACE_FOREIGN;
+}
+
+const WlTraceFormat wl_dumpi_format = {"DUMPI", recognise, NULL};
