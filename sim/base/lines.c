@@ -1,65 +1,45 @@
 #include "base/lines.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <gio/gunixinputstream.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/source.h"
 
 enum { BLOCK = 64 * 1024, LONGEST_LINE = 64 * 1024 * 1024, PADDING = 16 };
 
 struct WlLines {
     char *path;
-    int descriptor;
-    GInputStream *decoded; /* only where the file is not plain UTF-8 */
+    WlSource *source;
+    GInputStream *decoded; /* only where the file is UTF-16 */
     char *buffer;
     gsize capacity;
     gsize next;     /* where the next line starts */
     gsize complete; /* the end of the last whole line in the buffer */
     gsize filled;
-    gboolean ended;
+    gboolean begun, ended;
     guint32 number;
 };
 
 static void decode_from(WlLines *lines, const char *charset)
 {
-    g_autoptr(GInputStream) raw = g_unix_input_stream_new(lines->descriptor, FALSE);
+    g_autoptr(GInputStream) raw = g_unix_input_stream_new(lines->source->descriptor, FALSE);
     g_autoptr(GCharsetConverter) converter = g_charset_converter_new("UTF-8", charset, NULL);
     lines->decoded = g_converter_input_stream_new(raw, G_CONVERTER(converter));
-}
-
-static void skip_byte_order_mark(WlLines *lines)
-{
-    guchar mark[3] = {0};
-    if (pread(lines->descriptor, mark, sizeof mark, 0) < 2)
-        return;
-    if (memcmp(mark, "\xef\xbb\xbf", 3) == 0)
-        (void)lseek(lines->descriptor, 3, SEEK_SET);
-    else if (memcmp(mark, "\xff\xfe", 2) == 0 || memcmp(mark, "\xfe\xff", 2) == 0)
-        decode_from(lines, "UTF-16");
 }
 
 WlLines *wl_lines_open(const char *path, GError **error)
 {
     g_autoptr(WlLines) lines = g_new0(WlLines, 1);
     lines->path = g_strdup(path);
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    lines->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0) {
-        wl_error_set(error, WL_ERROR_INPUT, "%s: cannot open: %s", path, g_strerror(errno));
+    lines->source = wl_source_open(path, error);
+    if (!lines->source)
         return NULL;
-    }
-    if (!S_ISREG(status.st_mode)) {
-        wl_error_set(error, WL_ERROR_INPUT, "%s: is a %s; name a regular file", path,
-                     S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
-        return NULL;
-    }
-    skip_byte_order_mark(lines);
-    lines->capacity = (gsize)CLAMP(status.st_size + 1, 256, BLOCK);
+    const guint8 *mark = lines->source->magic;
+    if (memcmp(mark, "\xff\xfe", 2) == 0 || memcmp(mark, "\xfe\xff", 2) == 0)
+        decode_from(lines, "UTF-16");
+    lines->capacity =
+        lines->source->decoder ? BLOCK : (gsize)CLAMP(lines->source->size + 1, 256, BLOCK);
     lines->buffer = g_malloc(lines->capacity + PADDING);
     return g_steal_pointer(&lines);
 }
@@ -68,8 +48,8 @@ void wl_lines_free(WlLines *lines)
 {
     if (lines->decoded)
         g_object_unref(lines->decoded);
-    if (lines->descriptor >= 0)
-        close(lines->descriptor);
+    if (lines->source)
+        wl_source_free(lines->source);
     g_free(lines->buffer);
     g_free(lines->path);
     g_free(lines);
@@ -88,10 +68,10 @@ static gboolean read_more(WlLines *lines, GError **error)
     gsize room = lines->capacity - lines->filled;
     g_autoptr(GError) cause = NULL;
     gssize got = lines->decoded ? g_input_stream_read(lines->decoded, space, room, NULL, &cause)
-                                : read(lines->descriptor, space, room);
+                                : wl_source_read(lines->source, space, room, &cause);
     if (got < 0)
-        return wl_refuse(error, "%s:%u: cannot read: %s", lines->path, lines->number + 1,
-                         cause ? cause->message : g_strerror(errno));
+        return wl_refuse(error, "%s:%u: %s%s", lines->path, lines->number + 1,
+                         lines->decoded ? "cannot read: " : "", cause->message);
     const char *nul = memchr(space, 0, (gsize)got);
     if (nul) {
         guint32 line = lines->number + 1;
@@ -103,6 +83,11 @@ static gboolean read_more(WlLines *lines, GError **error)
     }
     lines->filled += (gsize)got;
     lines->ended = got == 0;
+    if (!lines->begun && got >= 3 && memcmp(space, "\xef\xbb\xbf", 3) == 0) {
+        lines->filled -= 3;
+        memmove(space, space + 3, lines->filled);
+    }
+    lines->begun = TRUE;
     memset(lines->buffer + lines->filled, 0, PADDING);
     return TRUE;
 }

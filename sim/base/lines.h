@@ -2,7 +2,8 @@
  *
  * Lines come out as UTF-8 without their ending. A byte-order mark, UTF-16, CRLF, a lone CR and a
  * missing last newline are all accepted, and no-break spaces become spaces. A NUL byte, a line
- * of over 64 MiB, and anything but a regular file are refused. */
+ * of over 64 MiB, and anything but a regular file are refused. UTF-8 text may be compressed
+ * (base/source.h). */
 #pragma once
 #include <glib.h>
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/scan.h"
+#include "base/source.h"
 #include "workload/simgrid_actions.h"
 #include "workload/tape.h"
 #include "workload/trace.h"
@@ -18,7 +19,8 @@ static gint64 rank_of(const char *line)
 
 /* SimGrid takes an index's paths from the working directory of the run, which the trace does not
  * record. So try the index's folder, its parent, and ours; then the path's last parts, for a trace
- * that has been moved. Returns NULL if none has the file. */
+ * that has been moved. The file may have been compressed since.
+ * Returns NULL if none has it. */
 static char *resolve(const char *index, const char *entry)
 {
     g_autofree char *folder = g_path_get_dirname(index);
@@ -27,13 +29,15 @@ static char *resolve(const char *index, const char *entry)
         g_autofree char *path = g_path_is_absolute(entry)
                                     ? g_strdup(entry)
                                     : g_build_filename(bases[i][0], bases[i][1], entry, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
+        char *found = wl_source_find(path);
+        if (found)
+            return found;
     }
     for (const char *tail = strchr(entry, '/'); tail; tail = strchr(tail + 1, '/')) {
         g_autofree char *path = g_build_filename(folder, tail, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
+        char *found = wl_source_find(path);
+        if (found)
+            return found;
     }
     return NULL;
 }
@@ -69,6 +73,7 @@ typedef struct {
     guint32 highest;
     guint32 highest_line;
     guint32 distinct;
+    gboolean cut_off; /* by a fault in reading */
 } RanksSeen;
 
 /* Looks at each line's rank, or only at the first. Other faults are left for the real reading. */
@@ -76,9 +81,10 @@ static RanksSeen survey(const char *path, gboolean only_first)
 {
     RanksSeen seen = {0};
     g_autoptr(GByteArray) present = (GByteArray *)g_array_new(FALSE, TRUE, 1);
+    g_autoptr(GError) fault = NULL;
     g_autoptr(WlLines) lines = wl_lines_open(path, NULL);
     for (const char *line;
-         lines && !(only_first && seen.distinct) && (line = wl_lines_next(lines, NULL));) {
+         lines && !(only_first && seen.distinct) && (line = wl_lines_next(lines, &fault));) {
         gint64 rank = rank_of(line);
         if (rank < 0 || rank >= WL_RANKS_LIMIT)
             continue;
@@ -92,18 +98,40 @@ static RanksSeen survey(const char *path, gboolean only_first)
         seen.distinct += !present->data[rank];
         present->data[rank] = 1;
     }
+    seen.cut_off = fault != NULL;
     return seen;
 }
 
-/* Whether two names are the same but for their digits. */
+/* Whether two names are the same but for their digits and their compression. */
 static gboolean are_siblings(const char *a, const char *b)
 {
+    const char *a_end = a + wl_source_stem_length(a);
+    const char *b_end = b + wl_source_stem_length(b);
     for (;; a++, b++) {
         a += strspn(a, "0123456789");
         b += strspn(b, "0123456789");
-        if (*a != *b || !*a)
-            return *a == *b;
+        if (a == a_end || b == b_end || *a != *b)
+            return a == a_end && b == b_end;
     }
+}
+
+/* Whether a file is a compressed copy of another one beside it. */
+static gboolean is_copy(const char *path)
+{
+    gsize length = wl_source_stem_length(path);
+    if (!path[length])
+        return FALSE;
+    g_autofree char *stem = g_strndup(path, length);
+    g_autofree char *first = wl_source_find(stem);
+    return g_strcmp0(first, path) != 0;
+}
+
+/* Sets the error that keeps a file's first action from being read. */
+static void refuse_unreadable(const char *path, GError **error)
+{
+    g_autoptr(WlLines) lines = wl_lines_open(path, error);
+    while (lines && wl_lines_next(lines, error))
+        continue;
 }
 
 /* The files, in rank order, of the trace that one rank's file belongs to. They are those of its
@@ -116,8 +144,13 @@ static GPtrArray *gather_siblings(const char *piece, GError **error)
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        RanksSeen seen =
-            are_siblings(name, strrchr(path, '/') + 1) ? survey(path, TRUE) : (RanksSeen){0};
+        if (!are_siblings(name, strrchr(path, '/') + 1) || is_copy(path))
+            continue;
+        RanksSeen seen = survey(path, TRUE);
+        if (seen.cut_off) {
+            refuse_unreadable(path, error);
+            return NULL;
+        }
         if (!seen.distinct)
             continue;
         if (seen.first >= files->len)
@@ -150,7 +183,7 @@ static WlWorkload *read_files(const char *name, const GPtrArray *files, const Ra
     if (ranks == 1) {
         RanksSeen seen = surveyed ? *surveyed : survey(files->pdata[0], FALSE);
         ranks = seen.highest + 1;
-        if (seen.distinct && seen.distinct < ranks) {
+        if (seen.distinct && seen.distinct < ranks && !seen.cut_off) {
             wl_error_set(error, WL_ERROR_INPUT,
                          "%s:%u: rank %u is here, but only %u ranks have actions; give every rank "
                          "from 0 at least an init",
@@ -186,7 +219,7 @@ static WlWorkload *read_simgrid(const char *path, GError **error)
 /* Whether the lines in a sample are of more than one rank. */
 static gboolean mixes_ranks(const WlTraceSample *sample)
 {
-    g_autofree char *text = g_strndup((const char *)sample->bytes, sample->length);
+    g_autofree char *text = g_strndup((const char *)sample->content, sample->content_length);
     gint64 first = rank_of(sample->line);
     for (const char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n'))
         if (rank_of(end + 1) >= 0 && rank_of(end + 1) != first)
@@ -200,9 +233,11 @@ static WlTraceRole recognise(const WlTraceSample *sample)
         return mixes_ranks(sample) ? WL_TRACE_WHOLE : WL_TRACE_PIECE;
     g_autofree char *entry = g_strstrip(g_strdup(sample->line));
     g_autofree char *first = *entry ? resolve(sample->path, entry) : NULL;
-    /* An index whose first file is lost should still be told so. */
-    gboolean is_index = first ? survey(first, TRUE).distinct > 0
-                              : g_str_has_suffix(entry, ".txt") && !strchr(entry, ' ');
+    /* An index whose first file is lost or damaged should still be told so. */
+    RanksSeen seen = first ? survey(first, TRUE) : (RanksSeen){0};
+    entry[wl_source_stem_length(entry)] = '\0';
+    gboolean is_index = seen.distinct || ((!first || seen.cut_off) &&
+                                          g_str_has_suffix(entry, ".txt") && !strchr(entry, ' '));
     return is_index ? WL_TRACE_WHOLE : WL_TRACE_FOREIGN;
 }
 

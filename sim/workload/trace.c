@@ -1,10 +1,11 @@
 #include "workload/trace.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/scan.h"
+#include "base/source.h"
 
 enum { SAMPLE_BYTES = 512, SAMPLE_LINES = 10000, DEEPEST_SEARCH = 2 };
 
@@ -29,17 +30,34 @@ static char *first_line(const char *path)
     return g_strdup("");
 }
 
+/* Reads up to SAMPLE_BYTES, stopping at a fault, which is left for the real reading. */
+static gsize read_sample(WlSource *source, guint8 *bytes)
+{
+    gsize length = 0;
+    for (gssize got = 1; got > 0 && length < SAMPLE_BYTES; length += (gsize)MAX(got, 0))
+        got = wl_source_read(source, bytes + length, SAMPLE_BYTES - length, NULL);
+    return length;
+}
+
 /* Tries one format, or all if `only` is NULL. */
 static Guess guess_format(const char *path, const WlTraceFormat *only)
 {
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
-    if (!file)
+    WlSource *source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? wl_source_open(path, NULL) : NULL;
+    if (!source)
         return (Guess){0};
-    guint8 bytes[SAMPLE_BYTES];
-    gsize length = fread(bytes, 1, sizeof bytes, file);
-    (void)fclose(file);
+    guint8 content[SAMPLE_BYTES];
+    guint8 raw[SAMPLE_BYTES];
+    gsize length = read_sample(source, content);
+    WlTraceSample sample = {path, content, length, content, length, NULL};
+    if (source->decoder) {
+        gssize got = pread(source->descriptor, raw, sizeof raw, 0);
+        sample.bytes = raw;
+        sample.length = (gsize)MAX(got, 0);
+    }
+    wl_source_free(source);
     g_autofree char *line = first_line(path);
-    WlTraceSample sample = {path, bytes, length, line};
+    sample.line = line;
     for (gsize i = 0; i < G_N_ELEMENTS(FORMATS); i++) {
         WlTraceRole role =
             !only || only == FORMATS[i] ? FORMATS[i]->recognise(&sample) : WL_TRACE_FOREIGN;
@@ -112,8 +130,21 @@ static char *trace_in_folder(const char *folder, GError **error)
     return NULL;
 }
 
+/* Damaged compression hides a file's format, and is then the fault to report. */
+static gboolean check_compression(const char *path, GError **error)
+{
+    g_autoptr(WlSource) source = wl_source_open(path, error);
+    guint8 bytes[16 * SAMPLE_BYTES];
+    gssize got = source && source->decoder;
+    while (got > 0)
+        got = wl_source_read(source, bytes, sizeof bytes, error);
+    return source && (got == 0 || wl_blame(error, "%s: ", path));
+}
+
 static void refuse_file(const char *path, GError **error)
 {
+    if (!check_compression(path, error))
+        return;
     GError *unreadable = NULL;
     g_autoptr(WlLines) lines = wl_lines_open(path, &unreadable);
     gboolean empty = lines && !wl_lines_next(lines, &unreadable);

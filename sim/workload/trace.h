@@ -9,6 +9,8 @@ typedef struct {
     const char *path;
     const guint8 *bytes; /* the first few hundred */
     gsize length;
+    const guint8 *content; /* the same, decompressed if the file is gzip or zstd */
+    gsize content_length;
     const char *line; /* its first line that is not blank or a comment; "" if it is not text */
 } WlTraceSample;
 
