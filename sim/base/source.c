@@ -95,10 +95,9 @@ static gboolean step_gzip(WlDecoder *decoder, ZSTD_inBuffer *in, ZSTD_outBuffer 
         g_converter_convert(decoder->gzip, in->src, in->size, out->dst, out->size,
                             G_CONVERTER_NO_FLAGS, &in->pos, &out->pos, &cause);
     if (cause && !g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
-        return wl_refuse(error,
-                         "the gzip data is damaged after byte %" G_GUINT64_FORMAT
-                         "; copy the file again",
-                         decoder->consumed);
+        return wl_refuse(
+            error, "the gzip data is damaged after byte %" G_GUINT64_FORMAT "; copy the file again",
+            decoder->consumed);
     decoder->inside = result != G_CONVERTER_FINISHED;
     if (!decoder->inside)
         g_converter_reset(decoder->gzip);

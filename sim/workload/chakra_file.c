@@ -105,10 +105,10 @@ static gboolean has_false(Span list)
 static void read_group(const Reader *reader, const Field *value, WlChakraNode *node)
 {
     gint64 number = 0;
-    g_autofree char *name = integer_of(value, &number)
-                                ? g_strdup_printf("%" G_GINT64_FORMAT, number)
-                                : g_utf8_make_valid((const char *)value->bytes.at,
-                                                    value->bytes.end - value->bytes.at);
+    g_autofree char *name =
+        integer_of(value, &number)
+            ? g_strdup_printf("%" G_GINT64_FORMAT, number)
+            : g_utf8_make_valid((const char *)value->bytes.at, value->bytes.end - value->bytes.at);
     node->group = g_string_chunk_insert_const(reader->rank->names, name);
 }
 
