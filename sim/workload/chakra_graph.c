@@ -1,8 +1,8 @@
 /* A rank has up to three threads: the device's computation, communication, and the host's
  * computation. Node i of a rank is op i of its graph.
  *
- * As in ASTRA-sim, a message travels whether or not its receive node has been reached; schedules
- * in which every rank sends first rely on that. So a receive is two ops:
+ * A message travels whether or not its receive node has been reached; ASTRA-sim's schedules in
+ * which every rank sends first rely on that. So a receive is two ops:
  *
  *   the last receive from that source and tag --> receive --> node i, which takes no time
  *                                     the node's dependencies ----^ */

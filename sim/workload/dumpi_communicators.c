@@ -317,9 +317,7 @@ static WlDumpiCommunicator *construct(WlDumpiRank *rank, WlDumpiCommunicator *pa
 void wl_dumpi_define_communicator(WlDumpiRank *rank)
 {
     guint call = rank->record->call->variant;
-    WlDumpiCommunicator *parent =
-        call == WL_DUMPI_FREE
-            ? NULL
-            : wl_dumpi_communicator(rank, wl_dumpi_value(rank, call == WL_DUMPI_GRAPH ? 1 : 0));
+    gint64 old = wl_dumpi_value(rank, call == WL_DUMPI_GRAPH || call == WL_DUMPI_CART_SUB ? 1 : 0);
+    WlDumpiCommunicator *parent = call == WL_DUMPI_FREE ? NULL : wl_dumpi_communicator(rank, old);
     insert(rank, wl_dumpi_last_value(rank), parent ? construct(rank, parent) : NULL);
 }

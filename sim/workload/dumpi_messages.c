@@ -212,6 +212,8 @@ static WlDumpiOutcome final_outcome(const Operation *operation, const WlDumpiSta
 static void end(WlDumpiRank *rank, gint64 handle, const WlDumpiStatus *status, gboolean waits)
 {
     Request *request = find_request(rank, handle);
+    if (!request && waits && handle != NULL_REQUEST)
+        wl_dumpi_omit(rank, " for a request of MPI-3, MPI-IO or an unrecorded call");
     if (!request)
         return;
     g_autofree Operation *operation = g_queue_pop_head(&request->operations);
