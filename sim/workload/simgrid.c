@@ -130,8 +130,8 @@ static gboolean is_copy(const char *path)
 static void refuse_unreadable(const char *path, GError **error)
 {
     g_autoptr(WlLines) lines = wl_lines_open(path, error);
-    while (lines && wl_lines_next(lines, error))
-        continue;
+    for (gboolean more = lines != NULL; more;)
+        more = wl_lines_next(lines, error) != NULL;
 }
 
 /* The files, in rank order, of the trace that one rank's file belongs to. They are those of its
