@@ -26,6 +26,8 @@ typedef struct {
     const char *summary;
     const char *examples;
     gboolean (*run)(const WlArguments *arguments, GError **error);
+    /* If set, it parses its own arguments, from its name on, and returns the exit status. */
+    int (*run_raw)(char **argv, GError **error);
 } WlCommand;
 
 extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,

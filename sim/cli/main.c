@@ -25,7 +25,7 @@ static void print_usage(FILE *stream)
     (void)fputs(text->str, stream);
 }
 
-static gboolean dispatch(char **argv, GError **error)
+static gboolean dispatch(char **argv, int *status, GError **error)
 {
     if (strcmp(argv[0], "--version") == 0) {
         (void)puts("wirelag " WL_VERSION);
@@ -33,7 +33,7 @@ static gboolean dispatch(char **argv, GError **error)
     }
     if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[0])) {
         if (argv[1] && argv[1][0] != '-')
-            return dispatch((char *[]){argv[1], (char *)"--help", NULL}, error);
+            return dispatch((char *[]){argv[1], (char *)"--help", NULL}, status, error);
         print_usage(stdout);
         return TRUE;
     }
@@ -41,8 +41,12 @@ static gboolean dispatch(char **argv, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
         names[i] = COMMANDS[i]->name;
     int index = 0;
-    return wl_choose(argv[0], names, "command", &index, error) &&
-           wl_command_run(COMMANDS[index], argv, error);
+    if (!wl_choose(argv[0], names, "command", &index, error))
+        return FALSE;
+    if (!COMMANDS[index]->run_raw)
+        return wl_command_run(COMMANDS[index], argv, error);
+    *status = COMMANDS[index]->run_raw(argv, error);
+    return !*error;
 }
 
 int main(int argc, char **argv)
@@ -54,11 +58,12 @@ int main(int argc, char **argv)
         return WL_ERROR_INPUT;
     }
     g_autoptr(GError) error = NULL;
-    if (dispatch(argv + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
+    int status = 0;
+    if (dispatch(argv + 1, &status, &error) && (fflush(stdout) != 0 || ferror(stdout)))
         wl_error_set(&error, WL_ERROR_ENVIRONMENT, "cannot write to standard output: %s",
                      g_strerror(errno));
     if (!error)
-        return 0;
+        return status;
     wl_print_remark("wirelag: ", error->message);
     return error->domain == WL_ERROR ? error->code : WL_ERROR_ENVIRONMENT;
 }

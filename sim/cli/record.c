@@ -1,3 +1,165 @@
-#include "cli/command.h"
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
-const WlCommand wl_record_command = {"record", "", 0, 0, 0, NULL, "", "", NULL};
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/record_launch.h"
+#include "workload/recording_file.h"
+#include "workload/trace.h"
+
+#define SUMMARY "Records an unmodified MPI program, for replay"
+#define EXAMPLES "  wirelag record -o app.wlt -- mpirun -n 8 ./app\n"
+
+static const char HELP[] =
+    "Usage:\n"
+    "  wirelag record -o TRACE [--force] -- COMMAND...\n\n" SUMMARY "\n\n"
+    "Options:\n"
+    "  -o, --output=TRACE     The folder to write, which every node must see\n"
+    "  --force                Replaces TRACE, if it is a recording\n\n"
+    "Examples:\n" EXAMPLES "  wirelag replay app.wlt --on gige,ib-edr --ppn 1\n";
+
+typedef struct {
+    const char *output;
+    gboolean force, help;
+    char **command;
+} Options;
+
+static gboolean parse_options(char **argv, Options *options, GError **error)
+{
+    char **word = argv + 1;
+    for (; *word && (*word)[0] == '-'; word++) {
+        if (strcmp(*word, "--") == 0) {
+            word++;
+            break;
+        }
+        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
+            return options->help = TRUE;
+        if (strcmp(*word, "--force") == 0)
+            options->force = TRUE;
+        else if (g_str_has_prefix(*word, "--output="))
+            options->output = *word + strlen("--output=");
+        else if (strcmp(*word, "-o") != 0 && strcmp(*word, "--output") != 0)
+            return wl_refuse(error,
+                             "record has no option %s; it takes -o and --force, and the "
+                             "command goes after --",
+                             *word);
+        else if (word[1] && strcmp(word[1], "--") != 0)
+            options->output = *++word;
+    }
+    options->command = word;
+    if (!options->output || !*options->output || !*word)
+        return wl_refuse(error, "record needs -o TRACE and a command, as in:\n" EXAMPLES);
+    return TRUE;
+}
+
+/* A rank that was killed as it began may have left its file empty. */
+static gboolean is_rank_file(const char *path)
+{
+    GStatBuf status;
+    if (wl_recording_rank_of(path) < 0 || g_lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return FALSE;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return FALSE;
+    guint8 bytes[WL_RECORDING_PREAMBLE];
+    gsize length = fread(bytes, 1, sizeof bytes, file);
+    (void)fclose(file);
+    return status.st_size == 0 || wl_recording_has_magic(bytes, length);
+}
+
+static gboolean fail(const char *path, const char *deed, GError **error)
+{
+    wl_error_set(error, WL_ERROR_ENVIRONMENT, "%s: cannot %s: %s; choose another -o", path, deed,
+                 g_strerror(errno));
+    return FALSE;
+}
+
+/* Leaves a folder with no trace in it. Removes nothing unless all of it is a recording. */
+static gboolean prepare_folder(const Options *options, gboolean *made, GError **error)
+{
+    const char *folder = options->output;
+    *made = !g_file_test(folder, G_FILE_TEST_EXISTS);
+    if (*made)
+        return g_mkdir_with_parents(folder, 0777) == 0 || fail(folder, "make the folder", error);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return wl_refuse(error, "%s: exists, and is not a recording; choose another -o", folder);
+    if (g_access(folder, R_OK | W_OK | X_OK) != 0)
+        return fail(folder, "use the folder", error);
+    g_autoptr(GPtrArray) paths = wl_trace_list_folder(folder);
+    for (guint i = 0; i < paths->len; i++)
+        if (!is_rank_file(paths->pdata[i]))
+            return wl_refuse(error,
+                             "%s: holds %s, which is no part of a recording; choose another -o",
+                             folder, (char *)paths->pdata[i]);
+    if (paths->len && !options->force)
+        return wl_refuse(
+            error, "%s: holds a recording; choose another -o, or replace it with --force", folder);
+    for (guint i = 0; i < paths->len; i++)
+        if (g_unlink(paths->pdata[i]) != 0)
+            return fail(paths->pdata[i], "remove it", error);
+    return TRUE;
+}
+
+static guint count_ranks(const char *folder)
+{
+    g_autoptr(GPtrArray) paths = wl_trace_list_folder(folder);
+    guint ranks = 0;
+    for (guint i = 0; i < paths->len; i++)
+        ranks += wl_recording_rank_of(paths->pdata[i]) >= 0;
+    return ranks;
+}
+
+static int report(const Options *options, int status)
+{
+    guint ranks = count_ranks(options->output);
+    g_autofree char *text =
+        ranks ? g_strdup_printf("recorded %u rank%s in %s", ranks, ranks == 1 ? "" : "s",
+                                options->output)
+        : status
+            ? g_strdup_printf("nothing was recorded: %s failed with status %d, and no rank had "
+                              "begun to record",
+                              options->command[0], status)
+            : g_strdup("nothing was recorded. Unless a message above says why, no process called "
+                       "MPI_Init, or the program has its MPI linked statically, or the launcher "
+                       "drops LD_PRELOAD, or the nodes do not share the trace's folder");
+    wl_print_remark("wirelag: ", text);
+    return ranks || status ? status : WL_ERROR_ENVIRONMENT;
+}
+
+static int record(char **argv, GError **error)
+{
+    Options options = {0};
+    if (!parse_options(argv, &options, error))
+        return WL_ERROR_INPUT;
+    if (options.help) {
+        (void)fputs(HELP, stdout);
+        return 0;
+    }
+    g_autofree char *program = g_find_program_in_path(options.command[0]);
+    if (!program) {
+        wl_error_set(error, WL_ERROR_INPUT, "%s: no such program; check its name, and $PATH",
+                     options.command[0]);
+        return WL_ERROR_INPUT;
+    }
+    g_autofree char *library = wl_record_find_library(error);
+    gboolean made = FALSE;
+    int status = 0;
+    if (!library || !prepare_folder(&options, &made, error))
+        return WL_ERROR_ENVIRONMENT;
+    gboolean ran =
+        wl_record_launch(program, options.command, library, options.output, &status, error);
+    if (made)
+        g_rmdir(options.output); /* which succeeds only if it is empty */
+    return ran ? report(&options, status) : WL_ERROR_INPUT;
+}
+
+const WlCommand wl_record_command = {
+    .name = "record",
+    .operands = "-- COMMAND",
+    .summary = SUMMARY,
+    .examples = EXAMPLES,
+    .run_raw = record,
+};
