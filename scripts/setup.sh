@@ -27,6 +27,18 @@ need_build_tools() {
     [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || missing="$missing fontconfig fonts-dejavu-core"
 }
 
+need_mpi() {
+    need_command mpirun.openmpi openmpi-bin
+    need_library ompi-c libopenmpi-dev
+    need_command mpirun.mpich mpich
+    need_library mpich libmpich-dev
+}
+
+need_lammps() {
+    need_command lmp lammps
+    [ -f /usr/share/lammps/examples/melt/in.melt ] || missing="$missing lammps-examples"
+}
+
 for group in "$@"; do
     case "$group" in
     build)
@@ -34,16 +46,25 @@ for group in "$@"; do
         ;;
     test)
         need_command python3 python3
+        need_command /usr/bin/time time
+        need_command zstd zstd
+        need_command gfortran gfortran
+        need_command hpcc hpcc
+        need_mpi
+        need_lammps
         ;;
     lint)
         for tool in python3 clang-format clang-tidy cppcheck shellcheck flake8 mypy; do
             need_command "$tool" "$tool"
         done
+        need_mpi
         ;;
     bench)
         need_command python3 python3
         need_command /usr/bin/time time
         need_command smpirun libsimgrid-dev
+        need_mpi
+        need_lammps
         ;;
     *)
         echo "setup.sh: unknown group $group; choose from build, test, lint and bench" >&2

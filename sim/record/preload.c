@@ -175,8 +175,9 @@ static int begin(WlMpiFunction function, int form, WL_WORDS)
 
 static int end(WlMpiFunction function, int form, WL_WORDS)
 {
+    /* Still being inside means that an error handler jumped out of a call, and hid all since. */
     if (atomic_exchange(&preload.recording, false))
-        preload.hooks->stop(function == WL_MPI_Finalize);
+        preload.hooks->stop(function == WL_MPI_Finalize && !inside);
     return hide(function, form, WL_SAME_WORDS);
 }
 

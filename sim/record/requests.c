@@ -73,6 +73,8 @@ static void complete(const Batch *batch, int count, const int *indices)
         if (index < 0 || index >= batch->count)
             continue;
         uint32_t id = find(batch->before[index], batch->requests + index);
+        if (!id && batch->before[index] != MPI_REQUEST_NULL)
+            wl_add_skipped(); /* of file I/O, or of a call that was itself left out */
         if (!id)
             continue;
         wl_add_completion(id, &batch->statuses[i]);
