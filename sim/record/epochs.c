@@ -10,7 +10,7 @@ static void add_step(WlEpochStep step, MPI_Win window, int assertions, const int
     if (!id)
         return;
     WL_ADD(WL_RECORD_EPOCH, (size_t)count, id, 0,
-           assertions & MPI_MODE_NOCHECK ? WL_RECORDED_NO_CHECK : 0, step);
+           (assertions & MPI_MODE_NOCHECK) ? WL_RECORDED_NO_CHECK : 0, step);
     for (int i = 0; i < count; i++)
         wl_add_number((uint64_t)members[i] + 1);
 }

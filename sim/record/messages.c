@@ -47,7 +47,8 @@ static WlTransfer received(const void *buffer, MPI_Comm comm, const MPI_Status *
 WL_WRAPPER(Recv, void *buffer, MESSAGE_PARAMETERS, MPI_Status *status)
 {
     WlCall call = wl_call_begin(WL_MPI_Recv);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, WL_PMPI(Recv)(MESSAGE, status)))
         wl_add_transfer(received(buffer, comm, status), NULL);
     return wl_call_end(&call);
@@ -68,7 +69,8 @@ WL_WRAPPER(Sendrecv, const void *buffer, WlCount count, MPI_Datatype type, int p
            MPI_Status *status)
 {
     WlCall call = wl_call_begin(WL_MPI_Sendrecv);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, WL_PMPI(Sendrecv)(buffer, count, type, peer, tag, in, in_count,
                                                   in_type, source, in_tag, comm, status)))
         add_exchange(message(WL_RECORD_SEND, MESSAGE, 0), received(in, comm, status), status);
@@ -79,7 +81,8 @@ WL_WRAPPER(Sendrecv_replace, void *buffer, WlCount count, MPI_Datatype type, int
            int source, int in_tag, MPI_Comm comm, MPI_Status *status)
 {
     WlCall call = wl_call_begin(WL_MPI_Sendrecv_replace);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, WL_PMPI(Sendrecv_replace)(buffer, count, type, peer, tag, source,
                                                           in_tag, comm, status)))
         add_exchange(message(WL_RECORD_SEND, MESSAGE, 0), received(buffer, comm, status), status);
@@ -92,7 +95,8 @@ WL_WRAPPER(Mrecv, void *buffer, WlCount count, MPI_Datatype type, MPI_Message *m
 {
     WlCall call = wl_call_begin(WL_MPI_Mrecv);
     WlHandleKey key = WL_KEY(WL_MESSAGES, matched ? *matched : MPI_MESSAGE_NULL, NULL);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     bool fine = wl_call_returned(&call, WL_PMPI(Mrecv)(buffer, count, type, matched, status));
     uint32_t id = fine ? wl_handles_find(&wl_recorder.handles, key) : 0;
     if (id) {

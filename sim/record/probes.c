@@ -17,7 +17,8 @@ static void add_probe(MPI_Comm comm, const MPI_Status *status, const MPI_Message
 WL_WRAPPER(Probe, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     WlCall call = wl_call_begin(WL_MPI_Probe);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, PMPI_Probe(source, tag, comm, status)))
         add_probe(comm, status, NULL);
     return wl_call_end(&call);
@@ -26,7 +27,8 @@ WL_WRAPPER(Probe, int source, int tag, MPI_Comm comm, MPI_Status *status)
 WL_WRAPPER(Iprobe, int source, int tag, MPI_Comm comm, int *found, MPI_Status *status)
 {
     WlCall call = wl_poll_begin(WL_MPI_Iprobe);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, PMPI_Iprobe(source, tag, comm, found, status)) && *found)
         add_probe(comm, status, NULL);
     return wl_call_end(&call);
@@ -35,7 +37,8 @@ WL_WRAPPER(Iprobe, int source, int tag, MPI_Comm comm, int *found, MPI_Status *s
 WL_WRAPPER(Mprobe, int source, int tag, MPI_Comm comm, MPI_Message *matched, MPI_Status *status)
 {
     WlCall call = wl_call_begin(WL_MPI_Mprobe);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, PMPI_Mprobe(source, tag, comm, matched, status)))
         add_probe(comm, status, matched);
     return wl_call_end(&call);
@@ -45,7 +48,8 @@ WL_WRAPPER(Improbe, int source, int tag, MPI_Comm comm, int *found, MPI_Message 
            MPI_Status *status)
 {
     WlCall call = wl_poll_begin(WL_MPI_Improbe);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     if (wl_call_returned(&call, PMPI_Improbe(source, tag, comm, found, matched, status)) && *found)
         add_probe(comm, status, matched);
     return wl_call_end(&call);

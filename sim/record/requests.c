@@ -33,7 +33,7 @@ static void begin_batch(Batch *batch, WlCall call, int count, const MPI_Request 
 
 static MPI_Status *one_status(Batch *batch, MPI_Status *given)
 {
-    return batch->statuses = given == MPI_STATUS_IGNORE ? batch->few_statuses : given;
+    return batch->statuses = wl_status_or(given, batch->few_statuses);
 }
 
 static MPI_Status *all_statuses(Batch *batch, MPI_Status *given)
@@ -184,7 +184,8 @@ WL_WRAPPER(Testsome, int count, MPI_Request *requests, int *done, int *indices,
 WL_WRAPPER(Request_get_status, MPI_Request request, int *done, MPI_Status *status)
 {
     WlCall call = wl_poll_begin(WL_MPI_Request_get_status);
-    status = WL_STATUS_OR_OWN(status);
+    MPI_Status own;
+    status = wl_status_or(status, &own);
     bool fine = wl_call_returned(&call, PMPI_Request_get_status(request, done, status));
     uint32_t id = fine && *done ? find(request, NULL) : 0;
     if (id)

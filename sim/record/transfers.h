@@ -27,5 +27,8 @@ void wl_add_transfer(WlTransfer transfer, const MPI_Request *request);
 /* Adds the end of a request, if it is active. The id stays in use. */
 void wl_add_completion(uint32_t id, const MPI_Status *status);
 
-/* A place for the status until the block ends, even where the program does not want it. */
-#define WL_STATUS_OR_OWN(status) ((status) == MPI_STATUS_IGNORE ? &(MPI_Status){0} : (status))
+/* A place for a status, even where the program does not want it. */
+static inline MPI_Status *wl_status_or(MPI_Status *given, MPI_Status *own)
+{
+    return given == MPI_STATUS_IGNORE ? own : given;
+}

@@ -7,7 +7,7 @@
 #include "workload/tape.h"
 #include "workload/trace.h"
 
-#define SIGNIFICANT 0.01           /* of the recorded time */
+#define SIGNIFICANT 0.01
 #define SIGNIFICANT_PREEMPTION 0.1 /* of the compute */
 
 typedef struct {
@@ -184,8 +184,11 @@ static void warn_of_time(const Reader *reader)
 {
     const WlRecording *recording = &reader->recording;
     WlWorkload *workload = recording->workload;
+    /* Not a share of the recorded time, which shared cores can inflate many times over. */
+    double least = SIGNIFICANT * (recording->compute + recording->spun);
     g_autofree char *preempted = per_rank(recording, recording->preempted);
     g_autofree char *spun = per_rank(recording, recording->spun);
+    g_autofree char *worked = per_rank(recording, recording->worked);
     g_autofree char *polled = per_rank(recording, recording->polled);
     if (recording->preempted > SIGNIFICANT_PREEMPTION * recording->compute &&
         recording->preempted > SIGNIFICANT * recording->elapsed)
@@ -198,13 +201,18 @@ static void warn_of_time(const Reader *reader)
                 "%s: the ranks shared cores while it was recorded, which inflates the recorded "
                 "time%s; give each rank a core",
                 workload->name, recording->preempted > 0 ? "" : " and the compute");
-    if (recording->spun > SIGNIFICANT * recording->compute &&
-        recording->spun > SIGNIFICANT * recording->elapsed)
+    if (recording->spun > least)
         wl_warn(workload->warnings,
                 "%s: %s a rank passed between tests or probes under 1 us apart, and is replayed as "
                 "waiting; if the program did work there, the prediction is too low by up to that",
                 workload->name, spun);
-    if (recording->polled > SIGNIFICANT * recording->elapsed)
+    if (recording->worked > least)
+        wl_warn(workload->warnings,
+                "%s: %s a rank passed in longer gaps between tests or probes, and is replayed as "
+                "compute; if the program only idled there until a message came, the prediction is "
+                "too high by up to that",
+                workload->name, worked);
+    if (recording->polled > least)
         wl_warn(workload->warnings,
                 "%s: at most 64 of a run of fruitless tests or probes are replayed, which leaves "
                 "out the %s a rank that the others took",

@@ -12,6 +12,7 @@ typedef struct {
     GTree *skipped;       /* a count for each name */
     double elapsed, compute, preempted;
     double spun;         /* between polls, and taken as waiting */
+    double worked;       /* between polls that ended in success, and taken as compute */
     double polled;       /* in fruitless polls that are not replayed, nor part of a wait */
     guint64 overlapping; /* calls */
     guint64 device_transfers;
@@ -58,7 +59,7 @@ typedef struct {
 } WlRecordedRank;
 
 /* recording_rank.c */
-gboolean wl_recording_compile_rank(WlRecording *recording, guint32 rank, WlRecordingFile *file,
+gboolean wl_recording_compile_rank(WlRecording *recording, guint32 number, WlRecordingFile *file,
                                    GError **error);
 void wl_rank_emit(WlRecordedRank *rank, WlOp op);
 void wl_rank_wait(WlRecordedRank *rank, guint32 number);

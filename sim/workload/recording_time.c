@@ -64,6 +64,7 @@ void wl_rank_release_polls(WlRecordedRank *rank, gboolean succeeded)
     }
     rank->place = place;
     rank->recording->spun += (double)(polls.work + polls.tight - work);
+    rank->recording->worked += succeeded ? (double)work : 0;
     if (gaps > (guint64)pieces)
         rank->recording->polled +=
             (double)polls.inside * (double)(gaps - (guint64)pieces) / (double)polls.calls;

@@ -48,6 +48,7 @@ typedef struct {
     GPtrArray *warnings;
     WlTape *tape;   /* a trace has either this */
     WlGraph *graph; /* or this; a benchmark has neither */
+
     gboolean is_cut; /* the job was killed, so a rank may wait for what the trace does not hold */
 } WlWorkload;
 

@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> int:
               "-log", "none"]
     recorder = [str(Path(arguments[0]).resolve()), "record", "-o", str(trace), "--force", "--"]
     runs = [(measure(lammps), measure(recorder + lammps)) for _ in range(ROUNDS)]
-    print(f"Recording LAMMPS melt on {ranks} ranks, fastest of {ROUNDS} (target: under {TARGET:.0%})")
+    print(f"Recording LAMMPS melt on {ranks} ranks, fastest of {ROUNDS}; target {TARGET:.0%}")
     missed = False
     for part in runs[0][0]:
         plain_s = min(plain[part] for plain, _ in runs)

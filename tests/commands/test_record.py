@@ -106,8 +106,9 @@ class EachLibrary:
                                 [0, own, *rising]),
             }
             expected |= {"i" + name: sizes for name, sizes in expected.items()}
-            self.assertEqual({name[4:].lower(): fields[4:] for name, kind, fields in self.calls(rank)
-                              if kind == COLLECTIVE}, expected)
+            found = {name[4:].lower(): fields[4:] for name, kind, fields in self.calls(rank)
+                     if kind == COLLECTIVE}
+            self.assertEqual(found, expected)
         self.assertGreater(self.replay()["time_us"], 0)
 
     def test_ranks_agree_on_communicators(self):
@@ -150,6 +151,11 @@ class EachLibrary:
                   "ctypes.CDLL(sys.argv[1]).main(2, words)")
         self.record(*self.launcher(2), sys.executable, "-c", script, module)
         self.assertEqual(self.counts("ranks", "messages"), (2, 2))
+
+    def test_thousands_of_open_requests_are_told_apart(self):
+        self.record_program(2, "habits", "many-requests")
+        self.assertEqual(self.replay("--pairs")["pairs"], [[0, 1, 5000, 5000], [1, 0, 5000, 5000]])
+        self.assertEqual(self.counts("skipped"), (0,))
 
     def test_file_io_is_compute(self):
         self.record_program(2, "habits", "file")
@@ -210,8 +216,8 @@ class Time(RecordingCase):
     def test_device_buffers_are_marked(self):
         driver = build("cc", "cuda_stand_in.c", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1")
         preload = shutil.copy(driver, self.folder / "libcuda.so.1")
-        self.record(*self.launcher(2), "sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{preload}" "$0" exchange',
-                    self.program("habits"))
+        script = f'LD_PRELOAD="$LD_PRELOAD:{preload}" "$0" exchange'
+        self.record(*self.launcher(2), "sh", "-c", script, self.program("habits"))
         self.warned(["inspect", "t.wlt"], "4 transfers used a GPU's memory")
 
 
@@ -313,9 +319,9 @@ class Applications(RecordingCase):
         self.assertEqual(sorted(self.row("inspect", "t.wlt", "--pairs")["pairs"]), counted)
 
     def test_hpcc_replays_with_no_call_skipped(self):
-        lines = ["", "", "HPL.out", "8", "1", "256", "1", "32", "0", "1", "2", "2", "16.0", "1", "2",
-                 "1", "4", "1", "2", "1", "1", "1", "1", "1", "1", "2", "64", "0", "0", "1", "8", "",
-                 "0", "256", "0", "32"]
+        # A 256 x 256 matrix in blocks of 32, on a 2 x 2 grid.
+        lines = ("- - HPL.out 8 1 256 1 32 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - "
+                 "0 256 0 32").split()
         self.write("hpccinf.txt", "".join(f"{line}  -\n" for line in lines))
         self.record(*self.launcher(4), "hpcc")
         self.assertIn("Success=1", (self.folder / "hpccoutf.txt").read_text())

@@ -112,7 +112,8 @@ class Replay(WrittenCase):
     def test_a_wildcard_takes_the_message_that_it_really_got(self):
         receiver = (call(message(RECEIVE, -1, -1, request=5)) + call((DONE, 5, 3, 1, 8))
                     + call(message(RECEIVE, 1), gap_us=5))
-        finishes = self.finishes(receiver, call(message(SEND, 0)), call(message(SEND, 0), gap_us=50))
+        send = message(SEND, 0)
+        finishes = self.finishes(receiver, call(send), call(send, gap_us=50))
         self.assertEqual(finishes, [50 + 10 + 5, 0, 50])
 
     def test_a_cancelled_send_is_no_message(self):
@@ -133,12 +134,14 @@ class Replay(WrittenCase):
         self.assertEqual(self.finishes(sender, receiver), [50, 50 + 10 + 5])
 
     def test_a_spin_that_succeeds_is_a_wait_and_other_gaps_are_compute(self):
-        for succeeds, work_us, expected in ((True, 0, 10), (True, 300, 300), (False, 300, 800)):
+        for succeeds, work_us, expected, warning in (
+                (True, 0, 10, "replayed as waiting"), (True, 9, 10, "replayed as waiting"),
+                (True, 300, 300, "replayed as compute"), (False, 300, 800, "at most 64")):
             polls = (POLLS, 0, 0, 3 if work_us else 0, work_us * 1000, 500000, 0, 0, 10000, 200000)
             receiver = (call(message(RECEIVE, 1, request=2)) + [polls]
                         + call((DONE, 2, 2, 1, 8), polled=succeeds))
             self.assertEqual(self.finishes(receiver, call(message(SEND, 0)))[0], expected)
-            self.warned(["inspect", "t"], "replayed as waiting" if succeeds else "at most 64")
+            self.warned(["inspect", "t"], warning)
 
     def test_an_epoch_waits_for_post_and_for_complete(self):
         window = call((COMMUNICATOR, 4, WORLD, 0, 0, 2, 2))
@@ -251,18 +254,22 @@ class Damage(WrittenCase):
     def test_no_field_makes_it_crash(self):
         def program(peer):
             return call(
-                (COMMUNICATOR, 3, WORLD, 0, 0, 2, 2), (COMMUNICATOR, 4, 0, 1, 1 - peer, 1, 0, peer, 1, 0),
+                (COMMUNICATOR, 3, WORLD, 0, 0, 2, 2),
+                (COMMUNICATOR, 4, 0, 1, 1 - peer, 1, 0, peer, 1, 0),
                 message(RECEIVE, -1, request=5, communicator=4), message(SEND, 0, communicator=4),
                 (DONE, 5, 1, 1, 8), (COLLECTIVE, 3, 6, 0, 11, 0, 8, 8, 8), (DONE, 6),
                 (NEIGHBOURS, WORLD, 7, 0, 1, peer + 1, peer + 1, 8), (FREED, 7),
                 message(GET, peer, request=8, communicator=3), (DONE, 8), (EPOCH, 3, 0, 0, 0),
                 (SKIPPED,), (POLLS, 1, 1, 2, 5000, 9, 0, 0, 10, 100))
+        self.assertEqual(self.row("replay", self.trace(program(1), program(0)), "--on", "gige")
+                         ["skipped"], 2)
         draw = random.Random(2)
         for _ in range(int(os.environ.get("WIRELAG_FUZZ_ROUNDS", 100))):
             records = [list(record) for record in program(1)]
             for record in draw.sample(records, draw.randint(1, 2)):
                 record[draw.randrange(len(record))] = draw.choice(
                     (0, 1, 2, 3, draw.randrange(20), 2**31, 2**32, 2**40, 2**64 - 1))
-            done = subprocess.run([WIRELAG, "replay", self.trace(records, program(0)), "--on", "gige"],
+            self.trace(records, program(0))
+            done = subprocess.run([WIRELAG, "replay", "t", "--on", "gige"],
                                   cwd=self.folder, text=True, capture_output=True, timeout=60)
             self.assertIn(done.returncode, (0, 2, 3), f"{records}\n{done.stderr}")

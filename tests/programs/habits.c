@@ -48,6 +48,20 @@ static void poll_for_message(double work_between)
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
+/* Small sends are complete at once, and so share one handle. */
+static void keep_many_requests(void)
+{
+    enum { MANY = 5000 };
+    static MPI_Request requests[2 * MANY];
+    static char bytes[2][MANY];
+    for (int i = 0; i < MANY; i++) {
+        MPI_Irecv(&bytes[0][i], 1, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
+                  &requests[2 * i]);
+        MPI_Isend(&bytes[1][i], 1, MPI_BYTE, rank ^ 1, i, MPI_COMM_WORLD, &requests[2 * i + 1]);
+    }
+    MPI_Waitall(2 * MANY, requests, MPI_STATUSES_IGNORE);
+}
+
 static void *exchange_often(void *tag)
 {
     for (int i = 0; i < 100; i++)
@@ -104,6 +118,8 @@ int main(int argc, char **argv)
         exchange(0);
     if (strcmp(habit, "threads") == 0)
         use_threads();
+    if (strcmp(habit, "many-requests") == 0)
+        keep_many_requests();
     if (strcmp(habit, "file") == 0)
         write_file();
     if (strcmp(habit, "die") == 0)
