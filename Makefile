@@ -35,7 +35,8 @@ all: ## Build out/bin/wirelag
 	+@$(SUBMAKE) product
 
 demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot it
-	$(WIRELAG) replay scenarios/traces/jacobi-16.txt --on gige,ib-edr,ib-hdr --load idle,cpu -o $(OUT)/demo
+	$(WIRELAG) replay scenarios/traces/lammps-melt.wlt --on gige,ib-edr,ib-hdr --load idle,cpu \
+		--ppn 1 --set node.cpu.speed=1 -o $(OUT)/demo
 
 test: ## Run the tests
 	@scripts/setup.sh build test
@@ -52,7 +53,9 @@ lint: ## Check formatting, warnings, layers and static analysis
 
 bench: all ## Measure speed and memory beside SimGrid, and LogGOPSim if LOGGOPSIM_DIR names a build
 	@scripts/setup.sh bench
-	$(PYTHON) tests/bench/compare.py $(WIRELAG) $(OUT)/bench
+	+@$(SUBMAKE) product
+	@$(PYTHON) tests/bench/compare.py $(WIRELAG) $(OUT)/bench; missed=$$?; echo; \
+		$(PYTHON) tests/bench/record_overhead.py $(WIRELAG) $(OUT)/bench && exit $$missed
 
 format: ## Format all C
 	clang-format -i $(ALL_C)

@@ -43,5 +43,5 @@ const WlCommand wl_check_command = {
     NULL,
     "Checks systems, parts, loads, scenarios and traces, without simulating",
     "  wirelag check our-quote.cfg my-study.cfg\n",
-    check,
+    .run = check,
 };

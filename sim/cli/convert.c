@@ -89,5 +89,5 @@ const WlCommand wl_convert_command = {
     "Writes a trace as GOAL or SimGrid TI, for other simulators",
     "  wirelag convert app.wlt -o app.goal\n  wirelag convert traces.otf2 --to simgrid -o "
     "app.txt\n",
-    convert,
+    .run = convert,
 };

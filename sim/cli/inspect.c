@@ -44,5 +44,5 @@ const WlCommand wl_inspect_command = {
     "DIR",
     "Gives a trace's MPI statistics; with two, what differs",
     "  wirelag inspect app.wlt -o out/app\n  wirelag inspect good.wlt slow.wlt\n",
-    inspect,
+    .run = inspect,
 };

@@ -105,5 +105,5 @@ const WlCommand wl_list_command = {
     NULL,
     "Lists systems, parts, loads, scenarios, benchmarks, algorithms or settings",
     "  wirelag list systems\n  wirelag list settings --csv\n",
-    list,
+    .run = list,
 };

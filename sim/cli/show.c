@@ -150,5 +150,5 @@ const WlCommand wl_show_command = {
     "  wirelag show ib-hdr --nodes 512 --set fabric.oversubscription=2\n"
     "  wirelag show ib-hdr -o our-quote.cfg\n"
     "  wirelag show link:ib-hdr\n",
-    show,
+    .run = show,
 };

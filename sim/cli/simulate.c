@@ -94,7 +94,7 @@ const WlCommand wl_bench_command = {
     "Simulates a benchmark, a collective or an application pattern",
     "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
     "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
-    bench,
+    .run = bench,
 };
 
 const WlCommand wl_replay_command = {
@@ -107,7 +107,7 @@ const WlCommand wl_replay_command = {
     "Simulates a trace, or several on one machine; formats are detected",
     "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
     "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
-    replay,
+    .run = replay,
 };
 
 const WlCommand wl_run_command = {
@@ -120,5 +120,5 @@ const WlCommand wl_run_command = {
     "Runs a study from a file, or a bundled one; options override it",
     "  wirelag run networks -o out/networks\n"
     "  wirelag run my-study.cfg --nodes 256\n",
-    run_scenario,
+    .run = run_scenario,
 };

@@ -99,7 +99,8 @@ json_t *wl_inspection_document(const WlInspection *inspection)
     for (guint i = 0; i < inspection->count; i++) {
         const WlStatistics *statistics = inspection->traces[i];
         json_t *row = wl_document_add_row(document);
-        wl_row_set_text(row, "trace", statistics->trace->name);
+        if (inspection->count > 1)
+            wl_row_set_text(row, "trace", statistics->trace->name);
         wl_row_set_text(row, "trace_format", statistics->trace->format);
         wl_row_set_trace_counts(row, statistics->trace);
         set_balance(row, statistics);

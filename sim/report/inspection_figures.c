@@ -90,7 +90,7 @@ GArray *wl_inspection_figures(const WlInspection *inspection, const json_t *docu
                        ranks(inspection, subtitle)};
     GArray *figures = g_array_append_vals(wl_figures_new(), bars, G_N_ELEMENTS(bars));
     for (guint i = 0; i < inspection->count; i++) {
-        const char *name = json_string_value(json_object_get(json_array_get(rows, i), "trace"));
+        const char *name = inspection->traces[i]->trace->name;
         WlFigure matrix = {i ? "matrix-second" : "matrix", title,
                            wl_matrix_plot_draw(inspection->traces[i]->messages, title, name)};
         g_array_append_val(figures, matrix);

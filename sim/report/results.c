@@ -30,7 +30,7 @@ static void set_inputs(json_t *row, const WlCase *one)
                     run->seating.name ? run->seating.name
                     : as_recorded     ? "recorded"
                                       : "block");
-    if (run->trace)
+    if (run->trace && run->traces->len > 1)
         wl_row_set_text(row, "trace", run->trace->name);
     for (guint i = 0; i < one->varied->len; i++)
         set_varied(row, one->varied->pdata[i]);

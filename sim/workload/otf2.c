@@ -34,7 +34,8 @@ static gboolean read_local_definitions(const WlOtf2Archive *archive, const WlOtf
                              archive->definitions->workload->name, location->id);
 }
 
-static gboolean read_rank(WlOtf2Archive *archive, guint32 number, GError **error)
+static gboolean read_rank(WlOtf2Archive *archive, guint32 number, OTF2_TimeStamp *start,
+                          GError **error)
 {
     WlWorkload *workload = archive->definitions->workload;
     const GArray *locations = archive->definitions->threads->pdata[number];
@@ -55,7 +56,20 @@ static gboolean read_rank(WlOtf2Archive *archive, guint32 number, GError **error
     for (guint i = 0; i < callers->len; i++)
         if (!wl_otf2_read_thread(archive, &rank, callers->pdata[i], first + i, error))
             return FALSE;
+    *start = rank.start;
     return TRUE;
+}
+
+static void align_starts(const WlOtf2Definitions *definitions, const OTF2_TimeStamp *starts)
+{
+    WlWorkload *workload = definitions->workload;
+    OTF2_TimeStamp first = G_MAXUINT64;
+    for (guint32 rank = 0; rank < workload->ranks; rank++)
+        first = MIN(first, starts[rank]);
+    workload->recorded_starts = g_new(WlTime, workload->ranks);
+    for (guint32 rank = 0; rank < workload->ranks; rank++)
+        workload->recorded_starts[rank] =
+            wl_time_round((double)(starts[rank] - first) * definitions->picoseconds_per_tick);
 }
 
 static gboolean list_skipped(void *name, void *count, void *text)
@@ -115,12 +129,14 @@ static WlWorkload *read_archive(OTF2_Reader *reader, const char *anchor, GError 
                              {.workload = workload, .from_scorep = definitions->from_scorep},
                              skipped,
                              0};
+    g_autofree OTF2_TimeStamp *starts = g_new0(OTF2_TimeStamp, workload->ranks);
     gboolean fine = TRUE;
     for (guint32 rank = 0; fine && rank < workload->ranks; rank++)
-        fine = read_rank(&archive, rank, error);
+        fine = read_rank(&archive, rank, &starts[rank], error);
     wl_otf2_sizes_clear(&archive.sizes);
     if (!fine || !wl_tape_seal(workload, error))
         return NULL;
+    align_starts(definitions, starts);
     add_warnings(&archive);
     return g_steal_pointer(&definitions->workload);
 }

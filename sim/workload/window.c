@@ -74,15 +74,19 @@ static gboolean has_partners(const WlOp *op)
 }
 
 /* A call is placed at the end of the compute before it. */
-static void move_to(Cutter *cutter, guint32 thread, const WlOp *op)
+static void move_to(Cutter *cutter, guint32 rank, guint32 thread, const WlOp *op)
 {
-    if (thread != cutter->thread)
-        cutter->position = (double)(cutter->ops_seen = 0);
+    double start =
+        cutter->trace->recorded_starts ? (double)cutter->trace->recorded_starts[rank] : 0;
+    if (thread != cutter->thread) {
+        cutter->position = start;
+        cutter->ops_seen = 0;
+    }
     cutter->thread = thread;
     if (!cutter->timed)
         cutter->position = (double)cutter->ops_seen++ / (double)cutter->op_counts[thread];
     else if (op->kind == WL_OP_COMPUTE)
-        cutter->position = (double)(op->recorded_at + op->amount);
+        cutter->position = start + (double)op->recorded_at + (double)op->amount;
 }
 
 static void count_op(void *context, G_GNUC_UNUSED guint32 rank, guint32 thread,
@@ -94,7 +98,7 @@ static void count_op(void *context, G_GNUC_UNUSED guint32 rank, guint32 thread,
 static void survey_op(void *context, guint32 rank, guint32 thread, const WlOp *op)
 {
     Cutter *cutter = context;
-    move_to(cutter, thread, op);
+    move_to(cutter, rank, thread, op);
     if (has_partners(op)) {
         Party *party = party_of(cutter, rank, op);
         party->before += cutter->position < cutter->from;
@@ -131,11 +135,11 @@ static gboolean keeps(Cutter *cutter, guint32 rank, const WlOp *op)
 static void copy_op(void *context, guint32 rank, guint32 thread, const WlOp *op)
 {
     Cutter *cutter = context;
-    move_to(cutter, thread, op);
+    move_to(cutter, rank, thread, op);
     WlOp copy = *op;
     copy.shared_counts = 0;
     if (cutter->timed && op->kind == WL_OP_COMPUTE) {
-        double start = MAX((double)op->recorded_at, cutter->from);
+        double start = MAX(cutter->position - (double)op->amount, cutter->from);
         double end = MIN(cutter->position, cutter->to);
         if (end <= start)
             return;

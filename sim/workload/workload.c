@@ -69,6 +69,7 @@ void wl_workload_free(WlWorkload *workload)
     g_free(workload->recorded_cpu);
     g_free(workload->first_thread);
     g_free(workload->recorded_nodes);
+    g_free(workload->recorded_starts);
     g_free(workload->name);
     g_free(workload);
 }

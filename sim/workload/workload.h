@@ -35,7 +35,9 @@ typedef struct {
     guint32 threads;
     guint32 *first_thread;   /* by rank, and one more; NULL if each rank has one thread */
     guint32 *recorded_nodes; /* by rank; NULL if the trace does not say */
-    guint8 nics;             /* one more than any op's `nic` */
+    WlTime
+        *recorded_starts; /* by rank: the end of its MPI_Init after the first one's; may be NULL */
+    guint8 nics;          /* one more than any op's `nic` */
     guint8 send_patterns, receive_patterns;
     gint32 first_reserved_tag; /* if not 0, "any tag" does not match this one or any above it */
     guint32 collectives_used;  /* a bit for each WlCollective */
@@ -51,7 +53,6 @@ typedef struct {
     WlTape *tape;   /* a trace has either this */
     WlGraph *graph; /* or this; a benchmark has neither */
 
-    gboolean is_cut; /* the job was killed, so a rank may wait for what the trace does not hold */
 } WlWorkload;
 
 /* One run's position in every thread's ops. */
