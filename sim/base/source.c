@@ -38,6 +38,18 @@ gboolean wl_source_is_compressed(const guint8 *first_bytes, gsize length)
             memcmp(first_bytes, "\x50\x2a\x4d\x18", 4) == 0);
 }
 
+static gssize read_start(WlSource *source)
+{
+    g_autofree guint8 *whole =
+        source->size && source->size <= BLOCK ? g_malloc(source->size) : NULL;
+    if (!whole || pread(source->descriptor, whole, source->size, 0) != (gssize)source->size)
+        return pread(source->descriptor, source->magic, sizeof source->magic, 0);
+    gsize length = MIN(source->size, sizeof source->magic);
+    memcpy(source->magic, whole, length);
+    source->whole = g_steal_pointer(&whole);
+    return (gssize)length;
+}
+
 WlSource *wl_source_open(const char *path, GError **error)
 {
     g_autoptr(WlSource) source = g_new0(WlSource, 1);
@@ -54,7 +66,7 @@ WlSource *wl_source_open(const char *path, GError **error)
         return NULL;
     }
     source->size = (guint64)status.st_size;
-    gssize got = pread(source->descriptor, source->magic, sizeof source->magic, 0);
+    gssize got = read_start(source);
     if (got > 0 && wl_source_is_compressed(source->magic, (gsize)got)) {
         source->decoder = g_new0(WlDecoder, 1);
         if (is_gzip(source->magic))
@@ -76,11 +88,18 @@ void wl_source_free(WlSource *source)
     }
     if (source->descriptor >= 0)
         close(source->descriptor);
+    g_free(source->whole);
     g_free(source);
 }
 
-static gssize read_plain(const WlSource *source, void *bytes, gsize length, GError **error)
+static gssize read_plain(WlSource *source, void *bytes, gsize length, GError **error)
 {
+    if (source->whole) {
+        length = MIN(length, source->size - source->whole_given);
+        memcpy(bytes, source->whole + source->whole_given, length);
+        source->whole_given += length;
+        return (gssize)length;
+    }
     gssize got = read(source->descriptor, bytes, length);
     if (got < 0)
         wl_error_set(error, WL_ERROR_INPUT, "cannot read: %s", g_strerror(errno));

@@ -12,6 +12,8 @@ typedef struct {
     guint64 size;       /* on disk */
     guint8 magic[4];    /* the first bytes on disk; zeros past the end */
     WlDecoder *decoder; /* NULL for a plain file */
+    guint8 *whole;      /* a small file, read in one call, as a trace may have thousands */
+    gsize whole_given;
 } WlSource;
 
 WlSource *wl_source_open(const char *path, GError **error);

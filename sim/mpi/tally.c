@@ -85,11 +85,16 @@ void wl_tally_sort_pairs(WlTally *tally)
     wl_map_clear(&tally->pair_numbers);
 }
 
-WlRate wl_tally_bandwidth(const WlTally *tally)
+WlRate wl_tally_bandwidth(const WlTally *tally, WlBytes *large)
 {
+    gsize top = WL_SIZE_CLASSES - 1;
+    while (top > 2 && !tally->sizes[top].messages)
+        top--;
+    gsize first = top >= FIRST_LARGE_CLASS ? FIRST_LARGE_CLASS : top - 1;
+    *large = (WlBytes)1 << (first - 1);
     double bytes = 0;
     double latency = 0;
-    for (gsize class = FIRST_LARGE_CLASS; class < WL_SIZE_CLASSES; class ++) {
+    for (gsize class = first; class < WL_SIZE_CLASSES; class ++) {
         bytes += tally->sizes[class].bytes;
         latency += tally->sizes[class].latency;
     }

@@ -60,5 +60,6 @@ void wl_tally_pool_messages(WlTally *tally, const WlTally *other);
 /* Sorts the pairs by source and then destination. No more may be counted. */
 void wl_tally_sort_pairs(WlTally *tally);
 
-/* Bytes over latency, summed over the messages of at least 64 KiB; NAN if there are none. */
-WlRate wl_tally_bandwidth(const WlTally *tally);
+/* Bytes over latency, summed over the large messages; NAN if there are none. Large is from 64 KiB
+ * or, if no message is that large, from a quarter of the power of two above the largest. */
+WlRate wl_tally_bandwidth(const WlTally *tally, WlBytes *large);

@@ -127,6 +127,7 @@ static void set_replay(json_t *row, const WlCase *one)
     wl_row_set_time(row, "message_p50_us", result->replay.message_p50);
     wl_row_set_time(row, "message_p99_us", result->replay.message_p99);
     wl_row_set_number(row, "bandwidth_MBps", result->replay.bandwidth / 1e6);
+    wl_row_set_count(row, "bandwidth_from_bytes", (guint64)result->replay.bandwidth_from);
     wl_row_set_count(row, "draws", result->replay.draws);
     wl_row_set_time(row, "time_low_us", (double)result->replay.time_low);
     wl_row_set_time(row, "time_high_us", (double)result->replay.time_high);

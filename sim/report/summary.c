@@ -87,9 +87,12 @@ static void add_replays(WlSheet *sheet, json_t *rows, const GPtrArray *keys)
     const json_t *first = json_array_get(rows, 0);
     if (!json_object_get(first, "slowdown"))
         wl_summary_add_trace_counts(sheet, "Trace", first);
-    wl_sheet_add_line(
-        sheet,
-        "CPU times are means over ranks. Bandwidth is what messages of 64 KiB and more achieved.");
+    g_autofree char *large =
+        wl_cell_format(json_object_get(first, "bandwidth_from_bytes"), WL_CELL_BYTES);
+    wl_sheet_add_line(sheet, "CPU times are means over ranks. Bandwidth is what %s%s achieved.",
+                      json_object_get(first, "slowdown") ? "a trace's large messages"
+                                                         : "messages from ",
+                      json_object_get(first, "slowdown") ? "" : large);
     add_spreads(sheet, rows, keys);
     if (!json_is_number(json_object_get(first, "late_sender_us")))
         return;

@@ -121,7 +121,7 @@ static void summarise_replay(const WlTally *tally, WlResult *result)
     result->replay.late_receiver = tally->late_receiver / tally->ranks;
     result->replay.critical_path = tally->critical_path;
     result->replay.in_phase = tally->in_phase;
-    result->replay.bandwidth = wl_tally_bandwidth(tally);
+    result->replay.bandwidth = wl_tally_bandwidth(tally, &result->replay.bandwidth_from);
     result->replay.sizes = g_array_new(FALSE, FALSE, sizeof(WlSizeClass));
     for (gsize class = 0; class < WL_SIZE_CLASSES; class ++)
         if (tally->sizes[class].messages)

@@ -64,12 +64,13 @@ typedef struct {
         double compute, overhead, kernel, wait, stolen; /* means over ranks */
         double message_p50, message_p99;                /* NAN without messages */
         WlRate bandwidth;                               /* NAN without large messages */
-        GArray *sizes;                                  /* WlSizeClass, of those that occur */
-        double late_sender, late_receiver;              /* means over ranks; on a system only */
-        WlTrail critical_path;                          /* likewise */
-        GArray *busiest_links;                          /* WlLinkUse; likewise */
-        gboolean in_phase;                              /* see wl_matcher_is_in_phase() */
-        WlTime time_alone; /* on the same nodes, without the other traces */
+        WlBytes bandwidth_from;            /* the size from which they count as large */
+        GArray *sizes;                     /* WlSizeClass, of those that occur */
+        double late_sender, late_receiver; /* means over ranks; on a system only */
+        WlTrail critical_path;             /* likewise */
+        GArray *busiest_links;             /* WlLinkUse; likewise */
+        gboolean in_phase;                 /* see wl_matcher_is_in_phase() */
+        WlTime time_alone;                 /* on the same nodes, without the other traces */
         /* A short run under load depends on the load's phases, so it is made several times, and
          * the one with the median time is reported, but with the messages of them all. */
         guint32 draws, median_draw;

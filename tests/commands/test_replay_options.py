@@ -21,13 +21,18 @@ class Windows(Case):
             self.assertEqual((document["rows"][0]["messages"], document["rows"][0]["skipped"]),
                              (0, 1))
 
-    def check_halves(self, trace):
+    def check_halves(self, trace, prompt=True):
+        """In a `prompt` trace receives follow their sends closely, so few span the middle."""
         whole, *halves = (self.row("replay", trace, "--on", "ib-hdr", "--window", window)
                           for window in (":", ":50%", "50%:"))
         self.assertEqual(whole["time_us"], self.row("replay", trace, "--on", "ib-hdr")["time_us"])
         self.close(sum(half["recorded_time_us"] for half in halves), whole["recorded_time_us"])
         self.close(sum(half["compute_us"] for half in halves), whole["compute_us"])
-        self.close(sum(half["messages"] for half in halves), whole["messages"], 0.1)
+        lost = whole["messages"] - sum(half["messages"] for half in halves)
+        crossing = sum(half["skipped"] - whole["skipped"] for half in halves)
+        self.assertTrue(0 <= 2 * lost <= crossing, "both ends of a lost message are counted")
+        if prompt:
+            self.assertLessEqual(lost, whole["messages"] / 10)
         return halves[0]
 
     def test_two_halves_of_a_recording_make_the_whole(self):
@@ -38,9 +43,9 @@ class Windows(Case):
 
     @needs_shared
     def test_two_halves_of_published_traces_make_the_whole(self):
-        for trace in ("otf2/partdiff-16", "otf2/collectives-10", "dumpi/bluegene-7",
-                      "otf2/thread-multiple-4"):
+        for trace in ("otf2/partdiff-16", "otf2/collectives-10", "dumpi/bluegene-7"):
             self.check_halves(SHARED / "corpus" / trace)
+        self.check_halves(SHARED / "corpus/otf2/thread-multiple-4", prompt=False)
 
     def test_bad_windows_are_refused(self):
         for trace, window, phrase in (
