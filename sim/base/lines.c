@@ -140,6 +140,11 @@ char *wl_lines_next(WlLines *lines, GError **error)
     return line;
 }
 
+const char *wl_lines_path(const WlLines *lines)
+{
+    return lines->path;
+}
+
 guint32 wl_lines_number(const WlLines *lines)
 {
     return lines->number;

@@ -13,6 +13,8 @@ WlLines *wl_lines_open(const char *path, GError **error);
 void wl_lines_free(WlLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlLines, wl_lines_free)
 
+const char *wl_lines_path(const WlLines *lines);
+
 /* The next line, which the caller may change and which lasts until the next call. At least eight
  * bytes may be read from any place in it. Gives NULL at the end, and on an error, which it sets. */
 char *wl_lines_next(WlLines *lines, GError **error);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/source.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "cli/command.h"
@@ -25,6 +26,11 @@ static gboolean choose_target(const WlArguments *arguments, int *target, GError 
 {
     if (!arguments->output)
         return wl_refuse(error, "convert needs -o FILE, as in -o app.goal");
+    if (arguments->output[wl_source_stem_length(arguments->output)])
+        return wl_refuse(
+            error,
+            "%s: convert writes plain text; give -o a plain name, and compress the file afterwards",
+            arguments->output);
     if (arguments->to)
         return WL_CHOOSE_ROW(arguments->to, TARGETS, "format", target, error) ||
                wl_blame(error, "--to: ");

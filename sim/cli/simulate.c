@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/progress_bar.h"
 #include "report/folder.h"
+#include "report/gantt.h"
 #include "report/results.h"
 #include "report/summary.h"
 #include "report/timeline.h"
@@ -14,9 +15,15 @@ static gboolean write_files(const WlArguments *arguments, const WlStudy *study,
                             const json_t *document, const WlSheet *sheet, GError **error)
 {
     g_autoptr(GArray) figures = arguments->output ? wl_figures_draw(document) : wl_figures_new();
+    guint others = figures->len;
     if (arguments->timeline &&
         !wl_timeline_write(arguments->timeline, study, document, figures, error))
         return FALSE;
+    if (arguments->timeline && figures->len == others)
+        wl_print_remark(
+            "note: ",
+            "there is no Gantt plot, which holds at most " G_STRINGIFY(
+                WL_GANTT_MOST_PANELS) " rows of " G_STRINGIFY(WL_GANTT_MOST_LANES) " threads");
     if (arguments->output)
         return wl_folder_write(arguments->output, document, sheet, figures, error);
     g_autofree char *stem = figures->len ? g_strconcat(arguments->timeline, ".gantt", NULL) : NULL;

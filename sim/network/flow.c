@@ -105,7 +105,8 @@ static WlTime pass_through_queues(FlowModel *model, const WlPath *path, double s
 }
 
 /* How long a packet waits behind flows' packets; -1 if no flow is on its path, or about to be. */
-static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlTime now)
+static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlBytes packet,
+                                WlTime now)
 {
     const WlCluster *cluster = model->network->cluster;
     double longest = -1;
@@ -116,7 +117,7 @@ static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlTi
         if (ahead || model->queues[resource].promised_until > now)
             longest = MAX(longest, ahead * cluster->costs[resource]);
     }
-    return longest < 0 ? -1 : wl_time_round(longest * (double)cluster->system->fabric.link.mtu / 2);
+    return longest < 0 ? -1 : wl_time_round(longest * (double)packet / 2);
 }
 
 static void become_flow(FlowModel *model, guint32 index, const WlPath *path, WlTime start)
@@ -149,7 +150,10 @@ static void carry(void *state, guint32 index)
     WlTime now = wl_engine_now(network->engine);
     WlTime start = MAX(now, connection->clear_at);
     if (parcel->one_packet || !path.length) {
-        WlTime wait = wait_behind_flows(model, &path, now);
+        WlBytes packet = connection->from == connection->to
+                             ? WL_MEMORY_TURN
+                             : network->cluster->system->fabric.link.mtu;
+        WlTime wait = wait_behind_flows(model, &path, packet, now);
         if (wait < 0 && (connection->clear_at <= now || parcel->header_only || !path.length)) {
             wl_network_deliver_at(network, index,
                                   pass_through_queues(model, &path, parcel->size, now));

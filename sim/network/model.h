@@ -5,6 +5,10 @@
 #include "base/pool.h"
 #include "network/network.h"
 
+/* Inside a node, copies take turns at the memory a page at a time, whatever the fabric's packets.
+ */
+#define WL_MEMORY_TURN 4096
+
 /* A transfer on its way. */
 typedef struct {
     guint32 next; /* in a backlog */

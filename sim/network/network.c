@@ -77,7 +77,7 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
     *wl_parcel(network, parcel) = (WlParcel){
         .connection = index,
         .cookie = transfer->cookie,
-        .one_packet = packets == 1,
+        .one_packet = transfer->from == transfer->to ? size <= WL_MEMORY_TURN : packets == 1,
         .header_only = transfer->payload == 0,
         .size = (double)size,
     };

@@ -66,6 +66,18 @@ gboolean wl_load_init(WlLoad *load, const WlSettings *settings, GError **error)
            add_thief(load, competitor, settings, "load.competitor.processes", error);
 }
 
+const char *wl_load_lacks(const WlSettings *settings, const char *key)
+{
+    Description given = {0};
+    if (!wl_settings_fill(settings, &given, NULL))
+        return NULL;
+    if (g_str_has_prefix(key, "load.competitor."))
+        return given.processes ? NULL : "load.competitor.processes";
+    if (g_str_has_prefix(key, "load.tick."))
+        return given.tick.duration ? NULL : "load.tick.duration";
+    return given.daemon.duration ? NULL : "load.daemon.duration";
+}
+
 WlTime wl_load_period(const WlLoad *load)
 {
     WlTime longest = 0;

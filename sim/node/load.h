@@ -28,6 +28,9 @@ typedef struct {
 const WlSettingTable *wl_load_table(void);
 gboolean wl_load_init(WlLoad *load, const WlSettings *settings, GError **error);
 
+/* If a key belongs to a thief that the load lacks, the key that would add that thief; else NULL. */
+const char *wl_load_lacks(const WlSettings *settings, const char *key);
+
 /* The longest of the thieves' periods; 0 for the idle machine. */
 WlTime wl_load_period(const WlLoad *load);
 

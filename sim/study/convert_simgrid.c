@@ -25,6 +25,7 @@ typedef struct {
     guint32 rank;
     GArray *requests; /* Request, by number */
     guint64 expanded, made_blocking, modes;
+    gboolean has_times;
 } Writer;
 
 #define SAY(writer, ...)                                                                           \
@@ -118,6 +119,7 @@ static void write_op(Writer *writer, WlOp *op)
         SAY(writer, "%u sleep %" G_GINT64_FORMAT ".%012" G_GINT64_FORMAT "\n", writer->rank,
             op->amount / WL_SECOND, op->amount % WL_SECOND);
     } else if (op->kind < WL_OP_SLEEP) {
+        writer->has_times |= op->kind == WL_OP_COMPUTE;
         SAY(writer, "%u compute %" G_GINT64_FORMAT ".%03d\n", writer->rank,
             op->amount / WL_NANOSECOND, (int)(op->amount % WL_NANOSECOND));
     } else if (op->kind == WL_OP_SEND || op->kind == WL_OP_RECEIVE) {
@@ -226,7 +228,11 @@ gboolean wl_convert_to_simgrid(const WlWorkload *trace, const char *path, GPtrAr
             "collective calls that SimGrid cannot replay become their messages: %" G_GUINT64_FORMAT
             ", of which nonblocking ones made blocking: %" G_GUINT64_FORMAT,
             writer.expanded, writer.made_blocking);
+    if (writer.has_times)
+        wl_warn(warnings, "a nanosecond of compute becomes a flop; replay on 1 Gflop/s hosts, as "
+                          "with --set node.cpu.flops=1Gflop/s");
     if (writer.modes)
+
         wl_warn(warnings, "synchronous and buffered sends become standard ones: %" G_GUINT64_FORMAT,
                 writer.modes);
     return fine;

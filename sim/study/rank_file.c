@@ -51,8 +51,12 @@ GPtrArray *wl_rank_file_read(const char *path, GError **error)
     return failure ? NULL : g_steal_pointer(&hosts);
 }
 
-static gboolean place_by_name(const GPtrArray *hosts, const WlFabric *fabric, guint32 *nodes)
+/* Returns a host that is neither a number nor the fabric's, or NULL. Sets `named` if any is the
+ * fabric's. */
+static const char *place_by_name(const GPtrArray *hosts, const WlFabric *fabric, guint32 *nodes,
+                                 gboolean *named)
 {
+    const char *stranger = NULL;
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; fabric->hosts && i < fabric->hosts->children->len; i++)
         if (((WlConfig *)fabric->hosts->children->pdata[i])->text)
@@ -61,22 +65,31 @@ static gboolean place_by_name(const GPtrArray *hosts, const WlFabric *fabric, gu
     for (guint rank = 0; rank < hosts->len; rank++) {
         const char *host = hosts->pdata[rank];
         guint64 number = GPOINTER_TO_UINT(g_hash_table_lookup(listed, host));
+        *named |= number != 0;
         if (number)
             number--;
         else if (!g_ascii_string_to_unsigned(host + (g_str_has_prefix(host, "+n") ? 2 : 0), 10, 0,
                                              WL_RANKS_LIMIT - 1, &number, NULL))
-            return FALSE;
+            stranger = stranger ? stranger : host;
         nodes[rank] = (guint32)number;
     }
-    return TRUE;
+    return stranger;
 }
 
-WlPlacement *wl_rank_file_place(const GPtrArray *hosts, const WlFabric *fabric)
+WlPlacement *wl_rank_file_place(const char *path, const GPtrArray *hosts, const WlFabric *fabric,
+                                GError **error)
 {
     g_autofree guint32 *nodes = g_new0(guint32, hosts->len);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint rank = place_by_name(hosts, fabric, nodes) ? hosts->len : 0; rank < hosts->len;
-         rank++) {
+    gboolean named = FALSE;
+    const char *stranger = place_by_name(hosts, fabric, nodes, &named);
+    if (stranger && named) {
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "%s: names the system's hosts, but \"%.80s\" is not one; correct it", path,
+                     stranger);
+        return NULL;
+    }
+    for (guint rank = 0; stranger && rank < hosts->len; rank++) {
         if (!g_hash_table_contains(seen, hosts->pdata[rank]))
             g_hash_table_insert(seen, hosts->pdata[rank],
                                 GUINT_TO_POINTER(g_hash_table_size(seen)));

@@ -8,5 +8,6 @@
 GPtrArray *wl_rank_file_read(const char *path, GError **error);
 
 /* If every host is a number, such as 7 or +n7, or a name in the fabric's own list, it is that node.
- * Otherwise hosts take nodes in the order in which they first appear. */
-WlPlacement *wl_rank_file_place(const GPtrArray *hosts, const WlFabric *fabric);
+ * If none is such a name, hosts take nodes in the order in which they first appear. */
+WlPlacement *wl_rank_file_place(const char *path, const GPtrArray *hosts, const WlFabric *fabric,
+                                GError **error);

@@ -40,8 +40,9 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
                        "Changes a setting; see `wirelag list settings`"},
     [WL_OPTION_VARY] = {"vary", WL_TAKES_SEVERAL, "KEY=V1,V2",
                         "Sweeps a setting; use ; between values that hold commas"},
-    [WL_OPTION_SEED] = {"seed", WL_TAKES_ONE, "N", "Seeds random loads and placements (default 1)"},
-    [WL_OPTION_PER_RANK] = {"per-rank", WL_TAKES_NOTHING, NULL, "Adds each rank's finish time"},
+    [WL_OPTION_SEED] = {"seed", WL_TAKES_ONE, "N",
+                        "Seeds loads, placements and hashed routes (default 1)"},
+    [WL_OPTION_PER_RANK] = {"per-rank", WL_TAKES_NOTHING, NULL, "Adds figures for each rank"},
     [WL_OPTION_PAIRS] = {"pairs", WL_TAKES_NOTHING, NULL,
                          "Adds the messages and bytes of each pair of ranks"},
 };

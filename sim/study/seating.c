@@ -123,7 +123,8 @@ static WlPlacement *place_job(const WlRun *run, const WlWorkload *trace, guint i
             return NULL;
         }
         return trace || wl_benchmark_check(&run->benchmark, ranks, error)
-                   ? wl_rank_file_place(run->seating.hosts, &run->system->fabric)
+                   ? wl_rank_file_place(run->seating.name, run->seating.hosts, &run->system->fabric,
+                                        error)
                    : NULL;
     }
     g_autoptr(WlPlacement) usual =

@@ -17,6 +17,8 @@ gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error)
     for (guint job = 0; job < stage->placements->len; job++)
         nodes = MAX(nodes, ((WlPlacement *)stage->placements->pdata[job])->span);
     stage->cluster = wl_cluster_new(run->system, nodes, warnings, error);
+    if (stage->cluster)
+        stage->cluster->topology->seed = run->seed;
     return stage->cluster != NULL;
 }
 

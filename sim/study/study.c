@@ -60,6 +60,18 @@ static gboolean read_loads(Planner *planner, GError **error)
                change->origin, change->name);
 }
 
+static void warn_of_absent_thieves(const Planner *planner, const WlSettings *load, const char *name)
+{
+    const WlSettingTable *table = wl_load_table();
+    for (const WlSetting *row = table->rows; row < table->rows + table->count; row++) {
+        const WlConfig *given = wl_changes_find(planner->changes, row->key);
+        const char *switch_key = given ? wl_load_lacks(load, row->key) : NULL;
+        if (switch_key && !wl_changes_find(planner->changes, switch_key))
+            wl_warn(planner->study->warnings, "%s: %s has no effect on the load %s, whose %s is 0",
+                    given->origin, row->key, name, switch_key);
+    }
+}
+
 /* Adds the machine under each load. Changes to loads leave the idle machine idle. */
 static gboolean add_loads(Planner *planner, WlCase machine, GError **error)
 {
@@ -74,6 +86,9 @@ static gboolean add_loads(Planner *planner, WlCase machine, GError **error)
             !wl_load_init(&machine.run.load, load, error))
             return FALSE;
         machine.load_name = ((WlConfig *)names->pdata[i])->text;
+        if (!is_idle(load))
+            warn_of_absent_thieves(planner, load, machine.load_name);
+
         g_array_append_val(planner->machines, machine);
     }
     return TRUE;
@@ -255,6 +270,27 @@ static void clear_case(void *one)
         wl_result_free(((WlCase *)one)->result);
 }
 
+static void warn_of_idle_choices(WlStudy *study, const WlAxes *axes, const WlChanges *changes)
+{
+    const WlBenchmark *benchmark = &axes->common.benchmark;
+    for (const char *const *key = (const char *const[]){"node.cpu.speed", "node.cpu.flops", NULL};
+         *key; key++) {
+        const WlConfig *given = wl_changes_find(changes, *key);
+        if (given && benchmark->name && !benchmark->pattern)
+            wl_warn(study->warnings, "%s: %s has no effect on a benchmark, which does not compute",
+                    given->origin, *key);
+    }
+    const WlConfig *sizes = wl_request_first(study->request, WL_OPTION_SIZES);
+    if (sizes && g_strcmp0(benchmark->name, "barrier") == 0)
+        wl_warn(study->warnings, "%s has no effect on a barrier, which carries no data",
+                sizes->origin);
+    const WlConfig *rule = wl_changes_find(changes, "mpi.collectives.");
+    if (rule && wl_request_first(study->request, WL_OPTION_ALGORITHM))
+        wl_warn(study->warnings,
+                "%s: %s has no effect where --algorithm names one of that collective's algorithms",
+                rule->origin, rule->name);
+}
+
 static gboolean plan(WlStudy *study, GError **error)
 {
     const WlRequest *request = study->request;
@@ -270,11 +306,7 @@ static gboolean plan(WlStudy *study, GError **error)
         return FALSE;
     for (guint i = 0; i < (guint)wl_changes_count(changes); i++)
         g_ptr_array_add(study->combinations, wl_changes_pick(changes, i));
-    const WlConfig *speed = wl_changes_find(changes, "node.cpu.speed");
-    if (speed && axes->common.benchmark.name && !axes->common.benchmark.pattern)
-        wl_warn(study->warnings,
-                "%s: node.cpu.speed has no effect on a benchmark, which does not compute",
-                speed->origin);
+    warn_of_idle_choices(study, axes, changes);
 
     g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func((GDestroyNotify)wl_settings_free);
     g_autoptr(GArray) planned = g_array_new(FALSE, FALSE, sizeof(WlCase));

@@ -26,6 +26,8 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
         cluster->costs[nodes + 2 * port] = wl_picoseconds_per_byte(node->bus.read);
         cluster->costs[nodes + 2 * port + 1] = wl_picoseconds_per_byte(node->bus.write);
     }
+    cluster->nodes_limit =
+        cluster->costs[0] + cluster->costs[nodes] + cluster->costs[nodes + 1] > 0;
     for (guint32 i = 0; i < topology->links; i++) {
         WlRate bandwidth = 0;
         topology->describe(topology, i, &bandwidth, &cluster->link_latencies[i]);
@@ -51,7 +53,7 @@ static inline void add_hop(const WlCluster *cluster, WlPath *path, guint32 resou
     }
 }
 
-void wl_cluster_path(WlCluster *cluster, guint32 from, guint32 to, WlPath *path)
+void wl_cluster_path(WlCluster *cluster, guint32 from, guint32 to, WlPath *restrict path)
 {
     const WlSystem *system = cluster->system;
     const WlNode *node = &system->node;
@@ -66,17 +68,21 @@ void wl_cluster_path(WlCluster *cluster, guint32 from, guint32 to, WlPath *path)
     guint32 length = cluster->topology->route(cluster->topology, from, to, links);
     path->latency = 2 * (node->bus_latency + node->nic.latency) +
                     (length - 1) * system->fabric.switches.latency;
-    add_hop(cluster, path, from / node->nic.count, cluster->payload_share);
-    add_hop(cluster, path, cluster->nodes + 2 * from, cluster->payload_share);
+    if (cluster->nodes_limit) {
+        add_hop(cluster, path, from / node->nic.count, cluster->payload_share);
+        add_hop(cluster, path, cluster->nodes + 2 * from, cluster->payload_share);
+    }
     for (guint32 i = 0; i < length; i++) {
         path->latency += cluster->link_latencies[links[i]];
         add_hop(cluster, path, cluster->first_link + links[i], 1);
         if (i > 0 && system->fabric.switches.forwarding == WL_STORE_AND_FORWARD)
             path->forwarding_cost += cluster->costs[cluster->first_link + links[i]];
     }
-    add_hop(cluster, path, cluster->nodes + 2 * to + !node->bus.half_duplex,
-            cluster->payload_share);
-    add_hop(cluster, path, to / node->nic.count, cluster->payload_share);
+    if (cluster->nodes_limit) {
+        add_hop(cluster, path, cluster->nodes + 2 * to + !node->bus.half_duplex,
+                cluster->payload_share);
+        add_hop(cluster, path, to / node->nic.count, cluster->payload_share);
+    }
 }
 
 double wl_cluster_price(const WlCluster *cluster, guint32 nodes)

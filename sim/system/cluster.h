@@ -30,6 +30,7 @@ typedef struct {
     double *costs; /* by resource: picoseconds a byte; 0 for no limit */
     WlTime *link_latencies;
     double payload_share; /* of a full packet */
+    gboolean nodes_limit; /* memories or slots have a limit */
 } WlCluster;
 
 /* Borrows the system. Like its topology, a cluster belongs to one thread. */

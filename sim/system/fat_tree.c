@@ -44,7 +44,7 @@ static void describe(const WlTopology *topology, guint32 link, WlRate *bandwidth
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
     const FatTree *tree = (const FatTree *)topology;
-    guint32 spread = wl_topology_spread(tree->fabric, from, to);
+    guint32 spread = wl_topology_spread(topology, tree->fabric, from, to);
     guint32 down[MOST_TIERS];
     links[0] = 2 * from;
     down[0] = 2 * to + 1;

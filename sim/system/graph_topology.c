@@ -96,7 +96,7 @@ static guint32 count_best_exits(Graph *graph, guint32 vertex, guint32 target, gu
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
     Graph *graph = (Graph *)topology;
-    guint32 spread = wl_topology_spread(&graph->system->fabric, from, to);
+    guint32 spread = wl_topology_spread(topology, &graph->system->fabric, from, to);
     guint32 nics = graph->system->node.nic.count;
     guint32 target = to / nics;
     guint32 length = 0;

@@ -44,9 +44,12 @@ void wl_topology_free(WlTopology *topology)
     g_free(topology);
 }
 
-guint32 wl_topology_spread(const WlFabric *fabric, guint32 from, guint32 to)
+guint32 wl_topology_spread(const WlTopology *topology, const WlFabric *fabric, guint32 from,
+                           guint32 to)
 {
-    return fabric->routing == WL_ROUTE_ECMP ? (guint32)wl_random(from, to) : to;
+    return fabric->routing == WL_ROUTE_ECMP
+               ? (guint32)wl_random(topology->seed, (guint64)from << 32 | to)
+               : to;
 }
 
 char *wl_topology_name_port_link(const WlSystem *system, guint32 link, const char *far_end)

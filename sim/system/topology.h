@@ -15,6 +15,7 @@ struct WlTopology {
     guint32 cables;
     guint32 links;
     char *summary; /* for people */
+    guint64 seed;  /* of hashed routes */
 
     void (*describe)(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency);
 
@@ -37,7 +38,8 @@ void wl_topology_free(WlTopology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTopology, wl_topology_free)
 
 /* A number for choosing among a pair of ports' equal routes, as fabric.routing says. */
-guint32 wl_topology_spread(const WlFabric *fabric, guint32 from, guint32 to);
+guint32 wl_topology_spread(const WlTopology *topology, const WlFabric *fabric, guint32 from,
+                           guint32 to);
 
 /* The name of link 2p, which leaves port p, or 2p + 1, which enters it. */
 char *wl_topology_name_port_link(const WlSystem *system, guint32 link, const char *far_end);

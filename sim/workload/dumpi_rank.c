@@ -152,9 +152,11 @@ static void read_record(WlDumpiRank *rank, Timeline *timeline)
     WlDumpiKind kind = record->call->kind;
     timeline->seen[record->id]++;
     timeline->has_file_io |= kind == WL_DUMPI_FILE_IO;
+    gboolean outside_run = kind == WL_DUMPI_INIT || kind == WL_DUMPI_FINALIZE || timeline->ended;
     if (kind != WL_DUMPI_NOT_MPI)
-        add_to_profile(rank, record->id,
-                       (WlCallTotals){1, 0, MAX(0, record->stop - record->start)});
+        add_to_profile(
+            rank, record->id,
+            (WlCallTotals){1, 0, outside_run ? 0 : MAX(0, record->stop - record->start)});
     if (timeline->ended)
         return;
     Poll poll = poll_of(rank);

@@ -13,6 +13,7 @@ typedef struct {
     guint32 unmet;
     WlTime ready_at;
     WlGraphNode node;
+    WlGraphLink upcoming; /* a copy of that link, if it has one */
 } Live;
 
 typedef struct {
@@ -63,9 +64,29 @@ static inline void read_words(WlGraphRun *run, guint32 rank, guint32 word, guint
     }
 }
 
+/* Ranks take turns, so a word is seldom still in the processor's cache when its turn comes. */
+static inline void prefetch_word(const WlGraphRun *run, guint32 rank, guint32 word)
+{
+    if (run->memory)
+        __builtin_prefetch(run->memory + run->workload->graph->ranks[rank].offset +
+                           word * sizeof(guint64));
+    else if (run->ranks[rank].pages[(word >> run->page_bits) % PAGES] ==
+             (word >> run->page_bits) + 1)
+        __builtin_prefetch(
+            &run->ranks[rank].frames[word & (((guint32)PAGES << run->page_bits) - 1)]);
+}
+
 static inline Live *live_at(const WlGraphRun *run, guint32 ticket)
 {
     return (Live *)run->lives.items + ticket;
+}
+
+static inline void look_ahead(WlGraphRun *run, Live *live)
+{
+    if (live->node.links) {
+        read_words(run, live->rank, live->link, 1, &live->upcoming);
+        prefetch_word(run, live->rank, live->upcoming.target);
+    }
 }
 
 static void release(WlGraphRun *run, guint32 rank, WlGraphLink link, WlTime time)
@@ -87,6 +108,7 @@ static void release(WlGraphRun *run, guint32 rank, WlGraphLink link, WlTime time
     if (slot)
         wl_map_remove(&run->partly_released, slot);
     read_words(run, rank, link.target, WL_GRAPH_NODE_WORDS, &live->node);
+    look_ahead(run, live);
     guint32 thread = rank * run->workload->graph->cores + live->node.core;
     wl_fifo_push(&run->ready[2 * thread + (live->node.kind <= WL_OP_SLEEP)], &run->lives, ticket);
     if (run->on_ready)
@@ -96,12 +118,13 @@ static void release(WlGraphRun *run, guint32 rank, WlGraphLink link, WlTime time
 static void follow_links(WlGraphRun *run, guint32 ticket, gboolean only_on_start, WlTime time)
 {
     for (Live *live; (live = live_at(run, ticket))->node.links;) {
-        WlGraphLink link;
-        read_words(run, live->rank, live->link, 1, &link);
+        WlGraphLink link = live->upcoming;
         if (only_on_start && !link.on_start)
             return;
         live->link++;
         live->node.links--;
+        look_ahead(run, live);
+
         release(run, live->rank, link, time);
     }
 }

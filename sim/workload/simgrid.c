@@ -1,5 +1,6 @@
 /* Finds the files of a SimGrid time-independent trace: one file for all ranks, an index with a path
  * on each line, or a folder of per-rank files without one. */
+#include "base/catalogue.h"
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/scan.h"
@@ -42,30 +43,44 @@ static char *resolve(const char *index, const char *entry)
     return NULL;
 }
 
-static GPtrArray *read_index(const char *index, GError **error)
+/* An index's entries, and the line of each. */
+static gboolean read_index(const char *index, GPtrArray *entries, GArray *numbers, GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     GError *failure = NULL;
     g_autoptr(WlLines) lines = wl_lines_open(index, &failure);
     for (char *line; !failure && (line = wl_lines_next(lines, &failure));) {
         if (!*g_strstrip(line) || *line == '#')
             continue;
-        char *path = resolve(index, line);
-        g_ptr_array_add(files, path);
-        if (!path)
-            wl_error_set(&failure, WL_ERROR_INPUT,
-                         "%s:%u: there is no file \"%.200s\" beside the index or in its parent "
-                         "folder; restore it, or correct the path",
-                         index, wl_lines_number(lines), line);
-        else if (files->len > WL_RANKS_LIMIT)
+        guint32 number = wl_lines_number(lines);
+        g_ptr_array_add(entries, g_strdup(line));
+        g_array_append_val(numbers, number);
+        if (entries->len > WL_RANKS_LIMIT)
             wl_error_set(&failure, WL_ERROR_INPUT, "%s: lists more than %d ranks", index,
                          WL_RANKS_LIMIT);
     }
-    if (failure) {
+    if (failure)
         g_propagate_error(error, failure);
-        return NULL;
-    }
-    return g_steal_pointer(&files);
+    return !failure;
+}
+
+static char *find_entry(const char *index, const char *entry, guint32 line, GError **error)
+{
+    char *path = resolve(index, entry);
+    if (!path)
+        wl_error_set(error, WL_ERROR_INPUT,
+                     "%s:%u: there is no file \"%.200s\" beside the index or in its parent "
+                     "folder; restore it, or correct the path",
+                     index, line, entry);
+    return path;
+}
+
+/* Tries the likeliest place without a search, which would cost as much as reading a short file. */
+static WlLines *open_entry(const char *index, const char *entry, guint32 line, GError **error)
+{
+    g_autofree char *beside = wl_path_beside(index, entry);
+    WlLines *lines = wl_lines_open(beside, NULL);
+    g_autofree char *path = lines ? NULL : find_entry(index, entry, line, error);
+    return path ? wl_lines_open(path, error) : lines;
 }
 
 typedef struct {
@@ -176,8 +191,9 @@ static GPtrArray *gather_siblings(const char *piece, GError **error)
     return g_steal_pointer(&files);
 }
 
-static WlWorkload *read_files(const char *name, const GPtrArray *files, const RanksSeen *surveyed,
-                              GError **error)
+/* With `index_lines`, the files are entries of the index `name`. */
+static WlWorkload *read_files(const char *name, const GPtrArray *files, const GArray *index_lines,
+                              const RanksSeen *surveyed, GError **error)
 {
     guint32 ranks = files->len;
     if (ranks == 1) {
@@ -194,26 +210,43 @@ static WlWorkload *read_files(const char *name, const GPtrArray *files, const Ra
     g_autoptr(WlWorkload) workload = wl_workload_new(name, wl_simgrid_format.name, ranks);
     wl_tape_begin(workload);
     g_autoptr(WlSimgridReader) reader = wl_simgrid_reader_new(workload);
-    for (guint32 i = 0; i < files->len; i++)
-        if (!wl_simgrid_read_file(reader, files->pdata[i],
-                                  files->len > 1 ? i : WL_SIMGRID_ALL_RANKS, error))
+    for (guint32 i = 0; i < files->len; i++) {
+        g_autoptr(WlLines) lines =
+            index_lines
+                ? open_entry(name, files->pdata[i], g_array_index(index_lines, guint32, i), error)
+                : wl_lines_open(files->pdata[i], error);
+        if (!lines ||
+            !wl_simgrid_read_file(reader, lines, files->len > 1 ? i : WL_SIMGRID_ALL_RANKS, error))
             return NULL;
+    }
     return wl_simgrid_finish(reader, error) ? g_steal_pointer(&workload) : NULL;
+}
+
+static WlWorkload *read_indexed(const char *index, GError **error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(guint32));
+    if (!read_index(index, entries, lines, error))
+        return NULL;
+    if (entries->len != 1)
+        return read_files(index, entries, lines, NULL, error);
+    g_ptr_array_add(entries,
+                    find_entry(index, entries->pdata[0], g_array_index(lines, guint32, 0), error));
+    g_ptr_array_remove_index(entries, 0);
+    return entries->pdata[0] ? read_files(index, entries, NULL, NULL, error) : NULL;
 }
 
 static WlWorkload *read_simgrid(const char *path, GError **error)
 {
     if (wl_trace_role(&wl_simgrid_format, path) == WL_TRACE_WHOLE &&
-        survey(path, TRUE).distinct == 0) {
-        g_autoptr(GPtrArray) listed = read_index(path, error);
-        return listed ? read_files(path, listed, NULL, error) : NULL;
-    }
+        survey(path, TRUE).distinct == 0)
+        return read_indexed(path, error);
     RanksSeen seen = survey(path, FALSE);
     g_autoptr(GPtrArray) files =
         seen.distinct == 1 ? gather_siblings(path, error) : g_ptr_array_new_with_free_func(g_free);
     if (files && !files->len)
         g_ptr_array_add(files, g_strdup(path));
-    return files ? read_files(path, files, &seen, error) : NULL;
+    return files ? read_files(path, files, NULL, &seen, error) : NULL;
 }
 
 /* Whether the lines in a sample are of more than one rank. */

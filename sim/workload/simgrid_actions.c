@@ -438,14 +438,14 @@ static void read_alltoallv(WlSimgridReader *reader, const Action *action)
 #define ROOTED_BLOCKS "SENDCOUNT RECVCOUNT [ROOT [SENDTYPE [RECVTYPE]]]"
 #define BLOCKS "SENDCOUNT RECVCOUNT [SENDTYPE [RECVTYPE]]"
 
-/* The commonest come first. */
+/* The commonest come first, and read_plain_message() counts on the order of the first four. */
 static const Action ACTIONS[] = {
+    {"recv", read_message, MESSAGE, WL_OP_RECEIVE, 0},
+    {"send", read_message, MESSAGE, WL_OP_SEND, 0},
     {"irecv", read_message, MESSAGE, WL_OP_RECEIVE, NONBLOCKING},
     {"isend", read_message, MESSAGE, WL_OP_SEND, NONBLOCKING},
     {"waitall", read_waitall, "[COUNT]", 0, 0},
     {"compute", read_compute, "FLOPS", 0, 0},
-    {"send", read_message, MESSAGE, WL_OP_SEND, 0},
-    {"recv", read_message, MESSAGE, WL_OP_RECEIVE, 0},
     {"wait", read_wait, "SOURCE DESTINATION TAG", 0, 0},
     {"test", read_test, "SOURCE DESTINATION TAG", 0, 0},
     {"sendrecv", read_sendrecv, "SENDCOUNT DESTINATION RECVCOUNT SOURCE [SENDTYPE [RECVTYPE]]", 0,
@@ -514,6 +514,49 @@ static const Action *take_action(WlSimgridReader *reader)
     return NULL;
 }
 
+/* Reads up to 9 digits and the one character after them. Gives -1 for anything else. */
+static WL_ALWAYS_INLINE gint32 take_plain(const char **at, char after)
+{
+    const char *end = *at;
+    guint32 value = 0;
+    for (guint digit; (digit = (guint)(guchar)*end - '0') < 10; end++)
+        value = 10 * value + digit;
+    if (*end != after || (gsize)(end - *at) - 1 > 8)
+        return -1;
+    *at = end + (after != '\0');
+    return (gint32)value;
+}
+
+/* Nearly every line is a message with all its arguments, as SimGrid's tracer writes it. For any
+ * other line, faulty ones too, this does nothing and returns FALSE. */
+static gboolean read_plain_message(WlSimgridReader *reader, guint32 owner)
+{
+    const char *at = reader->at;
+    guint32 rank = (guint32)take_plain(&at, ' ');
+    gboolean nonblocking = *at == 'i';
+    at += nonblocking;
+    gboolean sends = memcmp(at, "send ", 5) == 0;
+    if (!sends && memcmp(at, "recv ", 5) != 0)
+        return FALSE;
+    at += 5;
+    WlOp op = {.kind = sends ? WL_OP_SEND : WL_OP_RECEIVE, .place = reader->line};
+    op.peer = take_plain(&at, ' ');
+    op.tag = take_plain(&at, ' ');
+    op.amount = take_plain(&at, ' ');
+    guint32 type = (guint32)take_plain(&at, '\0');
+    if (MAX(rank, (guint32)op.peer) >= reader->workload->ranks || op.tag < 0 || op.amount < 0 ||
+        type >= G_N_ELEMENTS(TYPE_SIZES) || (rank != owner && owner != WL_SIMGRID_ALL_RANKS))
+        return FALSE;
+    op.amount *= TYPE_SIZES[type];
+    reader->rank = rank;
+    if (nonblocking)
+        op.request = open_request(reader, &op);
+    wl_tape_add(reader->workload, rank, &op);
+    wl_profile_add(reader->workload->profile, reader->functions[2 * nonblocking + sends], rank,
+                   (WlCallTotals){1, (guint64)op.amount, 0});
+    return TRUE;
+}
+
 static void read_line(WlSimgridReader *reader, guint32 owner)
 {
     reader->rank = (guint32)take_rank(reader, FALSE);
@@ -538,17 +581,13 @@ static void read_line(WlSimgridReader *reader, guint32 owner)
     reader->surplus_lines += (guint64)has_more(reader);
 }
 
-gboolean wl_simgrid_read_file(WlSimgridReader *reader, const char *path, guint32 rank,
-                              GError **error)
+gboolean wl_simgrid_read_file(WlSimgridReader *reader, WlLines *lines, guint32 rank, GError **error)
 {
-    g_autoptr(WlLines) lines = wl_lines_open(path, error);
-    if (!lines)
-        return FALSE;
-    g_ptr_array_add(reader->workload->files, g_strdup(path));
+    g_ptr_array_add(reader->workload->files, g_strdup(wl_lines_path(lines)));
     while (!reader->error && (reader->at = wl_lines_next(lines, &reader->error))) {
         reader->at = wl_skip_spaces(reader->at);
         reader->line = wl_lines_number(lines);
-        if (has_more(reader))
+        if (has_more(reader) && !read_plain_message(reader, rank))
             read_line(reader, rank);
         if (G_UNLIKELY(reader->error))
             wl_lines_blame(lines, &reader->error);

@@ -1,5 +1,6 @@
 /* Turns the action lines of a SimGrid time-independent trace into ops on a workload's tape. */
 #pragma once
+#include "base/lines.h"
 #include "workload/workload.h"
 
 typedef struct WlSimgridReader WlSimgridReader;
@@ -12,7 +13,7 @@ void wl_simgrid_reader_free(WlSimgridReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlSimgridReader, wl_simgrid_reader_free)
 
 /* Reads one rank's file, or the one file of WL_SIMGRID_ALL_RANKS. */
-gboolean wl_simgrid_read_file(WlSimgridReader *reader, const char *path, guint32 rank,
+gboolean wl_simgrid_read_file(WlSimgridReader *reader, WlLines *lines, guint32 rank,
                               GError **error);
 
 /* Adds the warnings, and seals the tape. */

@@ -3,7 +3,8 @@
 
 Usage: compare.py WIRELAG OUTDIR
 
-Each figure is for whole processes, reading the trace included, and is the least of a few runs.
+Each figure is for whole processes, reading the trace included. The two programs take turns, so
+that both meet the same noise, and each is given the least of its runs.
 LogGOPSim runs if LOGGOPSIM_DIR names a folder that has its txt2bin and LogGOPSim.
 """
 
@@ -19,8 +20,7 @@ from statistics import geometric_mean
 
 WORKLOADS = [("halo3d", 1024), ("allreduce", 512), ("alltoall", 256), ("incast", 4096),
              ("randperm", 2048)]
-OUR_RUNS = 5
-PEER_RUNS = 2
+RUNS = 7
 LOGGOPS = "L=2500,o=1500,g=1000,G=6,O=0,S=65535"
 # SimGrid's plain flow model, with the two options that make it fastest.
 SIMGRID_NEUTRAL = [
@@ -38,20 +38,16 @@ class Cost:
     output: str
 
 
-def measure(command: list[str], folder: Path, runs: int) -> Cost:
+def measure(command: list[str], folder: Path) -> Cost:
     """GNU time gives the peak memory: a child of this process would inherit Python's."""
-    costs = []
-    for _ in range(runs):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run(["/usr/bin/time", "-o", "peak", "-f", "%M", *command], cwd=folder,
-                              capture_output=True, text=True, check=False)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        if done.returncode:
-            sys.exit(f"{' '.join(command)} failed in {folder}:\n{done.stderr[-2000:]}")
-        cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        peak_kib = int((folder / "peak").read_text())
-        costs.append(Cost(cpu_s, peak_kib / 1024, done.stdout + done.stderr))
-    return min(costs, key=lambda cost: cost.cpu_s)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(["/usr/bin/time", "-o", "peak", "-f", "%M", *command], cwd=folder,
+                          capture_output=True, text=True, check=False)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)} failed in {folder}:\n{done.stderr[-2000:]}")
+    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Cost(cpu_s, int((folder / "peak").read_text()) / 1024, done.stdout + done.stderr)
 
 
 def number_after(label: str, text: str) -> float:
@@ -79,7 +75,7 @@ class Bench:
     def ours(self, folder: Path, abstract: bool) -> Cost:
         how = ["trace.goal", "--loggops", LOGGOPS] if abstract else \
               ["trace.txt", "--on", "ideal-100g", "--model", "flow"]
-        return measure([str(self.wirelag), "replay", *how, "--json"], folder, OUR_RUNS)
+        return measure([str(self.wirelag), "replay", *how, "--json"], folder)
 
     def check(self, claim: str, value: float, target: str, met: bool) -> None:
         print(f"{'ok  ' if met else 'MISS'} {claim}: {value:.3g} (target: {target})")
@@ -92,9 +88,11 @@ class Bench:
         results = []
         for name, ranks in WORKLOADS:
             folder = self.workload(name, ranks)
-            ours = self.ours(folder, loggopsim is not None)
-            theirs, their_us = run_loggopsim(loggopsim, folder) if loggopsim else \
-                run_simgrid(folder, ranks)
+            turns = [(self.ours(folder, loggopsim is not None),
+                      run_loggopsim(loggopsim, folder) if loggopsim else run_simgrid(folder, ranks))
+                     for _ in range(RUNS)]
+            ours = min((turn[0] for turn in turns), key=lambda cost: cost.cpu_s)
+            theirs, their_us = min((turn[1] for turn in turns), key=lambda run: run[0].cpu_s)
             our_us = json.loads(ours.output)["rows"][0]["time_us"]
             print(f"{name:10}{ranks:6}{'':6}{ours.cpu_s:8.3f}{ours.memory_mib:6.0f}{our_us:16.1f}  "
                   f"{theirs.cpu_s:8.3f}{theirs.memory_mib:6.0f}{their_us:16.1f}  "
@@ -124,7 +122,8 @@ class Bench:
     def incast(self) -> None:
         print()
         for abstract in (False, True):
-            small, large = (self.ours(self.workload("incast", ranks), abstract).cpu_s
+            small, large = (min(self.ours(self.workload("incast", ranks), abstract).cpu_s
+                                for _ in range(RUNS))
                             for ranks in (4096, 16384))
             self.check(f"incast at 16,384 ranks over 4,096, {'loggops' if abstract else 'flow'}",
                        large / small, "6 or less", large / small <= 6)
@@ -141,7 +140,7 @@ class Bench:
             with open(folder / "trace.txt", "w") as trace:
                 trace.writelines(step for _ in range(steps))
             command = [str(self.wirelag), "replay", "trace.txt", "--on", "ib-hdr"]
-            peaks.append(measure(command, folder, 1).memory_mib)
+            peaks.append(measure(command, folder).memory_mib)
             (folder / "trace.txt").unlink()
         growth = peaks[1] / peaks[0]
         self.check(f"memory for a trace ten times longer, over {peaks[0]:.0f} MiB", growth,
@@ -149,15 +148,14 @@ class Bench:
 
 
 def run_simgrid(folder: Path, ranks: int) -> tuple[Cost, float]:
-    cost = measure(["smpirun", "-np", str(ranks), *SIMGRID_NEUTRAL], folder, PEER_RUNS)
+    cost = measure(["smpirun", "-np", str(ranks), *SIMGRID_NEUTRAL], folder)
     return cost, number_after("Simulation time", cost.output) * 1e6
 
 
 def run_loggopsim(build: Path, folder: Path) -> tuple[Cost, float]:
-    convert = measure([str(build / "txt2bin"), "-i", "trace.goal", "-o", "trace.bin"], folder,
-                      PEER_RUNS)
+    convert = measure([str(build / "txt2bin"), "-i", "trace.goal", "-o", "trace.bin"], folder)
     options = [word for pair in LOGGOPS.split(",") for word in f"-{pair}".split("=")]
-    simulate = measure([str(build / "LogGOPSim"), "-f", "trace.bin", *options], folder, PEER_RUNS)
+    simulate = measure([str(build / "LogGOPSim"), "-f", "trace.bin", *options], folder)
     cost = Cost(convert.cpu_s + simulate.cpu_s, max(convert.memory_mib, simulate.memory_mib), "")
     return cost, number_after(r"Maximum finishing time at host \d+:", simulate.output) / 1e3
 

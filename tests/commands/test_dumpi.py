@@ -408,6 +408,8 @@ class Files(DumpiCase):
                     [int(expected[key])
                      for key in ("ranks", "p2p_sends", "p2p_bytes", "collective_calls")])
                 self.assertEqual(row["skipped"], 0)
+                inspected = self.row("inspect", SHARED / "corpus/dumpi" / expected["file"])
+                self.assertLessEqual(inspected["mpi_us"], row["recorded_time_us"])
                 # The reference's time includes MPI_Init and MPI_Finalize.
                 self.assertTrue(row["compute_us"] <= row["recorded_time_us"]
                                 <= float(expected["longest_rank_s"]) * 1e6)

@@ -152,6 +152,22 @@ class Topologies(Case):
                                   "--vary", "fabric.routing=d-mod-k,ecmp")
         self.assertGreaterEqual(hashed["time_us"], 1.99 * plain["time_us"])
 
+    def test_hashed_routes_follow_the_seed(self):
+        links = [str(self.row("replay", self.shift(64, 32), "--on", "ideal-100g", "--seed", seed,
+                              *settings(fabric__routing="ecmp"))["busiest_links"])
+                 for seed in (1, 2, 1)]
+        self.assertNotEqual(links[0], links[1])
+        self.assertEqual(links[0], links[2])
+
+    def test_the_fabrics_packets_do_not_matter_inside_a_node(self):
+        small, large = self.rows("bench", "alltoall", "--on", "ib-hdr", "--nodes", 1, "--ppn", 32,
+                                 "--sizes", "2KiB", "--vary", "fabric.link.mtu=1500,4096")
+        self.assertEqual(small["time_us"], large["time_us"])
+
+    def test_a_misspelt_host_in_a_rank_file_is_refused(self):
+        self.refused(["bench", "latency", "--on", self.write("four.cfg", DUMBBELL),
+                      "--placement", self.write("ranks", "h0\nh9\n")], "ranks:", '"h9"')
+
     def test_latency_counts_every_cable_and_switch(self):
         switches = settings(fabric__switch__ports=4, fabric__switch__latency="100ns")
         for far, cables in ((1, 2), (2, 4), (15, 6)):

@@ -150,6 +150,28 @@ class Replay(WrittenCase):
         self.assertEqual(self.finishes(origin, target), [50 + 10 + 7, 50 + 10 + 7 + 10])
         self.assertEqual(self.row("inspect", "t")["messages"], 0)
 
+    def access(self, kind, flags=0):
+        """Rank 0 reaches into rank 2, on another node, which computes for 1 ms."""
+        window = call((COMMUNICATOR, 4, WORLD, 0, 0, 3, 2))
+        return (window + call(message(kind, 2, communicator=4, flags=flags)), window,
+                window + call(gap_us=1000))
+
+    def test_an_access_is_a_round_trip(self):
+        for kind in (PUT, GET):
+            origin, other, _ = self.access(kind)
+            self.assertEqual(self.finishes(origin, other, other)[0], 20)
+
+    def test_an_access_waits_for_the_targets_core_over_tcp_or_to_accumulate(self):
+        for system, kind, flags, waits in (("ib-hdr", PUT, 0, False), ("ib-hdr", GET, 0, False),
+                                           ("ib-hdr", PUT, 8, True), ("gige", PUT, 0, True)):
+            row = self.row("replay", self.trace(*self.access(kind, flags)), "--on", system,
+                           "--per-rank")
+            self.assertEqual(row["rank_finish_us"][0] > 1000, waits, (system, kind, flags))
+
+    def test_a_probe_waits_for_the_message_and_leaves_it(self):
+        receiver = call(message(PROBE, 1)) + call(message(RECEIVE, 1), gap_us=5)
+        self.assertEqual(self.finishes(receiver, call(message(SEND, 0), gap_us=30))[0], 30 + 10 + 5)
+
     def test_ranks_cut_at_different_points_replay(self):
         receiver = call(message(RECEIVE, 1)) + call(message(RECEIVE, 1))
         self.trace(receiver, call(message(SEND, 0), gap_us=5), finished=False)

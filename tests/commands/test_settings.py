@@ -156,3 +156,10 @@ class Scenarios(Case):
                              ("nodes = [];", "empty list"), ('load = "cpuu";', 'mean "cpu"')):
             scenario = self.write("run.cfg", 'bench = "latency"; on = "gige";\n' + text)
             self.refused(["run", scenario], "run.cfg:2", phrase)
+
+    def test_a_choice_without_effect_is_pointed_out(self):
+        for options in (["--sizes", "1MiB"], ["--set", "node.cpu.flops=1Gflop/s"],
+                        ["--load", "noise", "--set", "load.competitor.time_slice=1ms"],
+                        ["--algorithm", "all", "--set", "mpi.collectives.barrier=dissemination"]):
+            self.warned(["bench", "barrier", "--on", "ib-hdr", "--iterations", 1, *options],
+                        "has no effect")
