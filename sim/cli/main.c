@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/heap.h"
 
 static const WlCommand *const COMMANDS[] = {
     &wl_replay_command, &wl_bench_command,   &wl_run_command,
@@ -54,6 +55,7 @@ int main(int argc, char **argv)
 {
     /* Numbers are read and written the same way everywhere, so only the character set is taken. */
     (void)setlocale(LC_CTYPE, "");
+    wl_heap_prefer_huge_pages();
     if (argc < 2) {
         print_usage(stderr);
         return WL_ERROR_INPUT;

@@ -3,7 +3,7 @@
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<style>\n"
-    "body { font: 15px/1.45 sans-serif; color: #222; max-width: 62em; margin: 2em auto; padding: 0 "
+    "body { font: 15px/1.45 sans-serif; color: #222; max-width: 72em; margin: 2em auto; padding: 0 "
     "1em; }\n"
     "h1 { font-size: 1.3em; } h2 { font-size: 1.1em; } h1, p, li { overflow-wrap: anywhere; }\n"
     ".table { overflow-x: auto; } table { border-collapse: collapse; font-variant-numeric: "

@@ -113,7 +113,7 @@ static WlPlacement *place_job(const WlRun *run, const WlWorkload *trace, guint i
                               GPtrArray *warnings, GError **error)
 {
     WlOrder order = run->seating.order;
-    guint32 ppn = run->ppn == WL_PPN_FULL ? run->system->node.cores : run->ppn;
+    guint32 ppn = run->system && run->ppn == WL_PPN_FULL ? run->system->node.cores : run->ppn;
     if (order == WL_ORDER_LISTED) {
         guint32 ranks = run->seating.hosts->len;
         if (trace && ranks != trace->ranks) {

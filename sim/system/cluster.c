@@ -26,8 +26,8 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
         cluster->costs[nodes + 2 * port] = wl_picoseconds_per_byte(node->bus.read);
         cluster->costs[nodes + 2 * port + 1] = wl_picoseconds_per_byte(node->bus.write);
     }
-    cluster->nodes_limit =
-        cluster->costs[0] + cluster->costs[nodes] + cluster->costs[nodes + 1] > 0;
+    cluster->nodes_limit = wl_picoseconds_per_byte(MIN(node->cpu.memory_bandwidth,
+                                                       MIN(node->bus.read, node->bus.write))) > 0;
     for (guint32 i = 0; i < topology->links; i++) {
         WlRate bandwidth = 0;
         topology->describe(topology, i, &bandwidth, &cluster->link_latencies[i]);

@@ -5,7 +5,7 @@
 #include "base/spill.h"
 #include "base/varint.h"
 
-enum { CHUNK = 2048, LONGEST_OP = 10 * WL_VARINT_LONGEST, HAS_COUNTS = 0x80 };
+enum { CHUNK = 2048, LONGEST_OP = 10 * WL_VARINT_LONGEST, HAS_COUNTS = 0x80, CACHE_LINE = 64 };
 
 typedef struct {
     guint64 offset;
@@ -189,6 +189,8 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
         op->counts = workload->shared_counts->pdata[op->shared_counts];
     }
     head->at = at;
+    /* Threads take turns, too many for the processor to notice that each reads straight on. */
+    __builtin_prefetch(at + MIN(CACHE_LINE, head->end - at));
     return TRUE;
 }
 

@@ -32,7 +32,7 @@ WlRankGraph wl_rank_graph_read(const WlWorkload *trace, guint32 rank)
         for (guint32 i = 0; i < node.links; i++) {
             WlGraphLink link;
             memcpy(&link, &words[at++], sizeof link);
-            WlEdge edge = {graph.ops->len, link.target, link.on_start};
+            WlEdge edge = {graph.ops->len, link.target, link.on_start != 0};
             g_array_append_val(graph.edges, edge);
         }
         g_array_append_val(graph.ops, op);

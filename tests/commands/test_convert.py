@@ -34,7 +34,8 @@ class Convert(Case):
         trace = self.trace(*MIXED)
         self.check(trace, 1e-5)
         self.all_close(self.finishes("copy.txt", *STAR), self.finishes(trace, *STAR))
-        self.assertIn("0 allreduce 5000 0 6\n", (self.folder / "copy.txt_files/rank-0.txt").read_text())
+        self.assertIn("0 allreduce 5000 0 6\n",
+                      (self.folder / "copy.txt_files/rank-0.txt").read_text())
         self.assertIn("recv 16b from 2 tag 7\n", (self.folder / "copy.goal").read_text())
         self.warned(["convert", trace, "-o", "copy.goal"], "become standard ones: 1")
 
@@ -61,7 +62,8 @@ class Convert(Case):
                    'speed="1Gf" bw="1GBps" lat="1ns" sharing_policy="SPLITDUPLEX"/></platform>')
         done = subprocess.run(
             "smpirun -np 4 -no-privatize -platform star.xml -hostfile hosts -replay copy "
-            "--cfg=network/model:CM02 --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:0".split(),
+            "--cfg=network/model:CM02 --cfg=network/crosstraffic:0 "
+            "--cfg=network/TCP-gamma:0".split(),
             cwd=self.folder, capture_output=True, text=True, check=True, timeout=60)
         ours = self.row("replay", trace, "--on", "ideal-100g",
                         *settings(fabric__link__bandwidth="1GB/s", fabric__link__latency="1ns"))

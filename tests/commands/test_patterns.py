@@ -54,7 +54,8 @@ class Patterns(Case):
         self.close(time, (6 + 4 - 1) * 180 / 6 + 2 * 3)
 
     def test_every_pattern_runs_at_any_rank_count(self):
-        self.assertLessEqual(set(PATTERNS), {row["name"] for row in self.rows("list", "benchmarks")})
+        self.assertLessEqual(set(PATTERNS),
+                             {row["name"] for row in self.rows("list", "benchmarks")})
         for name in PATTERNS:
             for row in self.rows("bench", name, "--on", "gige,ib-hdr", "--nodes", "1,2,7,12",
                                  "--ppn", "1,3", "--sizes", "200000", "--iterations", 1,

@@ -43,7 +43,8 @@ class Forms(Case):
         self.all_close(self.finishes(path, *STAR), [2, 0])
 
     def test_simgrid_counts_are_elements(self):
-        for init, send, expected in (("init", "10", 10), ("init 1", "10", 80), ("init", "1e1 1", 40),
+        for init, send, expected in (("init", "10", 10), ("init 1", "10", 80),
+                                     ("init", "1e1 1", 40),
                                      ("init 1", "10 6", 10), ("init", "10 14", 160)):
             path = self.write("t.txt", f"0 {init}\n0 send 0 0 {send}\n")
             self.assertEqual(self.row("inspect", path)["bytes_sent"], expected)
@@ -82,7 +83,8 @@ class Faults(Case):
                 ("send 1000b", "send 99999999999999999999b", 4, "a size"),
                 ("calc", "work", 3, "send, recv or calc"), ("b: send", "a: send", 4, "already"),
                 ("requires a", "requires c", 5, "names no operation"),
-                ("tag 3\nb", "tag 3 4\nb", 4, "end of the line"), ("rank 1", "rank 0", 7, "already"),
+                ("tag 3\nb", "tag 3 4\nb", 4, "end of the line"),
+                ("rank 1", "rank 0", 7, "already"),
                 ("num_ranks 2", "num_ranks 3", 9, "rank 2 of 3"), ("3\n}\n", "3\n", 8, "cut short"),
                 ("rank 1", "/* rank 1", 9, "from line 7"), ("num_ranks 2", "", 2, "num_ranks")):
             path = self.write("bad.goal", GOAL.replace(old, new, 1))

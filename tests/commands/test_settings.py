@@ -98,7 +98,8 @@ class Options(Case):
     def test_rows_come_in_the_order_given(self):
         rows = self.rows("bench", "latency", "--on", "ib-hdr,gige", "--on", "10gbe",
                          "--vary", "fabric.link.latency=2us;1us", "--sizes", "16,0:2")
-        self.assertEqual([(row["system"], row["fabric.link.latency"], row["bytes"]) for row in rows],
+        self.assertEqual([(row["system"], row["fabric.link.latency"], row["bytes"])
+                          for row in rows],
                          [(system, latency, size) for system in ("ib-hdr", "gige", "10gbe")
                           for latency in ("2us", "1us") for size in (16, 0, 1, 2)])
         self.close(rows[0]["time_us"] - rows[4]["time_us"], 2)

@@ -45,7 +45,8 @@ class CriticalPath(Case):
             self.assertGreaterEqual(row["critical_compute_us"], 0.9 * row["compute_us"])
             self.assertLessEqual(row["late_sender_us"] + row["late_receiver_us"],
                                  row["cpu_wait_us"] + row["cpu_overhead_us"] + row["cpu_stolen_us"])
-            self.assertLessEqual(row["busiest_links"][0]["utilisation"] if row["ppn"] == 1 else 0, 1)
+            if row["ppn"] == 1:
+                self.assertLessEqual(row["busiest_links"][0]["utilisation"], 1)
 
     def test_late_senders_and_late_receivers(self):
         for ranks, expected in (
@@ -75,7 +76,8 @@ class Timeline(Case):
             for phase in "sf":
                 self.assertEqual(sum(event["ph"] == phase for event in events),
                                  sum(pair[2] for row in rows for pair in row["pairs"]))
-            self.assertLessEqual({"compute", "wait", "progress"}, {event["name"] for event in events})
+            self.assertLessEqual({"compute", "wait", "progress"},
+                                 {event["name"] for event in events})
             ElementTree.parse(self.folder / "t.json.gantt.svg")
 
     def test_a_large_run_has_no_gantt_plot(self):
@@ -109,7 +111,8 @@ class EagerOnly(Case):
 
 class Inspect(Case):
     def test_statistics_of_a_small_trace(self):
-        trace = self.trace("compute 1e6; send 1 0 100; send 1 0 127; isend 2 0 128; waitall; barrier",
+        trace = self.trace("compute 1e6; send 1 0 100; send 1 0 127; isend 2 0 128; "
+                           "waitall; barrier",
                            "compute 2e6; recv 0 0 100; recv 0 0 127; barrier",
                            "compute 6e6; recv 0 0 128; barrier")
         row = self.row("inspect", trace, "--pairs", "--per-rank", "-o", "out")
@@ -133,7 +136,8 @@ class Inspect(Case):
         compute = difference["functions"][0]
         self.assertEqual((compute["name"], compute["change_us"], compute["worst_rank"]),
                          ("compute", 2000, 2))
-        self.assertEqual((difference["ranks"][0]["rank"], difference["ranks"][0]["compute_change_us"]),
+        self.assertEqual((difference["ranks"][0]["rank"],
+                          difference["ranks"][0]["compute_change_us"]),
                          (2, 8000))
         self.assertIn(("MPI_Bcast", 0, 4), [(entry["name"], entry["first_calls"],
                                              entry["second_calls"])
