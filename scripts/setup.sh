@@ -50,6 +50,7 @@ for group in "$@"; do
         need_command zstd zstd
         need_command gfortran gfortran
         need_command hpcc hpcc
+        need_command smpirun libsimgrid-dev
         need_mpi
         need_lammps
         ;;

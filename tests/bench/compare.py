@@ -4,7 +4,7 @@
 Usage: compare.py WIRELAG OUTDIR
 
 Each figure is for whole processes, reading the trace included. The two programs take turns, so
-that both meet the same noise, and each is given the least of its runs.
+that both meet the same noise, and the turn with the median ratio is reported.
 LogGOPSim runs if LOGGOPSIM_DIR names a folder that has its txt2bin and LogGOPSim.
 """
 
@@ -91,8 +91,8 @@ class Bench:
             turns = [(self.ours(folder, loggopsim is not None),
                       run_loggopsim(loggopsim, folder) if loggopsim else run_simgrid(folder, ranks))
                      for _ in range(RUNS)]
-            ours = min((turn[0] for turn in turns), key=lambda cost: cost.cpu_s)
-            theirs, their_us = min((turn[1] for turn in turns), key=lambda run: run[0].cpu_s)
+            turns.sort(key=lambda turn: turn[1][0].cpu_s / turn[0].cpu_s)
+            ours, (theirs, their_us) = turns[RUNS // 2]
             our_us = json.loads(ours.output)["rows"][0]["time_us"]
             print(f"{name:10}{ranks:6}{'':6}{ours.cpu_s:8.3f}{ours.memory_mib:6.0f}{our_us:16.1f}  "
                   f"{theirs.cpu_s:8.3f}{theirs.memory_mib:6.0f}{their_us:16.1f}  "
