@@ -47,7 +47,7 @@ static void match(WlPrompter *prompter, G_GNUC_UNUSED guint32 rank, guint32 rece
     posted->tag = tag;
 }
 
-static void end(WlPrompter *prompter, guint32 rank, guint32 number)
+static void finish(WlPrompter *prompter, guint32 rank, guint32 number)
 {
     Scribe *scribe = (Scribe *)prompter;
     guint32 request = g_array_index(scribe->posted, Posted, number).request;
@@ -61,7 +61,7 @@ WlWorkload *wl_trace_linearise(const WlWorkload *trace, GError **error)
 {
     g_autoptr(GArray) posted = g_array_new(FALSE, FALSE, sizeof(Posted));
     g_autofree WlRequestNumbers *numbers = g_new0(WlRequestNumbers, trace->ranks);
-    Scribe scribe = {{begin, match, end}, .posted = posted, .numbers = numbers};
+    Scribe scribe = {{begin, match, finish}, .posted = posted, .numbers = numbers};
     /* An order that works with synchronous sends works under any eager limit. */
     gboolean synchronous = wl_rehearse(trace, TRUE, &scribe.prompter, NULL);
     if (!synchronous) {
@@ -69,7 +69,9 @@ WlWorkload *wl_trace_linearise(const WlWorkload *trace, GError **error)
         if (!wl_rehearse(trace, FALSE, &scribe.prompter, error))
             return NULL;
     }
-    g_autoptr(WlWorkload) copy = scribe.copy = wl_workload_new_like(trace);
+    g_autoptr(WlWorkload) copy = wl_workload_new_like(trace);
+    // cppcheck-suppress unreadVariable ; the prompter's functions read it
+    scribe.copy = copy;
     copy->threads = copy->ranks;
     g_free(g_steal_pointer(&copy->first_thread));
     wl_tape_begin(copy);

@@ -209,7 +209,8 @@ static WlDumpiOutcome final_outcome(const Operation *operation, const WlDumpiSta
 }
 
 /* Ends a handle's oldest operation; one that is not waited for keeps its request's number. */
-static void end(WlDumpiRank *rank, gint64 handle, const WlDumpiStatus *status, gboolean waits)
+static void end_request(WlDumpiRank *rank, gint64 handle, const WlDumpiStatus *status,
+                        gboolean waits)
 {
     Request *request = find_request(rank, handle);
     if (!request && waits && handle != NULL_REQUEST)
@@ -244,7 +245,7 @@ static void end_listed(WlDumpiRank *rank, gint64 index, guint32 status)
         (void)wl_dumpi_refuse(rank, "request %d is not among the %u" WL_DUMPI_DAMAGED, (int)index,
                               handles.count);
     else if (index >= 0)
-        end(rank, handles.items[index], status_at(rank, status), TRUE);
+        end_request(rank, handles.items[index], status_at(rank, status), TRUE);
 }
 
 static void complete(WlDumpiRank *rank)
@@ -253,7 +254,7 @@ static void complete(WlDumpiRank *rank)
     const Operation *kept = NULL;
     switch (rank->record->call->variant) {
     case WL_DUMPI_ONE:
-        end(rank, at[0].value, status_at(rank, 0), TRUE);
+        end_request(rank, at[0].value, status_at(rank, 0), TRUE);
         break;
     case WL_DUMPI_ONE_KEPT:
         kept = oldest(rank, at[0].value);
@@ -280,7 +281,7 @@ static void manage_request(WlDumpiRank *rank, guint variant)
     } else if (variant == WL_DUMPI_RECEIVE_INIT) {
         open_request(rank, usual_message(rank, WL_OP_RECEIVE, 0), TRUE);
     } else if (variant == WL_DUMPI_REQUEST_FREE) {
-        end(rank, wl_dumpi_value(rank, 0), NULL, FALSE);
+        end_request(rank, wl_dumpi_value(rank, 0), NULL, FALSE);
     } else {
         Operation *operation = oldest(rank, wl_dumpi_value(rank, 0));
         if (operation)

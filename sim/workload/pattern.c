@@ -58,12 +58,14 @@ gboolean wl_pattern_compute(const WlPatternRun *run, guint32 index, guint32 part
 gboolean wl_pattern_message(WlOpKind kind, gint64 peer, gint32 tag, WlBytes bytes, guint32 request,
                             WlOp *op)
 {
-    *op = peer < 0 ? (WlOp){.kind = WL_OP_COMPUTE}
-                   : (WlOp){.kind = (guint8)kind,
-                            .peer = (gint32)peer,
-                            .tag = tag,
-                            .amount = bytes,
-                            .request = request};
+    if (peer < 0)
+        *op = (WlOp){.kind = WL_OP_COMPUTE};
+    else
+        *op = (WlOp){.kind = (guint8)kind,
+                     .peer = (gint32)peer,
+                     .tag = tag,
+                     .amount = bytes,
+                     .request = request};
     return TRUE;
 }
 
