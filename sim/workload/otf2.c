@@ -150,7 +150,9 @@ static char *anchor_of(const char *path)
         return NULL;
     g_autofree char *beside =
         g_strdup_printf("%.*s.otf2", (int)(strlen(path) - strlen(".def")), path);
-    if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
+    /* The global definitions lie beside a folder of their name; a location's lie in it. */
+    g_autofree char *stem = g_strndup(path, strlen(path) - strlen(".def"));
+    if (g_file_test(beside, G_FILE_TEST_IS_REGULAR) || g_file_test(stem, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&beside);
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(whole);

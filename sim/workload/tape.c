@@ -7,10 +7,10 @@
 
 enum { CHUNK = 2048, LONGEST_OP = 10 * WL_VARINT_LONGEST, HAS_COUNTS = 0x80, CACHE_LINE = 64 };
 
-typedef struct {
-    guint64 offset;
-    guint32 length;
-} Chunk;
+/* The one thing in memory that grows with a trace: 8 bytes for some 250 ops. */
+typedef guint64 Chunk; /* its offset, above LENGTH_BITS of length */
+#define LENGTH_BITS 26
+G_STATIC_ASSERT(CHUNK + LONGEST_OP + WL_RANKS_LIMIT * WL_VARINT_LONGEST < 1 << LENGTH_BITS);
 
 typedef struct {
     Chunk *chunks;
@@ -75,8 +75,11 @@ static void write_chunk(WlTape *tape, Track *track)
         return;
     if ((track->chunk_count & (track->chunk_count - 1)) == 0)
         track->chunks = g_renew(Chunk, track->chunks, MAX(1, 2 * (gsize)track->chunk_count));
+    if (wl_spill_size(tape->spill) >> (64 - LENGTH_BITS))
+        g_error("the trace is too long: it packs to over 256 GiB");
     track->chunks[track->chunk_count++] =
-        (Chunk){wl_spill_append(tape->spill, track->unwritten, track->length), track->length};
+        wl_spill_append(tape->spill, track->unwritten, track->length) << LENGTH_BITS |
+        track->length;
     track->length = 0;
 }
 
@@ -159,13 +162,15 @@ static gboolean load_chunk(const WlTape *tape, guint32 thread, Head *head)
     if (head->next_chunk == track->chunk_count)
         return FALSE;
     Chunk chunk = track->chunks[head->next_chunk++];
+    guint64 offset = chunk >> LENGTH_BITS;
+    guint32 length = (guint32)(chunk % (1 << LENGTH_BITS));
     const guint8 *memory = wl_spill_memory(tape->spill);
     if (!memory) {
-        head->buffer = g_realloc(head->buffer, MAX(chunk.length, CHUNK + LONGEST_OP));
-        wl_spill_read(tape->spill, chunk.offset, head->buffer, chunk.length);
+        head->buffer = g_realloc(head->buffer, MAX(length, CHUNK + LONGEST_OP));
+        wl_spill_read(tape->spill, offset, head->buffer, length);
     }
-    head->at = memory ? memory + chunk.offset : head->buffer;
-    head->end = head->at + chunk.length;
+    head->at = memory ? memory + offset : head->buffer;
+    head->end = head->at + length;
     return TRUE;
 }
 

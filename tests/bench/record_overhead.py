@@ -3,8 +3,9 @@
 
 Usage: record_overhead.py WIRELAG OUTDIR
 
-Plain and recorded runs alternate, with a rank on each core (8 at most). Other work on the machine
-only ever adds time, so the fastest run of each kind is compared.
+Plain and recorded runs alternate, with a rank on each core (8 at most). A shared machine's speed
+drifts by far more than 3%, so each recorded run is compared with the plain one before it, and the
+median counts.
 """
 
 import os
@@ -16,7 +17,7 @@ from pathlib import Path
 
 MELT = "/usr/share/lammps/examples/melt/in.melt"
 TARGET = 0.03
-ROUNDS = 30
+ROUNDS = 61
 ENVIRONMENT = {
     **os.environ,
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -47,11 +48,11 @@ def main(arguments: list[str]) -> int:
               "-log", "none"]
     recorder = [str(Path(arguments[0]).resolve()), "record", "-o", str(trace), "--force", "--"]
     runs = [(measure(lammps), measure(recorder + lammps)) for _ in range(ROUNDS)]
-    print(f"Recording LAMMPS melt on {ranks} ranks, fastest of {ROUNDS}; target {TARGET:.0%}")
+    print(f"Recording LAMMPS melt on {ranks} ranks, median of {ROUNDS}; target {TARGET:.0%}")
     missed = False
     for part in runs[0][0]:
-        plain_s = min(plain[part] for plain, _ in runs)
-        recorded_s = min(recorded[part] for _, recorded in runs)
+        plain_s, recorded_s = sorted(((plain[part], recorded[part]) for plain, recorded in runs),
+                                     key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]
         slowdown = recorded_s / plain_s - 1
         missed |= slowdown >= TARGET
         print(f"  {part:14} {plain_s:.4f} s plain, {recorded_s:.4f} s recorded: {slowdown:+.1%}"
