@@ -89,10 +89,11 @@ static void add_replays(WlSheet *sheet, json_t *rows, const GPtrArray *keys)
         wl_summary_add_trace_counts(sheet, "Trace", first);
     g_autofree char *large =
         wl_cell_format(json_object_get(first, "bandwidth_from_bytes"), WL_CELL_BYTES);
-    wl_sheet_add_line(sheet, "CPU times are means over ranks. Bandwidth is what %s%s achieved.",
-                      json_object_get(first, "slowdown") ? "a trace's large messages"
-                                                         : "messages from ",
-                      json_object_get(first, "slowdown") ? "" : large);
+    g_autofree char *which = json_object_get(first, "slowdown")
+                                 ? g_strdup("a trace's large messages")
+                                 : g_strconcat("messages from ", large, NULL);
+    wl_sheet_add_line(sheet, "CPU times are means over ranks. Bandwidth is what %s achieved.",
+                      which);
     add_spreads(sheet, rows, keys);
     if (!json_is_number(json_object_get(first, "late_sender_us")))
         return;

@@ -232,7 +232,6 @@ gboolean wl_convert_to_simgrid(const WlWorkload *trace, const char *path, GPtrAr
         wl_warn(warnings, "a nanosecond of compute becomes a flop; replay on 1 Gflop/s hosts, as "
                           "with --set node.cpu.flops=1Gflop/s");
     if (writer.modes)
-
         wl_warn(warnings, "synchronous and buffered sends become standard ones: %" G_GUINT64_FORMAT,
                 writer.modes);
     return fine;

@@ -72,23 +72,13 @@ static void align_starts(const WlOtf2Definitions *definitions, const OTF2_TimeSt
             wl_time_round((double)(starts[rank] - first) * definitions->picoseconds_per_tick);
 }
 
-static gboolean list_skipped(void *name, void *count, void *text)
-{
-    g_string_append_printf(text, "%s%zu of %s", ((GString *)text)->len ? ", " : "",
-                           GPOINTER_TO_SIZE(count), (char *)name);
-    return FALSE;
-}
-
 static void add_warnings(const WlOtf2Archive *archive)
 {
     WlWorkload *workload = archive->definitions->workload;
-    g_autoptr(GString) skipped = g_string_new(NULL);
-    g_tree_foreach(archive->skipped, list_skipped, skipped);
-    if (skipped->len)
-        wl_warn(workload->warnings,
-                "%s: the trace does not give the messages of some calls, so they and their time "
-                "are left out: %s",
-                workload->name, skipped->str);
+    wl_omissions_report_as(
+        archive->skipped, workload,
+        "the trace does not give the messages of some calls, so they and their time are left out",
+        WL_COUNT_BEFORE_NAME);
     if (archive->sizes.estimated)
         wl_warn(workload->warnings,
                 "%s: OTF2 keeps only the totals of %" G_GUINT64_FORMAT " alltoallv calls; "
@@ -123,7 +113,7 @@ static WlWorkload *read_archive(OTF2_Reader *reader, const char *anchor, GError 
     OTF2_Reader_OpenDefFiles(reader);
     OTF2_Reader_OpenEvtFiles(reader);
 
-    g_autoptr(GTree) skipped = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(WlOmissions) skipped = wl_omissions_new();
     WlOtf2Archive archive = {reader,
                              definitions,
                              {.workload = workload, .from_scorep = definitions->from_scorep},
@@ -148,10 +138,9 @@ static char *anchor_of(const char *path)
         return g_strdup(path);
     if (!g_str_has_suffix(path, ".def") && !g_str_has_suffix(path, ".evt"))
         return NULL;
-    g_autofree char *beside =
-        g_strdup_printf("%.*s.otf2", (int)(strlen(path) - strlen(".def")), path);
     /* The global definitions lie beside a folder of their name; a location's lie in it. */
     g_autofree char *stem = g_strndup(path, strlen(path) - strlen(".def"));
+    g_autofree char *beside = g_strconcat(stem, ".otf2", NULL);
     if (g_file_test(beside, G_FILE_TEST_IS_REGULAR) || g_file_test(stem, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&beside);
     g_autofree char *whole = g_canonicalize_filename(path, NULL);

@@ -88,10 +88,7 @@ static void compute_until(Thread *thread, OTF2_TimeStamp time)
 
 static void count_skipped(Thread *thread, const char *name)
 {
-    GTree *skipped = thread->archive->skipped;
-    g_tree_insert(skipped, (char *)name,
-                  GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_tree_lookup(skipped, name)) + 1));
-    thread->workload->counts.skipped++;
+    wl_omissions_add(thread->archive->skipped, name, 1);
 }
 
 static Thread *at_event(void *data, OTF2_TimeStamp time, uint64_t position)

@@ -1,5 +1,6 @@
 /* Turns one OTF2 location's events into one thread's ops. */
 #pragma once
+#include "workload/omissions.h"
 #include "workload/otf2_definitions.h"
 #include "workload/otf2_sizes.h"
 
@@ -8,7 +9,7 @@ typedef struct {
     OTF2_Reader *reader;
     WlOtf2Definitions *definitions;
     WlOtf2Sizes sizes;
-    GTree *skipped;    /* the name of a call to how many were left out */
+    WlOmissions *skipped;
     WlTime unmeasured; /* the most time for which a rank's measurement was off */
 } WlOtf2Archive;
 

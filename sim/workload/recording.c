@@ -140,23 +140,13 @@ static gboolean read_anchor(Reader *reader, const char *given, GError **error)
     return TRUE;
 }
 
-static gboolean list_skipped(void *name, void *count, void *text)
-{
-    g_string_append_printf(text, "%s%zu of %s", ((GString *)text)->len ? ", " : "",
-                           GPOINTER_TO_SIZE(count), (char *)name);
-    return FALSE;
-}
-
 static void warn_of_calls(const WlRecording *recording)
 {
     WlWorkload *workload = recording->workload;
-    g_autoptr(GString) skipped = g_string_new(NULL);
-    g_tree_foreach(recording->skipped, list_skipped, skipped);
-    if (skipped->len)
-        wl_warn(workload->warnings,
-                "%s: some calls failed, or are of a kind that cannot be replayed, so they and "
-                "their time are left out: %s",
-                workload->name, skipped->str);
+    wl_omissions_report_as(recording->skipped, workload,
+                           "some calls failed, or are of a kind that cannot be replayed, so they "
+                           "and their time are left out",
+                           WL_COUNT_BEFORE_NAME);
     if (recording->overlapping)
         wl_warn(workload->warnings,
                 "%s: %" G_GUINT64_FORMAT " calls ran beside another thread's; a rank's calls are "
@@ -224,7 +214,7 @@ static WlWorkload *read_ranks(Reader *reader, GError **error)
     g_autoptr(WlWorkload) workload =
         wl_workload_new(reader->folder, wl_recording_format.name, (guint32)reader->anchor.ranks);
     g_autoptr(GHashTable) families = wl_recording_new_families();
-    g_autoptr(GTree) skipped = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(WlOmissions) skipped = wl_omissions_new();
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reader->recording =
         (WlRecording){.workload = workload, .families = families, .skipped = skipped};

@@ -25,10 +25,7 @@ void wl_rank_add_bytes(WlRecordedRank *rank, WlBytes bytes)
 
 void wl_rank_skip(WlRecordedRank *rank, const char *what)
 {
-    GTree *skipped = rank->recording->skipped;
-    g_tree_insert(skipped, (char *)what,
-                  GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_tree_lookup(skipped, what)) + 1));
-    rank->workload->counts.skipped++;
+    wl_omissions_add(rank->recording->skipped, what, 1);
 }
 
 gboolean wl_rank_take_bytes(guint64 field, WlBytes *bytes, GError **error)

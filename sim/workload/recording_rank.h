@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "base/map.h"
+#include "workload/omissions.h"
 #include "workload/recording_outcomes.h"
 #include "workload/workload.h"
 
@@ -9,7 +10,7 @@
 typedef struct {
     WlWorkload *workload;
     GHashTable *families; /* see recording_communicators.c */
-    GTree *skipped;       /* a count for each name */
+    WlOmissions *skipped;
     double elapsed, compute, preempted;
     double spun;         /* between polls, and taken as waiting */
     double worked;       /* between polls that ended in success, and taken as compute */
