@@ -24,6 +24,8 @@ need_build_tools() {
     need_library jansson libjansson-dev
     need_library libzstd libzstd-dev
     need_library otf2 libopen-trace-format2-dev
+    need_library hwloc libhwloc-dev
+    need_library cminpack libcminpack-dev
     [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || missing="$missing fontconfig fonts-dejavu-core"
 }
 
