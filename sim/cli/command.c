@@ -13,77 +13,70 @@ static void clear_arguments(WlArguments *arguments)
         g_strfreev(arguments->options[option]);
     g_strfreev(arguments->operands);
     g_free(arguments->output);
-    g_free(arguments->jobs);
-    g_free(arguments->timeline);
-    g_free(arguments->from);
-    g_free(arguments->to);
+    for (gsize i = 0; i < WL_MOST_FLAGS; i++)
+        g_strfreev(arguments->given[i].values);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlArguments, clear_arguments)
 
-/* Options of the other kind of workload are still parsed, so that their refusal can say why. */
-static gboolean is_unlisted(const WlCommand *command, WlOption option)
-{
-    if (command == &wl_replay_command)
-        return option == WL_OPTION_SIZES || option == WL_OPTION_ITERATIONS ||
-               option == WL_OPTION_SUITE;
-    return command != &wl_run_command && option == WL_OPTION_WINDOW;
-}
+static const struct {
+    guint group;
+    WlFlag flag;
+} SHARED_FLAGS[] = {
+    {WL_TAKES_JOBS, {"jobs", "N", "Threads to run on (default: one a core)", FALSE}},
+    {WL_TAKES_TIMELINE,
+     {"timeline", "FILE", "Writes a timeline for Perfetto, and for a small run a Gantt plot",
+      FALSE}},
+};
 
 /* Values are taken as file names, so that their bytes pass through whatever the locale. */
+static void add_entry(GArray *entries, const WlFlag *flag, gboolean is_hidden, GStrv *values,
+                      gboolean *is_on)
+{
+    GOptionEntry entry = {flag->name,
+                          strcmp(flag->name, "jobs") == 0 ? 'j' : 0,
+                          is_hidden ? G_OPTION_FLAG_HIDDEN : 0,
+                          flag->argument ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
+                          flag->argument ? (void *)values : (void *)is_on,
+                          flag->help,
+                          flag->argument};
+    g_array_append_val(entries, entry);
+}
+
+static void add_flags(GArray *entries, WlArguments *arguments)
+{
+    gsize count = 0;
+    for (const WlFlag *flag = arguments->command->flags; flag && flag->name; flag++) {
+        g_assert(count + G_N_ELEMENTS(SHARED_FLAGS) + 1 < WL_MOST_FLAGS);
+        arguments->given[count++].flag = flag;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(SHARED_FLAGS); i++)
+        if (arguments->command->shared & SHARED_FLAGS[i].group)
+            arguments->given[count++].flag = &SHARED_FLAGS[i].flag;
+    for (WlGivenFlag *given = arguments->given; given->flag; given++)
+        add_entry(entries, given->flag, FALSE, &given->values, &given->is_on);
+}
+
 static GArray *list_entries(const WlCommand *command, WlArguments *arguments)
 {
     GArray *entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         const WlOptionInfo *info = wl_option_info(option);
-        gboolean is_flag = info->shape == WL_TAKES_NOTHING;
-        GOptionEntry entry = {info->name,
-                              0,
-                              is_unlisted(command, option) ? G_OPTION_FLAG_HIDDEN : 0,
-                              is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
-                              is_flag ? (void *)&arguments->flags[option]
-                                      : (void *)&arguments->options[option],
-                              info->help,
-                              info->argument};
         if (command->options & WL_OPTION_BIT(option))
-            g_array_append_val(entries, entry);
+            add_entry(entries, &(WlFlag){info->name, info->argument, info->help, TRUE},
+                      (command->unlisted & WL_OPTION_BIT(option)) != 0, &arguments->options[option],
+                      &arguments->flags[option]);
     }
-    const GOptionEntry for_studies[] = {
-        {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &arguments->jobs,
-         "Threads to run on (default: one a core)", "N"},
-        {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &arguments->timeline,
-         "Writes a timeline for Perfetto, and for a small run a Gantt plot", "FILE"},
-    };
-    if (command->options & WL_OPTION_BIT(WL_OPTION_SEED))
-        g_array_append_vals(entries, for_studies,
-                            command == &wl_tune_command ? 1 : G_N_ELEMENTS(for_studies));
-    const GOptionEntry to = {"to",
-                             0,
-                             0,
-                             G_OPTION_ARG_FILENAME,
-                             &arguments->to,
-                             "goal or simgrid (default: by the output's extension)",
-                             "FORMAT"};
-    if (command == &wl_convert_command)
-        g_array_append_val(entries, to);
-    const GOptionEntry ends[] = {
-        {"from", 0, 0, G_OPTION_ARG_FILENAME, &arguments->from,
-         "Prints the paths from there: socket0, accelerator3, nic1 or node1.socket0", "PLACE"},
-        {"to", 0, 0, G_OPTION_ARG_FILENAME, &arguments->to, "Prints the paths to there", "PLACE"},
-    };
-    if (command == &wl_show_command)
-        g_array_append_vals(entries, ends, G_N_ELEMENTS(ends));
+    add_flags(entries, arguments);
     gboolean is_folder = g_strcmp0(command->output, "DIR") == 0;
-    const GOptionEntry output = {
-        "output",
-        'o',
-        0,
-        G_OPTION_ARG_FILENAME,
-        &arguments->output,
-        is_folder ? "Writes the results, plots and report.html there"
-        : command == &wl_show_command
-            ? "Copies the file out to FILE.cfg, or draws the node in FILE.svg, FILE.png or a folder"
-            : "The file to write",
-        command->output};
+    const GOptionEntry output = {"output",
+                                 'o',
+                                 0,
+                                 G_OPTION_ARG_FILENAME,
+                                 &arguments->output,
+                                 command->output_help ? command->output_help
+                                 : is_folder ? "Writes the results, plots and report.html there"
+                                             : "The file to write",
+                                 command->output};
     if (command->output)
         g_array_append_val(entries, output);
     const GOptionEntry always[] = {
@@ -111,7 +104,7 @@ static gboolean refuse_options(const WlCommand *command, const GArray *entries, 
 
 gboolean wl_command_run(const WlCommand *command, char **argv, GError **error)
 {
-    g_auto(WlArguments) arguments = {0};
+    g_auto(WlArguments) arguments = {.command = command};
     g_autoptr(GArray) entries = list_entries(command, &arguments);
     g_autofree char *program = g_strconcat("wirelag ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
@@ -141,7 +134,69 @@ gboolean wl_command_run(const WlCommand *command, char **argv, GError **error)
                          command->name, command->operands, arguments.operands[command->most]);
     if (arguments.json && arguments.csv)
         return wl_refuse(error, "--json and --csv would both print; choose one");
+    for (const WlGivenFlag *given = arguments.given; given->flag; given++)
+        if (given->values && given->values[1] && !given->flag->repeats)
+            return wl_refuse(error, "--%s takes one value; give it once", given->flag->name);
     return command->run(&arguments, error);
+}
+
+const char *const *wl_arguments_flag_values(const WlArguments *arguments, const char *name)
+{
+    static const char *const on[] = {"", NULL};
+    for (const WlGivenFlag *given = arguments->given; given->flag; given++)
+        if (strcmp(given->flag->name, name) == 0)
+            return given->is_on ? on : (const char *const *)given->values;
+    return NULL;
+}
+
+const char *wl_arguments_flag(const WlArguments *arguments, const char *name)
+{
+    const char *const *values = wl_arguments_flag_values(arguments, name);
+    return values ? values[0] : NULL;
+}
+
+static void add_words(GStrvBuilder *words, const char *name, gboolean is_on, GStrv values)
+{
+    g_autofree char *option = g_strconcat("--", name, NULL);
+    if (is_on)
+        g_strv_builder_add(words, option);
+    for (char **value = values; value && *value; value++)
+        g_strv_builder_add_many(words, option, *value, NULL);
+}
+
+GStrv wl_arguments_words(const WlArguments *arguments)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, arguments->command->name);
+    for (char **operand = arguments->operands; operand && *operand; operand++) {
+        g_autofree char *word = g_strconcat(**operand == '-' ? "./" : "", *operand, NULL);
+        g_strv_builder_add(words, word);
+    }
+    for (WlOption option = 0; option < WL_OPTIONS; option++)
+        add_words(words, wl_option_info(option)->name, arguments->flags[option],
+                  arguments->options[option]);
+    const WlFlag *own = arguments->command->flags;
+    for (gsize i = 0; own && own[i].name; i++)
+        add_words(words, own[i].name, arguments->given[i].is_on, arguments->given[i].values);
+    return g_strv_builder_end(words);
+}
+
+char *wl_shell_line(const char *program, const char *const *words)
+{
+    GString *line = g_string_new(NULL);
+    for (const char *word = program; word; word = *words++) {
+        gboolean is_plain =
+            *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
+        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
+char *wl_arguments_command_line(const WlArguments *arguments)
+{
+    g_auto(GStrv) words = wl_arguments_words(arguments);
+    return wl_shell_line("wirelag", (const char *const *)words);
 }
 
 gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request, GError **error)
@@ -159,7 +214,8 @@ gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *requ
 guint wl_arguments_threads(const WlArguments *arguments, GError **error)
 {
     gint64 threads = g_get_num_processors();
-    if (!arguments->jobs || wl_count_parse(arguments->jobs, 1, 4096, &threads, error))
+    const char *jobs = wl_arguments_flag(arguments, "jobs");
+    if (!jobs || wl_count_parse(jobs, 1, 4096, &threads, error))
         return (guint)threads;
     g_prefix_error(error, "--jobs: ");
     return 0;

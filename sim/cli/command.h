@@ -5,32 +5,61 @@
 
 #define WL_VERSION "0.1.0"
 
+typedef struct WlCommand WlCommand;
+
+/* An option that belongs to a command, and not to a request: no scenario holds it. */
 typedef struct {
+    const char *name;
+    const char *argument; /* "FILE"; NULL for a switch */
+    const char *help;
+    gboolean repeats; /* otherwise a second one is refused */
+} WlFlag;
+
+enum { WL_MOST_FLAGS = 24 };
+
+typedef struct {
+    const WlFlag *flag;
+    GStrv values;
+    gboolean is_on; /* of a switch */
+} WlGivenFlag;
+
+typedef struct {
+    const WlCommand *command;
     GStrv operands;
     GStrv options[WL_OPTIONS]; /* as given; NULL where absent */
     gboolean flags[WL_OPTIONS];
     gboolean json, csv;
     char *output;
-    char *jobs;
-    char *timeline;
-    char *from, *to;
+    WlGivenFlag given[WL_MOST_FLAGS]; /* see wl_arguments_flag() */
 } WlArguments;
 
-#define WL_OPTION_BIT(option) (1U << (option))
+G_STATIC_ASSERT(WL_OPTIONS < 64);
+#define WL_OPTION_BIT(option) ((guint64)1 << (option))
 #define WL_STUDY_OPTIONS (WL_OPTION_BIT(WL_OPTIONS) - WL_OPTION_BIT(WL_OPTION_ON))
 
-typedef struct {
+/* Flags that several commands take. */
+enum {
+    WL_TAKES_JOBS = 1,     /* --jobs, for wl_arguments_threads() */
+    WL_TAKES_TIMELINE = 2, /* --timeline */
+    WL_TAKES_SESSION = 4,  /* what cli/session.h does: --shard, --slurm, --save-scenario, ... */
+};
+
+struct WlCommand {
     const char *name;
     const char *operands; /* for the usage line */
     guint fewest, most;   /* operands */
-    guint32 options;      /* a WL_OPTION_BIT for each that it takes */
+    guint64 options;      /* a WL_OPTION_BIT for each that it takes */
     const char *output;   /* what -o names; NULL if it takes none */
     const char *summary;
     const char *examples;
     gboolean (*run)(const WlArguments *arguments, GError **error);
     /* If set, it parses its own arguments, from its name on, and returns the exit status. */
     int (*run_raw)(char **argv, GError **error);
-} WlCommand;
+    const WlFlag *flags;     /* its own, ending with one whose name is NULL; or NULL */
+    guint shared;            /* WL_TAKES_JOBS and the like */
+    guint64 unlisted;        /* options that it parses only to say why they do not apply */
+    const char *output_help; /* NULL for the usual words */
+};
 
 extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,
     wl_convert_command, wl_list_command, wl_show_command, wl_check_command, wl_record_command,
@@ -38,6 +67,22 @@ extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_i
 
 /* Parses the arguments that follow the command's name, and runs it. */
 gboolean wl_command_run(const WlCommand *command, char **argv, GError **error);
+
+/* The value of one of the command's flags: "" for a switch, and NULL if it is not given. */
+const char *wl_arguments_flag(const WlArguments *arguments, const char *name);
+
+/* The values of a flag that repeats, or NULL. */
+const char *const *wl_arguments_flag_values(const WlArguments *arguments, const char *name);
+
+/* The command in one spelling, from its name on, without what changes no result: -o, --json, --csv
+ * and the shared flags. */
+GStrv wl_arguments_words(const WlArguments *arguments);
+
+/* Words as a line for a POSIX shell, quoted where they need it. */
+char *wl_shell_line(const char *program, const char *const *words);
+
+/* wl_arguments_words() as such a line, from "wirelag" on. */
+char *wl_arguments_command_line(const WlArguments *arguments);
 
 /* Adds the options that were given to a request. */
 gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request,

@@ -31,9 +31,9 @@ static gboolean choose_target(const WlArguments *arguments, int *target, GError 
             error,
             "%s: convert writes plain text; give -o a plain name, and compress the file afterwards",
             arguments->output);
-    if (arguments->to)
-        return WL_CHOOSE_ROW(arguments->to, TARGETS, "format", target, error) ||
-               wl_blame(error, "--to: ");
+    const char *to = wl_arguments_flag(arguments, "to");
+    if (to)
+        return WL_CHOOSE_ROW(to, TARGETS, "format", target, error) || wl_blame(error, "--to: ");
     for (*target = 0; *target < (int)G_N_ELEMENTS(TARGETS); (*target)++)
         if (g_str_has_suffix(arguments->output, TARGETS[*target].extension))
             return TRUE;
@@ -85,6 +85,11 @@ static gboolean convert(const WlArguments *arguments, GError **error)
     return TRUE;
 }
 
+static const WlFlag FLAGS[] = {
+    {"to", "FORMAT", "goal or simgrid (default: by the output's extension)", FALSE},
+    {0},
+};
+
 const WlCommand wl_convert_command = {
     "convert",
     "TRACE",
@@ -96,4 +101,5 @@ const WlCommand wl_convert_command = {
     "  wirelag convert app.wlt -o app.goal\n  wirelag convert traces.otf2 --to simgrid -o "
     "app.txt\n",
     .run = convert,
+    .flags = FLAGS,
 };

@@ -124,13 +124,15 @@ static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
     wl_table_append_text(totals, g_string_append(text, *description ? "\n\n" : ""));
     wl_prices_add_bill(row, text, cluster);
     wl_node_add_tree(row, text, system);
-    if (!wl_node_add_paths(row, text, cluster, arguments->from, arguments->to, error) ||
+    if (!wl_node_add_paths(row, text, cluster, wl_arguments_flag(arguments, "from"),
+                           wl_arguments_flag(arguments, "to"), error) ||
         (arguments->output && !draw_node(arguments, system, text, error)))
         return FALSE;
     g_autoptr(json_t) shown = shorten_values(json_object_get(row, "settings"));
     g_autoptr(WlTable) values = wl_table_new(shown);
     WL_TABLE_ADD(values, SETTING_COLUMNS);
-    if (!arguments->output && !arguments->from && !arguments->to)
+    if (!arguments->output && !wl_arguments_flag(arguments, "from") &&
+        !wl_arguments_flag(arguments, "to"))
         wl_table_append_text(values, g_string_append_c(text, '\n'));
     wl_print_answer(arguments, document, text->str);
     return TRUE;
@@ -209,7 +211,7 @@ static gboolean show(const WlArguments *arguments, GError **error)
         (has_ending(arguments->output, ".svg") || has_ending(arguments->output, ".png")))
         return wl_refuse(error,
                          "only a system can be drawn; give -o FILE.cfg to copy the file out");
-    if (arguments->from || arguments->to)
+    if (wl_arguments_flag(arguments, "from") || wl_arguments_flag(arguments, "to"))
         return wl_refuse(error,
                          "--from and --to apply only when a system is printed; leave them out");
     for (WlOption option = 0; option < WL_OPTIONS; option++)
@@ -231,6 +233,13 @@ static gboolean show(const WlArguments *arguments, GError **error)
     return TRUE;
 }
 
+static const WlFlag FLAGS[] = {
+    {"from", "PLACE", "Prints the paths from there: socket0, accelerator3, nic1 or node1.socket0",
+     FALSE},
+    {"to", "PLACE", "Prints the paths to there", FALSE},
+    {0},
+};
+
 const WlCommand wl_show_command = {
     "show",
     "NAME",
@@ -247,4 +256,7 @@ const WlCommand wl_show_command = {
     "  wirelag show ib-hdr -o our-quote.cfg\n"
     "  wirelag show link:ib-hdr\n",
     .run = show,
+    .flags = FLAGS,
+    .output_help =
+        "Copies the file out to FILE.cfg, or draws the node in FILE.svg, FILE.png or a folder",
 };

@@ -25,18 +25,21 @@ static gboolean write_files(const WlArguments *arguments, const Answer *answer, 
 {
     GArray *figures = answer->figures;
     guint others = figures->len;
-    g_autoptr(json_t) runs =
-        arguments->timeline ? wl_results_from_study(answer->study, "run") : NULL;
-    if (runs && !wl_timeline_write(arguments->timeline, answer->study, runs, figures, error))
+    g_autoptr(json_t) runs = wl_arguments_flag(arguments, "timeline")
+                                 ? wl_results_from_study(answer->study, "run")
+                                 : NULL;
+    if (runs && !wl_timeline_write(wl_arguments_flag(arguments, "timeline"), answer->study, runs,
+                                   figures, error))
         return FALSE;
-    if (arguments->timeline && figures->len == others)
+    if (wl_arguments_flag(arguments, "timeline") && figures->len == others)
         wl_print_remark(
             "note: ",
             "there is no Gantt plot, which holds at most " G_STRINGIFY(
                 WL_GANTT_MOST_PANELS) " rows of " G_STRINGIFY(WL_GANTT_MOST_LANES) " threads");
     if (arguments->output)
         return wl_folder_write(arguments->output, answer->document, answer->sheet, figures, error);
-    g_autofree char *stem = figures->len ? g_strconcat(arguments->timeline, ".gantt", NULL) : NULL;
+    g_autofree char *stem =
+        figures->len ? g_strconcat(wl_arguments_flag(arguments, "timeline"), ".gantt", NULL) : NULL;
     return !stem || wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);
 }
 
@@ -50,8 +53,9 @@ static gboolean deliver(const WlArguments *arguments, const Answer *answer, GErr
     g_autofree char *text = is_for_people(arguments) ? wl_sheet_text(answer->sheet) : NULL;
     gboolean fine = write_files(arguments, answer, error);
     wl_print_answer(arguments, answer->document, text);
-    if (fine && text && arguments->timeline)
-        (void)printf("\nThe timeline is in %s; open it in Perfetto\n", arguments->timeline);
+    if (fine && text && wl_arguments_flag(arguments, "timeline"))
+        (void)printf("\nThe timeline is in %s; open it in Perfetto\n",
+                     wl_arguments_flag(arguments, "timeline"));
     if (fine && text && arguments->output)
         (void)printf("\nThe plots, results and report.html are in %s\n", arguments->output);
     return fine;
@@ -168,7 +172,7 @@ static gboolean run_scenario(const WlArguments *arguments, GError **error)
         !wl_scenario_plan(scenario, options, error))
         return FALSE;
     const WlScenarioPart *part = scenario->parts->pdata[0];
-    if (arguments->timeline && scenario->parts->len + part->cases->len > 2)
+    if (wl_arguments_flag(arguments, "timeline") && scenario->parts->len + part->cases->len > 2)
         return wl_refuse(error, "--timeline shows one study, and this scenario has several; choose "
                                 "a part that has no cases with --part, or use bench or replay");
     if (!make_runs(arguments, scenario, NULL, error))
@@ -188,6 +192,8 @@ const WlCommand wl_bench_command = {
     "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
     "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
     .run = bench,
+    .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
+    .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };
 
 const WlCommand wl_explain_command = {
@@ -201,6 +207,8 @@ const WlCommand wl_explain_command = {
     "  wirelag explain latency --on ib-hdr --sizes 8,1MiB -o out/explain\n"
     "  wirelag explain remote-read --on 10gbe --progress spin,poll:10us,interrupt\n",
     .run = explain,
+    .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
+    .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };
 
 const WlCommand wl_replay_command = {
@@ -214,6 +222,9 @@ const WlCommand wl_replay_command = {
     "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
     "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
     .run = replay,
+    .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
+    .unlisted = WL_OPTION_BIT(WL_OPTION_SIZES) | WL_OPTION_BIT(WL_OPTION_ITERATIONS) |
+                WL_OPTION_BIT(WL_OPTION_SUITE),
 };
 
 const WlCommand wl_run_command = {
@@ -227,4 +238,5 @@ const WlCommand wl_run_command = {
     "  wirelag run networks -o out/networks\n"
     "  wirelag run my-study.cfg --nodes 256\n",
     .run = run_scenario,
+    .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
 };

@@ -101,4 +101,6 @@ const WlCommand wl_tune_command = {
     "  wirelag tune allreduce --on ib-hdr --nodes 4,16 --ppn 8 -o rules.conf\n"
     "  wirelag tune bcast reduce --on ib-edr --mpi intel-2021 --ppn 8 -o adjust.sh\n",
     .run = tune,
+    .shared = WL_TAKES_JOBS,
+    .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };
