@@ -1,0 +1,23 @@
+/* Predicts measured points, by simulating each as its tool ran it. */
+#pragma once
+#include "import/measurement.h"
+#include "study/study.h"
+
+typedef struct {
+    /* One system in `on`. It may have mpi, env, env-file, set, load, model, progress, path and seed
+     * too, and suite, memory and algorithm, which replace what the points say. */
+    const WlRequest *request;
+    guint threads;
+    GPtrArray *warnings;    /* gains the runs' warnings; may be NULL */
+    WlStudyWatcher watcher; /* may be NULL */
+    void *context;
+} WlPredictor;
+
+/* Sets times[i] to the simulated counterpart of points[i].time. The points may be any selection,
+ * in any order. `changes` is NULL, or a NULL-terminated list of KEY=VALUE as for --set, env.NAME
+ * too, which replace the request's own values of those keys.
+ *
+ * A point whose tool runs on NCCL or bare verbs gets that library in place of the system's, unless
+ * the system's is of that kind already. Calls share nothing, so several may run at once. */
+gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
+                    guint count, double *times, GError **error);
