@@ -55,8 +55,12 @@ GStrv wl_catalogue_names(const char *kind)
 {
     g_autofree char *folder = g_strconcat("/", folder_of(kind), "/", NULL);
     GStrv names = g_resource_enumerate_children(wl_bundle_get_resource(), folder, 0, NULL);
-    for (char **name = names; *name; name++)
-        (*name)[strlen(*name) - strlen(".cfg")] = '\0';
+    char **kept = names;
+    for (char **name = names; *name; name++) {
+        g_autofree char *child = g_steal_pointer(name);
+        if (g_str_has_suffix(child, ".cfg"))
+            *kept++ = g_strndup(child, strlen(child) - strlen(".cfg"));
+    }
     qsort(names, g_strv_length(names), sizeof *names, compare_names);
     return names;
 }
@@ -68,7 +72,8 @@ gboolean wl_catalogue_is_bundled(const char *path)
 
 char *wl_path_beside(const char *beside, const char *path)
 {
-    if (!beside || g_path_is_absolute(path) || !strchr(beside, '/'))
+    if (!beside || g_path_is_absolute(path) || wl_catalogue_is_bundled(path) ||
+        !strchr(beside, '/'))
         return g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(beside);
     return g_build_filename(folder, path, NULL);
@@ -153,4 +158,26 @@ char *wl_catalogue_read(const char *path, GError **error)
         return NULL;
     }
     return g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+gboolean wl_catalogue_unpack(const char *path, const char *folder, GError **error)
+{
+    g_autofree char *inner = g_strconcat("/", path + strlen(BUNDLED), NULL);
+    g_auto(GStrv) names = g_resource_enumerate_children(wl_bundle_get_resource(), inner, 0, NULL);
+    if (!names)
+        return wl_refuse(error, "%s: no such bundled folder; check its name", path);
+    for (char **name = names; *name; name++) {
+        g_autofree char *from = g_build_filename(inner, *name, NULL);
+        g_autofree char *to = g_build_filename(folder, *name, NULL);
+        g_autoptr(GBytes) bytes = g_resource_lookup_data(wl_bundle_get_resource(), from, 0, NULL);
+        g_autoptr(GError) cause = NULL;
+        if (bytes && !g_file_set_contents_full(to, g_bytes_get_data(bytes, NULL),
+                                               (gssize)g_bytes_get_size(bytes),
+                                               G_FILE_SET_CONTENTS_NONE, 0600, &cause)) {
+            wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot unpack %s: %s; set TMPDIR", path,
+                         cause->message);
+            return FALSE;
+        }
+    }
+    return TRUE;
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/catalogue.h"
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/scan.h"
@@ -163,6 +164,8 @@ static void refuse_file(const char *path, GError **error)
 
 WlWorkload *wl_trace_read(const char *path, GError **error)
 {
+    if (wl_catalogue_is_bundled(path))
+        return wl_trace_read_bundled(path, error);
     g_autofree char *file =
         g_file_test(path, G_FILE_TEST_IS_DIR) ? trace_in_folder(path, error) : g_strdup(path);
     if (!file)

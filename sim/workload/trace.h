@@ -32,6 +32,9 @@ extern const WlTraceFormat wl_otf2_format, wl_goal_format, wl_simgrid_format, wl
 /* Reads a trace given by its anchor or index, one of its per-rank files, or its folder. */
 WlWorkload *wl_trace_read(const char *path, GError **error);
 
+/* What that does for a folder that is compiled in: "bundled:scenarios/traces/lammps-melt.wlt". */
+WlWorkload *wl_trace_read_bundled(const char *path, GError **error);
+
 /* Whether a path is a folder, or a file that starts as a trace does. */
 gboolean wl_trace_is_one(const char *path);
 
