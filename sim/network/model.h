@@ -44,6 +44,7 @@ struct WlNetworkModel {
     void *(*create)(WlNetwork *network);
     void (*destroy)(void *state);
     WlHandler carry; /* takes the state and a parcel whose latency has passed */
+    gboolean adds_usage; /* it tells `usage` of each hop itself, as its routes are its own */
 };
 
 struct WlNetwork {
@@ -56,6 +57,7 @@ struct WlNetwork {
     WlTime *engines_free; /* by card, sending then receiving; NULL if NICs have no gap */
     WlEventKind head_event, carry_event, deliver_event;
     double *carried;
+    WlUsage *usage; /* NULL unless it is watched */
     struct {
         WlHandler arrived;
         void *context;

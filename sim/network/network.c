@@ -84,6 +84,19 @@ static inline double size_as_flow(WlCluster *cluster, const WlConnection *connec
                : MAX(inside, outside) / connection->cost;
 }
 
+static void add_usage(const WlNetwork *network, const WlConnection *connection, double bytes)
+{
+    const WlCluster *cluster = network->cluster;
+    if (network->model->adds_usage || connection->way.via != WL_VIA_FABRIC)
+        return;
+    WlPath path;
+    wl_connection_path(network, connection, &path);
+    for (const WlHop *hop = path.hops; hop < path.hops + path.length; hop++)
+        if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
+            wl_usage_add(network->usage, hop->resource - cluster->first_link, connection->client,
+                         connection->way.from, connection->way.to, bytes * hop->weight);
+}
+
 WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
 {
     const WlSystem *system = network->cluster->system;
@@ -97,6 +110,8 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
 
     guint32 index = find_connection(network, transfer, transfer->is_background ? 0 : (double)size);
     WlConnection *connection = wl_connection(network, index);
+    if (G_UNLIKELY(network->usage))
+        add_usage(network, connection, (double)size);
     double as_flow = size_as_flow(network->cluster, connection, bytes, (double)size);
     guint32 parcel = wl_pool_take(&network->parcels);
     *wl_parcel(network, parcel) = (WlParcel){
@@ -151,6 +166,8 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel)
     guint32 cookie = wl_parcel(network, parcel)->cookie;
     WlConnection *connection = wl_connection(network, index);
     guint32 client = connection->client;
+    if (G_UNLIKELY(network->usage))
+        network->usage->ended = wl_engine_now(network->engine);
     if (--connection->parcels == 0)
         end_connection(network, index);
     wl_pool_give(&network->parcels, parcel);
@@ -194,6 +211,11 @@ guint32 wl_network_add_client(WlNetwork *network, WlHandler arrived, void *conte
     network->clients[network->client_count].arrived = arrived;
     network->clients[network->client_count].context = context;
     return network->client_count++;
+}
+
+void wl_network_watch(WlNetwork *network, WlUsage *usage)
+{
+    network->usage = usage;
 }
 
 void wl_network_free(WlNetwork *network)

@@ -5,6 +5,7 @@
  * order in which they were sent. */
 #pragma once
 #include "engine/engine.h"
+#include "network/usage.h"
 #include "system/cluster.h"
 
 typedef struct WlNetwork WlNetwork;
@@ -45,6 +46,9 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
                           double *carried);
 void wl_network_free(WlNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlNetwork, wl_network_free)
+
+/* From now on, adds what crosses each link to `usage`, which it borrows. NULL ends that. */
+void wl_network_watch(WlNetwork *network, WlUsage *usage);
 
 #define WL_MOST_CLIENTS 64
 
