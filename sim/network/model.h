@@ -44,7 +44,6 @@ struct WlNetworkModel {
     void *(*create)(WlNetwork *network);
     void (*destroy)(void *state);
     WlHandler carry; /* takes the state and a parcel whose latency has passed */
-    gboolean adds_usage; /* it tells `usage` of each hop itself, as its routes are its own */
 };
 
 struct WlNetwork {
@@ -57,7 +56,8 @@ struct WlNetwork {
     WlTime *engines_free; /* by card, sending then receiving; NULL if NICs have no gap */
     WlEventKind head_event, carry_event, deliver_event;
     double *carried;
-    WlUsage *usage; /* NULL unless it is watched */
+    WlUsage *usage;            /* NULL unless it is watched */
+    gboolean model_adds_usage; /* set by a model that tells `usage` of each hop itself */
     struct {
         WlHandler arrived;
         void *context;

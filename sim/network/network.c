@@ -87,7 +87,7 @@ static inline double size_as_flow(WlCluster *cluster, const WlConnection *connec
 static void add_usage(const WlNetwork *network, const WlConnection *connection, double bytes)
 {
     const WlCluster *cluster = network->cluster;
-    if (network->model->adds_usage || connection->way.via != WL_VIA_FABRIC)
+    if (network->model_adds_usage || connection->way.via != WL_VIA_FABRIC)
         return;
     WlPath path;
     wl_connection_path(network, connection, &path);
