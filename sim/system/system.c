@@ -104,8 +104,9 @@ static const char *complete(WlSystem *system, GError **error)
     if (faulty)
         return faulty;
 
-    if (!wl_topology_check_name(system->fabric.topology, error))
-        return "fabric.topology";
+    faulty = wl_topology_choose(system, error);
+    if (faulty)
+        return faulty;
     if (!wl_progress_parse(&mpi->progress, error))
         return "mpi.progress";
     if (!read_speeds(system, error))

@@ -65,7 +65,16 @@ typedef struct {
     WlTime reduce_latency;
 } WlSwitch;
 
-enum { WL_ROUTE_D_MOD_K, WL_ROUTE_ECMP };
+enum {
+    WL_ROUTE_AUTO,
+    WL_ROUTE_D_MOD_K,
+    WL_ROUTE_ECMP,
+    WL_ROUTE_DIMENSION_ORDER,
+    WL_ROUTE_MINIMAL,
+    WL_ROUTE_SPRAY, /* from here on, packets choose routes one by one */
+    WL_ROUTE_VALIANT,
+    WL_ROUTE_ADAPTIVE,
+};
 
 typedef struct {
     const char *topology;
@@ -73,6 +82,9 @@ typedef struct {
     guint32 leaf_ports; /* 0: from the switch's ports */
     double oversubscription;
     double rate_lag;
+    guint32 levels, planes; /* 0: auto */
+    const char *routing_name;
+    const struct WlShape *shape; /* derived, as is `routing`, which is never auto */
     int routing;
     const char *management;
     const WlConfig *hosts;

@@ -64,8 +64,13 @@ static const WlSetting FABRIC_ROWS[] = {
      .help = "A fat tree's taper: a leaf's bandwidth down over its bandwidth up"},
     COUNT("fabric.leaf_ports", fabric.leaf_ports, "auto", 1, 65536,
           "A fat-tree leaf's ports that face nodes; auto is all that the taper allows"),
-    CHOICE("fabric.routing", fabric.routing, "d-mod-k", WORDS("d-mod-k", "ecmp"),
-           "Chooses among shortest paths: by destination, or by a hash of both ends"),
+    COUNT("fabric.levels", fabric.levels, "auto", 2, 4,
+          "A fat tree's levels of switches; auto is as few as its size needs"),
+    COUNT("fabric.planes", fabric.planes, "auto", 1, 64,
+          "A multi-plane fabric's separate trees; auto is one for each NIC, and at least two"),
+    TEXT("fabric.routing", fabric.routing_name, "auto",
+         "d-mod-k, ecmp, spray, dimension-order, minimal, valiant or adaptive; auto is the "
+         "topology's usual"),
     {"fabric.rate_lag", WL_SETTING_NUMBER, AT(fabric.rate_lag), "0.005", 0, 0.1,
      .help = "In a crowd of flows, the part of a message's time for which a change's far effects "
              "may wait; 0 is exact"},

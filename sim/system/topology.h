@@ -1,35 +1,67 @@
 /* The fabric's cables and switches, and the routes through them.
  *
- * A port is one NIC's place on the fabric: node * NICs a node + NIC. A link is one direction of a
- * cable. A new topology is one file that fills this struct, and one row in topology.c. */
+ * A port is one NIC's place on the fabric: node * NICs a node + NIC. Links 2c and 2c + 1 are the
+ * two directions of cable c. A vertex is an endpoint (a port, or in a graph a whole node) or a
+ * switch. A new topology is one file in fabric/ that defines a WlShape, and one row in topology.c.
+ *
+ * Routing may fill caches, so a topology belongs to one thread. */
 #pragma once
 #include "system/system.h"
 
-#define WL_LONGEST_ROUTE 60
+#define WL_LONGEST_ROUTE 200
+#define WL_MOST_TIERS 30
 
 typedef struct WlTopology WlTopology;
+typedef struct WlShape WlShape;
+typedef struct WlDamage WlDamage;
 
 struct WlTopology {
+    const WlSystem *system;
+    const WlShape *shape;
     guint32 nodes;
-    guint32 switches;
+    guint32 switches; /* to be bought: one vertex may stand for a chassis of several */
     guint32 cables;
     guint32 links;
-    char *summary; /* for people */
-    guint64 seed;  /* of hashed routes */
+    guint32 first_switch; /* the vertices below it are endpoints */
+    guint32 vertices;     /* in a tree, a higher level has higher numbers */
+    guint32 lanes;        /* how many cables share one port's bandwidth and price; mostly 1 */
+    guint32 networks;     /* port p reaches only those equal to it modulo this; mostly 1 */
+    guint32 pools;        /* see fabric/shape.h */
+    int routing;          /* WL_ROUTE_..., and never WL_ROUTE_AUTO */
+    gboolean has_detours; /* whether a drawn detour differs from a minimal route */
+    guint32 tier_count;
+    char *tier_names[WL_MOST_TIERS]; /* tier 0 is the links of endpoints */
+    char *summary;                   /* for people */
+    guint64 seed;                    /* of hashed routes */
+    WlDamage *damage;                /* NULL if nothing is slowed or removed */
 
     void (*describe)(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency);
 
-    /* Writes the links from one node's port to another's, and returns how many. A switch stands
-     * between each two. May fill a cache, so a topology belongs to one thread. */
+    /* Writes the links of the pair of ports' one fixed route, and returns how many. A switch stands
+     * between each two. Under Valiant routing it is a detour. */
     guint32 (*route)(WlTopology *topology, guint32 from, guint32 to, guint32 *links);
+
+    /* See wl_topology_draw_route(). */
+    guint32 (*draw)(WlTopology *topology, guint32 from, guint32 to, guint64 draw, gboolean detour,
+                    guint32 *links);
 
     /* For people. */
     char *(*name)(const WlTopology *topology, guint32 link);
-
-    void (*clear)(WlTopology *topology); /* may be NULL */
 };
 
-gboolean wl_topology_check_name(const char *name, GError **error);
+/* Sets fabric->shape and fabric->routing from their names. Returns the key at fault, or NULL. */
+const char *wl_topology_choose(WlSystem *system, GError **error);
+
+/* Whether the fabric has that topology, given by its usual name. */
+gboolean wl_fabric_is(const WlFabric *fabric, const char *topology);
+
+const char *wl_routing_name(int routing);
+
+/* Whether one message's packets take several routes. */
+static inline gboolean wl_routing_scatters(int routing)
+{
+    return routing >= WL_ROUTE_SPRAY;
+}
 
 /* A topology with room for a job of that many nodes. It borrows the system. */
 WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *warnings,
@@ -37,13 +69,30 @@ WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *wa
 void wl_topology_free(WlTopology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTopology, wl_topology_free)
 
-/* A number for choosing among a pair of ports' equal routes, as fabric.routing says. */
-guint32 wl_topology_spread(const WlTopology *topology, const WlFabric *fabric, guint32 from,
-                           guint32 to);
+/* The vertices that a link leaves and enters. */
+void wl_topology_ends(const WlTopology *topology, guint32 link, guint32 *from, guint32 *to);
 
-/* The name of link 2p, which leaves port p, or 2p + 1, which enters it. */
-char *wl_topology_name_port_link(const WlSystem *system, guint32 link, const char *far_end);
+/* As route(), but one of the minimal routes, chosen by the random number `draw`; or with `detour`,
+ * a route through a random intermediate (Valiant). Successive numbers give different routes. */
+static inline guint32 wl_topology_draw_route(WlTopology *topology, guint32 from, guint32 to,
+                                             guint64 draw, gboolean detour, guint32 *links)
+{
+    return topology->draw(topology, from, to, draw, detour, links);
+}
 
-/* Each takes wl_topology_new()'s arguments. */
-typedef WlTopology *WlTopologyBuilder(const WlSystem *, guint32, GPtrArray *, GError **);
-WlTopologyBuilder wl_single_switch_new, wl_fat_tree_new, wl_graph_topology_new;
+/* The port at which a route from `from` to `to` ends: `to`, unless that is in another plane. */
+static inline guint32 wl_topology_meet(const WlTopology *topology, guint32 from, guint32 to)
+{
+    return to - to % topology->networks + from % topology->networks;
+}
+
+guint32 wl_topology_tier(const WlTopology *topology, guint32 link);
+
+/* The node that `node` sends to in this topology's worst permutation of the first `nodes`. */
+guint32 wl_topology_adversary(const WlTopology *topology, guint32 nodes, guint32 node);
+
+/* Whether the link has not been removed. No route uses one that has. */
+gboolean wl_topology_is_live(const WlTopology *topology, guint32 link);
+
+/* For people, and for naming failures. */
+char *wl_topology_name_vertex(const WlTopology *topology, guint32 vertex);

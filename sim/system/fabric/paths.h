@@ -1,0 +1,35 @@
+/* Shortest paths over any topology's live links, found by search. Only switches forward.
+ *
+ * Distances to a vertex are found when it is first a destination. Endpoints with one cable share
+ * those of their switch. */
+#pragma once
+#include "system/topology.h"
+
+#define WL_FAR_AWAY G_MAXUINT8
+
+typedef struct {
+    guint32 link, vertex;
+} WlExit;
+
+typedef struct {
+    guint32 first_switch, vertices;
+    guint32 *first_exit; /* by vertex, and one more: where its links start in `exits` */
+    WlExit *exits;
+    guint8 **distances; /* by destination, then by switch */
+} WlPaths;
+
+WlPaths *wl_paths_new(const WlTopology *topology);
+void wl_paths_free(WlPaths *paths);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlPaths, wl_paths_free)
+
+/* The links on a shortest path between two vertices; WL_FAR_AWAY if no route is short enough. */
+guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to);
+
+/* Writes the links of a shortest path, which must exist, and returns how many. Where several links
+ * lead nearer, the next digit of `spread` chooses. Sets *choices, unless it is NULL, to how many
+ * values of `spread` it tells apart. */
+guint32 wl_paths_route(WlPaths *paths, guint32 from, guint32 to, guint64 spread, guint32 *links,
+                       double *choices);
+
+/* Refuses a fabric in which some endpoint cannot reach another, and names the nodes cut off. */
+gboolean wl_paths_check(WlPaths *paths, const WlTopology *topology, GError **error);
