@@ -23,7 +23,8 @@ CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
 TEST_SOURCES := $(sort $(wildcard tests/*.c))
 TEST_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(TEST_SOURCES))
-BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg scenarios/*.cfg scenarios/traces/*/*))
+BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/* scenarios/lessons/*.cfg \
+	scenarios/*.cfg scenarios/traces/*/*))
 ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c)
 SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "report/folder.h"
+#include "cli/page.h"
 #include "report/inspection.h"
 #include "workload/trace.h"
 
@@ -24,8 +24,7 @@ static gboolean inspect(const WlArguments *arguments, GError **error)
     g_autoptr(WlSheet) sheet = wl_inspection_sheet(&inspection, document);
     if (arguments->output) {
         g_autoptr(GArray) figures = wl_inspection_figures(&inspection, document);
-        if (!wl_folder_prepare(arguments->output, error) ||
-            !wl_folder_write(arguments->output, document, sheet, figures, error))
+        if (!wl_write_report(arguments, document, sheet, figures, error))
             return FALSE;
     }
     g_autofree char *text = wl_sheet_text(sheet);

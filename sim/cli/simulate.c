@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/warnings.h"
 #include "cli/command.h"
+#include "cli/page.h"
 #include "cli/progress_bar.h"
 #include "report/explanation.h"
-#include "report/folder.h"
 #include "report/gantt.h"
 #include "report/results.h"
 #include "report/story.h"
@@ -15,7 +15,7 @@
 
 typedef struct {
     const json_t *document;
-    const WlSheet *sheet; /* NULL if nobody will read it */
+    WlSheet *sheet;       /* NULL if nobody will read it */
     GArray *figures;      /* for -o */
     const WlStudy *study; /* for a timeline */
 } Answer;
@@ -37,7 +37,7 @@ static gboolean write_files(const WlArguments *arguments, const Answer *answer, 
             "there is no Gantt plot, which holds at most " G_STRINGIFY(
                 WL_GANTT_MOST_PANELS) " rows of " G_STRINGIFY(WL_GANTT_MOST_LANES) " threads");
     if (arguments->output)
-        return wl_folder_write(arguments->output, answer->document, answer->sheet, figures, error);
+        return wl_write_report(arguments, answer->document, answer->sheet, figures, error);
     g_autofree char *stem =
         figures->len ? g_strconcat(wl_arguments_flag(arguments, "timeline"), ".gantt", NULL) : NULL;
     return !stem || wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);

@@ -1,5 +1,6 @@
 #include "report/canvas.h"
 
+#include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <math.h>
 #include <pango/pangocairo.h>
@@ -23,8 +24,19 @@ guint32 wl_series_colour(guint index)
 
 static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place)
 {
-    PangoLayout *layout = pango_cairo_create_layout(canvas);
-    pango_context_set_round_glyph_positions(pango_layout_get_context(layout), FALSE);
+    PangoContext *context = pango_font_map_create_context(pango_cairo_font_map_get_default());
+    /* Without hinting, text is as wide in every format, and as wide as it was measured. */
+    cairo_font_options_t *options = cairo_font_options_create();
+    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    pango_cairo_context_set_font_options(context, options);
+    cairo_font_options_destroy(options);
+    pango_context_set_round_glyph_positions(context, FALSE);
+    if (canvas)
+        pango_cairo_update_context(canvas, context);
+    PangoLayout *layout = pango_layout_new(context);
+    g_object_unref(context);
     PangoFontDescription *font =
         pango_font_description_from_string(place.bold ? "Sans Bold" : "Sans");
     pango_font_description_set_absolute_size(font, (place.size > 0 ? place.size : USUAL_TEXT_SIZE) *
@@ -50,6 +62,23 @@ void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place)
     cairo_move_to(canvas, place.x - place.align * width, place.y - height / 2.0);
     pango_cairo_show_layout(canvas, layout);
     cairo_new_path(canvas);
+}
+
+void wl_canvas_upright_text(cairo_t *canvas, const char *text, double x, double y, double room)
+{
+    cairo_save(canvas);
+    cairo_translate(canvas, x, y);
+    cairo_rotate(canvas, -G_PI / 2);
+    wl_canvas_text(canvas, text, (WlTextPlace){.align = 0.5, .room = room});
+    cairo_restore(canvas);
+}
+
+char *wl_canvas_quantity(double value, WlQuantity quantity)
+{
+    g_autofree char *plain = wl_quantity_format(value, quantity);
+    GString *text = g_string_new(plain);
+    g_string_replace(text, " us", " µs", 1);
+    return g_string_free(text, FALSE);
 }
 
 double wl_canvas_text_width(cairo_t *canvas, const char *text)
@@ -78,11 +107,15 @@ WlPicture wl_picture_draw(const char *title, const char *subtitle, double height
 {
     GByteArray *svg = g_byte_array_new();
     GByteArray *png = g_byte_array_new();
+    GByteArray *pdf = g_byte_array_new();
     cairo_surface_t *surfaces[] = {
         cairo_svg_surface_create_for_stream(append_bytes, svg, WL_PLOT_WIDTH, height),
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(WL_PLOT_WIDTH * PNG_SCALE),
                                    (int)(height * PNG_SCALE)),
+        cairo_pdf_surface_create_for_stream(append_bytes, pdf, WL_PLOT_WIDTH, height),
     };
+    /* Without a date, the same results give the same file. */
+    cairo_pdf_surface_set_metadata(surfaces[2], CAIRO_PDF_METADATA_CREATE_DATE, "");
     cairo_surface_set_device_scale(surfaces[1], PNG_SCALE, PNG_SCALE);
     for (gsize i = 0; i < G_N_ELEMENTS(surfaces); i++) {
         cairo_t *canvas = cairo_create(surfaces[i]);
@@ -99,23 +132,30 @@ WlPicture wl_picture_draw(const char *title, const char *subtitle, double height
         cairo_destroy(canvas);
     }
     cairo_surface_write_to_png_stream(surfaces[1], append_bytes, png);
-    cairo_surface_finish(surfaces[0]);
-    cairo_surface_destroy(surfaces[0]);
-    cairo_surface_destroy(surfaces[1]);
-    return (WlPicture){g_byte_array_free_to_bytes(svg), g_byte_array_free_to_bytes(png)};
+    for (gsize i = 0; i < G_N_ELEMENTS(surfaces); i++) {
+        cairo_surface_finish(surfaces[i]);
+        cairo_surface_destroy(surfaces[i]);
+    }
+    return (WlPicture){g_byte_array_free_to_bytes(svg), g_byte_array_free_to_bytes(png),
+                       g_byte_array_free_to_bytes(pdf)};
 }
 
 void wl_picture_clear(WlPicture *picture)
 {
     g_bytes_unref(picture->svg);
     g_bytes_unref(picture->png);
+    g_bytes_unref(picture->pdf);
+}
+
+double wl_canvas_round_step(double rough)
+{
+    double decade = pow(10, floor(log10(rough)));
+    return decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
 }
 
 double wl_canvas_tick_step(double length)
 {
-    double rough = MAX(length, 5) / 5;
-    double decade = pow(10, floor(log10(rough)));
-    return decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
+    return wl_canvas_round_step(MAX(length, 5) / 5);
 }
 
 void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour)

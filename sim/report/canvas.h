@@ -1,4 +1,4 @@
-/* What all plots share: text, colours, and writing one drawing as SVG and PNG. */
+/* What all plots share: text, colours, and writing one drawing as SVG, PNG and PDF. */
 #pragma once
 #include <cairo.h>
 
@@ -20,6 +20,7 @@
 typedef struct {
     GBytes *svg;
     GBytes *png;
+    GBytes *pdf;
 } WlPicture;
 
 typedef void (*WlDraw)(cairo_t *canvas, const void *subject, double height);
@@ -45,9 +46,20 @@ typedef struct {
 
 /* Shows plain text, never markup, in the present colour. */
 void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place);
+
+/* The same, reading upwards, with its middle at x and y. */
+void wl_canvas_upright_text(cairo_t *canvas, const char *text, double x, double y, double room);
+
+/* `canvas` may be NULL, before there is one. */
 double wl_canvas_text_width(cairo_t *canvas, const char *text);
 
+/* As wl_quantity_format(), but with µs. */
+char *wl_canvas_quantity(double value, WlQuantity quantity);
+
 void wl_canvas_line(cairo_t *canvas, double x0, double y0, double x1, double y1);
+
+/* The least step of 1, 2 or 5 times a power of ten that is at least that long. */
+double wl_canvas_round_step(double rough);
 
 /* A round step that cuts a linear axis of that length into about five. */
 double wl_canvas_tick_step(double length);

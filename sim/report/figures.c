@@ -165,6 +165,12 @@ GArray *wl_figures_new(void)
     return figures;
 }
 
+void wl_figures_add(GArray *figures, const char *name, const char *title, WlPicture picture)
+{
+    WlFigure figure = {g_intern_string(name), g_intern_string(title), picture};
+    g_array_append_val(figures, figure);
+}
+
 GArray *wl_figures_draw(const json_t *document)
 {
     g_autofree char *subtitle = wl_results_heading(document);

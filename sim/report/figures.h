@@ -13,5 +13,8 @@ typedef struct {
 GArray *wl_figures_new(void);
 GArray *wl_figures_draw(const json_t *document);
 
+/* Takes the picture. The name, of small letters, digits and -, and the title are interned. */
+void wl_figures_add(GArray *figures, const char *name, const char *title, WlPicture picture);
+
 /* The colour of a field that is one part of a stacked bar, at that place in it. */
 guint32 wl_figures_colour(const char *key, guint place);

@@ -35,7 +35,8 @@ static gboolean write_bytes(const char *stem, const char *ending, GBytes *bytes,
 gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error)
 {
     return write_bytes(stem, ".svg", picture->svg, error) &&
-           write_bytes(stem, ".png", picture->png, error);
+           write_bytes(stem, ".png", picture->png, error) &&
+           write_bytes(stem, ".pdf", picture->pdf, error);
 }
 
 /* Frees the text. */
@@ -50,6 +51,7 @@ static gboolean write_text(const char *folder, const char *name, char *text, GEr
  * for its results. */
 static void remove_stale_plots(const char *folder, const char *page)
 {
+    static const char *const endings[] = {".svg", ".png", ".pdf"};
     g_autofree char *path = g_build_filename(folder, "report.html", NULL);
     g_autofree char *old_page = NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
@@ -58,8 +60,9 @@ static void remove_stale_plots(const char *folder, const char *page)
     g_auto(GStrv) old = wl_html_figure_names(old_page);
     g_auto(GStrv) kept = wl_html_figure_names(page);
     for (char **name = old; *name; name++) {
-        for (int i = 0; i < 2 && !g_strv_contains((const char *const *)kept, *name); i++) {
-            g_autofree char *file = g_strconcat(folder, "/", *name, i ? ".png" : ".svg", NULL);
+        for (gsize i = 0;
+             i < G_N_ELEMENTS(endings) && !g_strv_contains((const char *const *)kept, *name); i++) {
+            g_autofree char *file = g_strconcat(folder, "/", *name, endings[i], NULL);
             (void)g_unlink(file);
         }
     }

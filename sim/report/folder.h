@@ -1,4 +1,4 @@
-/* What -o writes: results.json, results.csv, each plot as SVG and PNG, and report.html. */
+/* What -o writes: results.json, results.csv, each plot as SVG, PNG and PDF, and report.html. */
 #pragma once
 #include "report/page.h"
 
@@ -9,7 +9,7 @@ gboolean wl_folder_prepare(const char *folder, GError **error);
 gboolean wl_folder_write(const char *folder, const json_t *document, const WlSheet *sheet,
                          const GArray *figures, GError **error);
 
-/* Writes STEM.svg and STEM.png. */
+/* Writes STEM.svg, STEM.png and STEM.pdf. */
 gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error);
 
 /* The same promise for one file. */

@@ -1,60 +1,100 @@
-#include "report/sheet.h"
-
 #include <string.h>
 
-#define FIGURE_MARK "<img data-plot=\""
+#include "report/sheet_items.h"
+
 enum { PROSE_WIDTH = 80, LINE_WIDTH = 100 };
-
-typedef enum { TITLE, HEADING, LINE, PARAGRAPH, TABLE, FIGURE } Kind;
-
-typedef struct {
-    Kind kind;
-    char *text;     /* of a table, its heading or NULL; of a figure, its name */
-    WlTable *table; /* or NULL */
-} Item;
-
-/* The first item is the title. */
-struct WlSheet {
-    GArray *items;
-};
 
 static void clear_item(void *data)
 {
-    Item *item = data;
+    WlItem *item = data;
     g_free(item->text);
+    json_decref(item->data);
     if (item->table)
         wl_table_free(item->table);
 }
 
-static void add_item(WlSheet *sheet, Kind kind, const char *text, WlTable *table)
+static void add_item(WlSheet *sheet, WlItemKind kind, const char *text, WlTable *table)
 {
     g_autoptr(json_t) value = wl_json_text(text);
-    Item item = {kind, text ? wl_cell_format(value, WL_CELL_TEXT) : NULL, table};
+    WlItem item = {kind, text ? wl_cell_format(value, WL_CELL_TEXT) : NULL, table, NULL,
+                   sheet->is_page_only};
     g_array_append_val(sheet->items, item);
 }
 
 WlSheet *wl_sheet_new(const char *title)
 {
     WlSheet *sheet = g_new0(WlSheet, 1);
-    sheet->items = g_array_new(FALSE, FALSE, sizeof(Item));
+    sheet->items = g_array_new(FALSE, FALSE, sizeof(WlItem));
     g_array_set_clear_func(sheet->items, clear_item);
-    add_item(sheet, TITLE, title, NULL);
+    sheet->assumptions = json_object();
+    sheet->inputs = json_array();
+    add_item(sheet, WL_ITEM_TITLE, title, NULL);
     return sheet;
 }
 
 void wl_sheet_free(WlSheet *sheet)
 {
     g_array_unref(sheet->items);
+    json_decref(sheet->assumptions);
+    json_decref(sheet->inputs);
+    g_free(sheet->command);
     g_free(sheet);
+}
+
+G_GNUC_PRINTF(3, 0)
+static void add_formatted(WlSheet *sheet, WlItemKind kind, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    add_item(sheet, kind, text, NULL);
 }
 
 void wl_sheet_add_line(WlSheet *sheet, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    add_formatted(sheet, WL_ITEM_LINE, format, arguments);
+    va_end(arguments);
+}
+
+void wl_sheet_add_answer(WlSheet *sheet, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(sheet, WL_ITEM_ANSWER, format, arguments);
+    va_end(arguments);
+}
+
+void wl_sheet_add_assumption(WlSheet *sheet, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    add_item(sheet, LINE, text, NULL);
+    g_autoptr(json_t) value = wl_json_text(text);
+    g_autofree char *shown = wl_cell_format(value, WL_CELL_TEXT);
+    json_object_set_new(sheet->assumptions, shown, json_true());
+}
+
+json_t *wl_sheet_inputs(WlSheet *sheet)
+{
+    return sheet->inputs;
+}
+
+void wl_sheet_keep_to_page(WlSheet *sheet, gboolean page_only)
+{
+    sheet->is_page_only = page_only;
+}
+
+void wl_sheet_set_command(WlSheet *sheet, const char *command)
+{
+    if (!sheet->command)
+        sheet->command = g_utf8_make_valid(command, -1);
+}
+
+void wl_sheet_add_widget(WlSheet *sheet, const char *script, json_t *data)
+{
+    add_item(sheet, WL_ITEM_WIDGET, script, NULL);
+    g_array_index(sheet->items, WlItem, sheet->items->len - 1).data = json_incref(data);
 }
 
 void wl_sheet_add_paragraph(WlSheet *sheet, const char *text)
@@ -62,23 +102,23 @@ void wl_sheet_add_paragraph(WlSheet *sheet, const char *text)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         if (**line)
-            add_item(sheet, PARAGRAPH, g_strdelimit(*line, "\t\r", ' '), NULL);
+            add_item(sheet, WL_ITEM_PARAGRAPH, g_strdelimit(*line, "\t\r", ' '), NULL);
 }
 
 void wl_sheet_add_heading(WlSheet *sheet, const char *text)
 {
-    add_item(sheet, HEADING, text, NULL);
+    add_item(sheet, WL_ITEM_HEADING, text, NULL);
 }
 
 void wl_sheet_place_figure(WlSheet *sheet, const char *name)
 {
-    add_item(sheet, FIGURE, name, NULL);
+    add_item(sheet, WL_ITEM_FIGURE, name, NULL);
 }
 
 WlTable *wl_sheet_add_table(WlSheet *sheet, const char *heading, json_t *rows)
 {
     WlTable *table = wl_table_new(rows);
-    add_item(sheet, TABLE, heading, table);
+    add_item(sheet, WL_ITEM_TABLE, heading, table);
     return table;
 }
 
@@ -117,11 +157,6 @@ void wl_sheet_add_pairs(WlSheet *sheet, const char *heading, const json_t *pairs
     wl_sheet_add_list(sheet, heading, pairs, columns, G_N_ELEMENTS(columns));
 }
 
-static gboolean is_command(const Item *item)
-{
-    return item->kind == PARAGRAPH && *item->text == ' ';
-}
-
 static void append_wrapped(GString *text, const char *words, int room)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
@@ -139,111 +174,56 @@ static void append_wrapped(GString *text, const char *words, int room)
     g_string_append_c(text, '\n');
 }
 
-static gboolean stands_apart(const Item *item, const Item *before)
+static gboolean stands_apart(const WlItem *item, const WlItem *before)
 {
-    if (item->kind == LINE)
-        return before->kind == TABLE || before->kind == PARAGRAPH || before->kind == HEADING;
-    return !is_command(item) || !is_command(before);
+    if (item->kind == WL_ITEM_LINE)
+        return before->kind != WL_ITEM_TITLE && before->kind != WL_ITEM_LINE;
+    if (item->kind == WL_ITEM_ANSWER)
+        return before->kind != WL_ITEM_ANSWER;
+    return !wl_item_is_command(item) || !wl_item_is_command(before);
+}
+
+static void append_item(GString *text, const WlItem *item)
+{
+    if (item->kind == WL_ITEM_LINE || item->kind == WL_ITEM_ANSWER)
+        append_wrapped(text, item->text, LINE_WIDTH);
+    else if (item->kind == WL_ITEM_PARAGRAPH && !wl_item_is_command(item))
+        append_wrapped(text, item->text, PROSE_WIDTH);
+    else if (item->text)
+        g_string_append_printf(text, "%s\n", item->text);
+    if (item->kind == WL_ITEM_HEADING) {
+        g_autofree char *rule = g_strnfill((gsize)wl_text_width(item->text), '=');
+        g_string_append_printf(text, "%s\n", rule);
+    }
+    if (item->table)
+        wl_table_append_text(item->table, text);
+}
+
+GPtrArray *wl_sheet_list_items(const WlSheet *sheet)
+{
+    GPtrArray *list = g_ptr_array_new();
+    gint opening = 0;
+    for (guint i = 0; i < sheet->items->len; i++) {
+        WlItem *item = &g_array_index(sheet->items, WlItem, i);
+        gboolean opens = item->kind == WL_ITEM_TITLE || item->kind == WL_ITEM_ANSWER;
+        g_ptr_array_insert(list, opens ? opening++ : -1, item);
+    }
+    return list;
 }
 
 char *wl_sheet_text(const WlSheet *sheet)
 {
     GString *text = g_string_new(NULL);
-    const Item *before = NULL;
-    for (guint i = 0; i < sheet->items->len; i++) {
-        const Item *item = &g_array_index(sheet->items, Item, i);
-        if (item->kind == FIGURE)
+    g_autoptr(GPtrArray) items = wl_sheet_list_items(sheet);
+    const WlItem *before = NULL;
+    for (guint i = 0; i < items->len; i++) {
+        const WlItem *item = items->pdata[i];
+        if (item->is_page_only || item->kind == WL_ITEM_FIGURE || item->kind == WL_ITEM_WIDGET)
             continue;
         if (before && stands_apart(item, before))
             g_string_append_c(text, '\n');
-        if (item->kind == LINE || (item->kind == PARAGRAPH && !is_command(item)))
-            append_wrapped(text, item->text, item->kind == LINE ? LINE_WIDTH : PROSE_WIDTH);
-        else if (item->text)
-            g_string_append_printf(text, "%s\n", item->text);
-        if (item->kind == HEADING) {
-            g_autofree char *rule = g_strnfill((gsize)wl_text_width(item->text), '=');
-            g_string_append_printf(text, "%s\n", rule);
-        }
-        if (item->table)
-            wl_table_append_text(item->table, text);
+        append_item(text, item);
         before = item;
     }
     return g_string_free(text, FALSE);
-}
-
-void wl_html_append_element(GString *html, const char *tag, const char *text)
-{
-    g_autofree char *escaped = g_markup_escape_text(text, -1);
-    g_string_append_printf(html, "<%s>%s</%s>\n", tag, escaped, tag);
-}
-
-static void append_prose(GString *html, const char *text)
-{
-    g_autofree char *escaped = g_markup_escape_text(text, -1);
-    g_auto(GStrv) pieces = g_strsplit(escaped, "`", -1);
-    g_string_append(html, "<p class=\"prose\">");
-    for (guint i = 0; pieces[i]; i++) {
-        gboolean is_code = i % 2 && pieces[i + 1];
-        g_string_append_printf(html, "%s%s%s",
-                               is_code ? "<code>"
-                               : i % 2 ? "`"
-                                       : "",
-                               pieces[i], is_code ? "</code>" : "");
-    }
-    g_string_append(html, "</p>\n");
-}
-
-/* As an image, because cairo gives the glyphs of every SVG the same ids. */
-static void append_figure(GString *html, const WlFigure *figure)
-{
-    g_autofree char *title = g_markup_escape_text(figure->title, -1);
-    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(figure->picture.svg, NULL),
-                                               g_bytes_get_size(figure->picture.svg));
-    g_string_append_printf(html,
-                           FIGURE_MARK "%s\" alt=\"%s\" src=\"data:image/svg+xml;base64,%s\">\n",
-                           figure->name, title, encoded);
-}
-
-static void append_item(GString *html, const Item *item)
-{
-    static const char *const tags[] = {
-        [TITLE] = "h1", [HEADING] = "h2", [LINE] = "p", [PARAGRAPH] = "pre", [TABLE] = "h2"};
-    if (item->kind == PARAGRAPH && !is_command(item))
-        append_prose(html, item->text);
-    else if (item->text)
-        wl_html_append_element(html, tags[item->kind], item->text);
-    if (item->table)
-        wl_table_append_html(item->table, html);
-}
-
-void wl_sheet_append_html(const WlSheet *sheet, const GArray *figures, GString *html)
-{
-    g_autofree gboolean *placed = g_new0(gboolean, figures->len + 1);
-    wl_html_append_element(html, "title", g_array_index(sheet->items, Item, 0).text);
-    for (guint i = 0; i < sheet->items->len; i++) {
-        const Item *item = &g_array_index(sheet->items, Item, i);
-        if (item->kind != FIGURE)
-            append_item(html, item);
-        for (guint j = 0; item->kind == FIGURE && j < figures->len; j++) {
-            if (strcmp(g_array_index(figures, WlFigure, j).name, item->text) == 0) {
-                append_figure(html, &g_array_index(figures, WlFigure, j));
-                placed[j] = TRUE;
-            }
-        }
-    }
-    for (guint j = 0; j < figures->len; j++)
-        if (!placed[j])
-            append_figure(html, &g_array_index(figures, WlFigure, j));
-}
-
-GStrv wl_html_figure_names(const char *html)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const char *at = strstr(html, FIGURE_MARK); at; at = strstr(at, FIGURE_MARK)) {
-        at += strlen(FIGURE_MARK);
-        g_autofree char *name = g_strndup(at, strspn(at, G_CSET_a_2_z G_CSET_DIGITS "-_."));
-        if (*name && at[strlen(name)] == '"')
-            g_strv_builder_add(names, name);
-    }
-    return g_strv_builder_end(names);
 }

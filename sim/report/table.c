@@ -1,11 +1,12 @@
 #include "report/table.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "study/fields.h"
 
-enum { GUTTER = 2 };
+enum { GUTTER = 2, LONG_TEXT = 40 };
 
 typedef struct {
     const char *heading;
@@ -243,25 +244,49 @@ static void append_groups_html(const WlTable *table, GString *html)
     g_string_append(html, "</tr>\n");
 }
 
+/* A swept value is text, such as "25 Gbit/s". NAN if the cell holds no number. */
+static double number_of(const json_t *row, const WlColumn *column)
+{
+    const char *text = wl_row_text(row, column->key);
+    double number = wl_row_number(row, column->key);
+    if (column->style == WL_CELL_MARGIN)
+        return number / wl_row_number(row, "time_us");
+    if (text && g_str_has_prefix(text, "poll:"))
+        text += strlen("poll:");
+    for (WlQuantity quantity = WL_QUANTITY_NUMBER;
+         text && g_ascii_isdigit(*text) && quantity <= WL_QUANTITY_FLOPS; quantity++)
+        if (wl_quantity_parse(text, quantity, &number, NULL))
+            return number;
+    return text ? (double)NAN : number;
+}
+
+/* A cell holds its number too, so that "900 ns" sorts before "1.2 us". */
+static void append_cell_html(const WlTable *table, size_t line, const WlColumn *column,
+                             GString *html)
+{
+    g_autofree char *cell = cell_at(table, line, column);
+    g_autofree char *escaped = g_markup_escape_text(cell, -1);
+    double number = line ? number_of(json_array_get(table->rows, line - 1), column) : (double)NAN;
+    const char *tag = line ? "td" : "th";
+    g_string_append_printf(html, "<%s", tag);
+    if (isfinite(number))
+        g_string_append_printf(html, " data-n=\"%.10g\"", number);
+    if (column->style == WL_CELL_TEXT)
+        g_string_append_printf(html, " class=\"%stext\"", strlen(cell) > LONG_TEXT ? "long " : "");
+    g_string_append_printf(html, ">%s</%s>", escaped, tag);
+}
+
 void wl_table_append_html(const WlTable *table, GString *html)
 {
-    g_string_append(html, "<div class=\"table\"><table>\n");
+    g_string_append(html, "<div class=\"table\"><table>\n<thead>");
     if (table->groups->len)
         append_groups_html(table, html);
     for (size_t line = 0; line <= json_array_size(table->rows); line++) {
         g_string_append(html, "<tr>");
-        for (guint i = 0; i < table->columns->len; i++) {
-            const WlColumn *column = &g_array_index(table->columns, WlColumn, i);
-            if (column->style == WL_CELL_DRAWING)
-                continue;
-            g_autofree char *cell = cell_at(table, line, column);
-            g_autofree char *escaped = g_markup_escape_text(cell, -1);
-            const char *tag = line ? "td" : "th";
-            g_string_append_printf(html, "<%s%s>%s</%s>", tag,
-                                   column->style == WL_CELL_TEXT ? " class=\"text\"" : "", escaped,
-                                   tag);
-        }
-        g_string_append(html, "</tr>\n");
+        for (guint i = 0; i < table->columns->len; i++)
+            if (g_array_index(table->columns, WlColumn, i).style != WL_CELL_DRAWING)
+                append_cell_html(table, line, &g_array_index(table->columns, WlColumn, i), html);
+        g_string_append(html, line ? "</tr>\n" : "</tr></thead>\n<tbody>\n");
     }
-    g_string_append(html, "</table></div>\n");
+    g_string_append(html, "</tbody></table></div>\n");
 }

@@ -56,7 +56,7 @@ class Reports(Case):
         names = [self.write(name, 'base = "gige";') for name in ("<script>.cfg", '=1+"1".cfg')]
         document = self.document("bench", "barrier", "--on", ",".join(names), "-o", "out")
         self.assertEqual([row["system"] for row in document["rows"]], names)
-        self.assertNotIn("<script", (self.folder / "out/report.html").read_text())
+        self.assertNotIn("<script>", (self.folder / "out/report.html").read_text())
         self.assertNotIn("<script", (self.folder / "out/cpu.svg").read_text())
         with open(self.folder / "out/results.csv", newline="") as file:
             self.assertEqual([line["system"] for line in csv.DictReader(file)],

@@ -154,7 +154,7 @@ class Stories(Case):
     def test_a_storys_text_stays_text(self):
         text = re.sub("Before.|The first part|Ann|near|A story", r'=<script>\\"`<b>`', STORY)
         self.run_wirelag("run", self.story(text), "-o", "out")
-        self.assertNotRegex((self.folder / "out/report.html").read_text(), "<script|<b>")
+        self.assertNotRegex((self.folder / "out/report.html").read_text(), "<script>|<b>")
         self.assertIn("'=<script>", (self.folder / "out/results.csv").read_text())
 
     def test_the_manuals_examples_run(self):

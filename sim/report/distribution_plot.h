@@ -1,0 +1,23 @@
+/* How the values of a few series are distributed. */
+#pragma once
+#include "report/axis.h"
+#include "report/canvas.h"
+
+typedef enum {
+    WL_SHARE_BELOW, /* the share at or below each value, from 0 to 100% */
+    WL_SHARE_ABOVE, /* the share at or above it, on a logarithmic axis, which shows the tail */
+} WlShare;
+
+typedef struct WlDistributionPlot WlDistributionPlot;
+
+/* `things` is what is counted: "messages", "ranks", "links". */
+WlDistributionPlot *wl_distribution_plot_new(WlAxis values, const char *things, WlShare share);
+void wl_distribution_plot_free(WlDistributionPlot *plot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlDistributionPlot, wl_distribution_plot_free)
+
+/* Adds a sample, or a histogram's bin that holds `weight` of them, in any order. */
+void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, double value,
+                              double weight);
+
+WlPicture wl_distribution_plot_draw(const WlDistributionPlot *plot, const char *title,
+                                    const char *subtitle);
