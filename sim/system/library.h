@@ -105,6 +105,8 @@ typedef struct {
         peer_level; /* the farthest WlRouteKind that data takes directly; 0 for none */
     int reductions;
     WlBytes eager_limit, chunk;
+    WlTime staging_overhead;
+    WlRate staging_bandwidth;
     guint32 chunks;
 } WlDeviceLayer;
 
@@ -128,6 +130,8 @@ typedef struct {
     int memory, path;
     WlDeviceLayer device;
     WlTime nccl[4]; /* LL, LL128, Simple and NVLS */
+    WlTime nccl_proxy, nccl_flush;
+    double nccl_speeds[2]; /* LL and LL128 */
 
     /* Read by mpi/selection.c. */
     struct {

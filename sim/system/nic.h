@@ -21,7 +21,7 @@ typedef struct {
     WlTime latency;
     WlTime gap;
     WlBytes inline_limit;
-    WlRate inline_bandwidth;
+    WlRate inline_bandwidth, buffer_bandwidth;
     WlTime dma_setup, completion_delay;
     guint32 connections;
     gboolean has_dc;

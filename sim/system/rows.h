@@ -49,3 +49,4 @@ typedef struct {
 } WlRows;
 
 extern const WlRows wl_node_rows, wl_nic_rows, wl_accelerator_rows, wl_library_rows, wl_price_rows;
+extern const WlRows wl_caches_rows;

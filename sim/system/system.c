@@ -8,6 +8,8 @@
 #include "system/topology.h"
 #include "system/unused.h"
 
+#define FEWEST_SCALED_CORES 12.0 /* smaller processors have the memory channels of this size */
+
 static gboolean is_none(const char *text)
 {
     return g_ascii_strcasecmp(text, "none") == 0;
@@ -147,6 +149,12 @@ WlSystem *wl_system_new(const WlSettings *settings, GPtrArray *warnings, GError 
         wl_settings_blame(settings, faulty, error);
         return NULL;
     }
+    /* Servers' memory has kept pace with their cores. */
+    WlNode *node = &system->node;
+    if (node->caches.is_stand_in && node->cores &&
+        !wl_settings_is_users(system->settings, "node.cpu.memory_bandwidth"))
+        node->cpu.memory_bandwidth *=
+            MAX(FEWEST_SCALED_CORES, (double)node->cores / node->sockets) / node->cpu.cores;
     if (!wl_node_graph_build(system, warnings, error))
         return NULL;
     wl_system_warn_of_unused(system, warnings);

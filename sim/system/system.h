@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/units.h"
 #include "system/accelerator.h"
+#include "system/caches.h"
 #include "system/library.h"
 #include "system/nic.h"
 #include "system/price.h"
@@ -33,6 +34,7 @@ typedef struct WlNodeGraph WlNodeGraph;
 
 typedef struct {
     WlCpu cpu;
+    WlCaches caches;
     WlKernel kernel;
     const char *speeds;
     guint32 sockets;
@@ -102,6 +104,10 @@ struct WlSystem {
     WlFabric fabric;
     WlLibrary mpi;
     WlPrices prices;
+    struct {
+        const WlConfig *fitted, *parameters; /* see study/fitted.h and study/calibrate/draws.h */
+        double residual;
+    } calibration;
 };
 
 const WlSettingTable *wl_system_table(void);

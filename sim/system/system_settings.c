@@ -137,6 +137,7 @@ static gpointer join_rows(gpointer table)
         {FABRIC_ROWS, G_N_ELEMENTS(FABRIC_ROWS)},
         wl_library_rows,
         wl_price_rows,
+        wl_caches_rows,
     };
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(WlSetting));
     for (const WlRows *group = groups; group < groups + G_N_ELEMENTS(groups); group++)
