@@ -185,6 +185,30 @@ static gboolean has_hidden_sizes(WlCollective collective)
     return collective == WL_GATHERV || collective == WL_SCATTERV || collective == WL_ALLTOALLV;
 }
 
+/* By a member: its input, its result, and a reduction's buffer for what comes in. */
+static WlBytes bytes_touched(const WlCall *call)
+{
+    switch (call->collective) {
+    case WL_BCAST:
+    case WL_GATHER:
+    case WL_SCATTER:
+        return call->block;
+    case WL_GATHERV:
+    case WL_SCATTERV:
+        return call->bytes;
+    case WL_ALLGATHER:
+    case WL_ALLGATHERV:
+        return call->total;
+    case WL_ALLTOALLV:
+        return 2 * MIN(wl_blocks(call, 0, call->size), WL_BYTES_LIMIT);
+    case WL_ALLTOALL:
+    case WL_REDUCE_SCATTER:
+        return 2 * MIN(call->total, WL_BYTES_LIMIT);
+    default:
+        return 3 * call->block;
+    }
+}
+
 void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
                          const WlOp *op)
 {
@@ -219,6 +243,7 @@ void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32
     /* Libraries return at once where every member can tell that there is nothing to move. */
     if (!call->total && call->collective != WL_BARRIER && !has_hidden_sizes(call->collective))
         return;
+    run->footprint = wl_footprint(bytes_touched(call));
     if (calls->seats) {
         const WlLayout *layout = layout_of(run, 1);
         call->nodes = layout->nodes;
@@ -258,6 +283,7 @@ static inline WlCollectiveState give(WlCollectiveRun *run, WlStrand *strand, gui
         .tag = run->tag | strand->step.channel << CHANNEL_SHIFT,
         .place = run->place,
         .framing = strand->step.framing,
+        .footprint = run->footprint,
         .amount = bytes,
     };
     strand->unfinished[group]++;

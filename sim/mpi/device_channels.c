@@ -33,8 +33,8 @@ void wl_channels_adapt_transports(WlHost *host)
     inside->is_direct = TRUE;
 }
 
-static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlTime now, WlBytes bytes,
-                               guint32 peer)
+static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlFraming framing, WlTime now,
+                               WlBytes bytes, guint32 peer)
 {
     WlChannelPasses **passes = &host->devices->channels[rank];
     if (!*passes)
@@ -42,6 +42,8 @@ static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlTime no
     struct Pass *pass = &(*passes)->each[(guint32)tag >> CHANNEL_SHIFT];
     if (peer == NO_PEER || peer == pass->peer || bytes != pass->bytes || now > pass->end) {
         double cost = wl_picoseconds_per_byte(host->devices->model->channel_bandwidth);
+        if (framing == WL_FRAMING_LL || framing == WL_FRAMING_LL128)
+            cost /= host->system->mpi.nccl_speeds[framing - WL_FRAMING_LL];
         pass->start = MAX(now, pass->end);
         pass->end = wl_time_add(pass->start, wl_time_round((double)bytes * cost));
         pass->bytes = bytes;
@@ -54,7 +56,7 @@ static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlTime no
 
 void wl_channels_work(WlHost *host, const WlHostThread *actor, const WlOp *op)
 {
-    book(host, actor->rank, op->tag, actor->core.clock, op->amount, NO_PEER);
+    book(host, actor->rank, op->tag, op->framing, actor->core.clock, op->amount, NO_PEER);
 }
 
 WlTime wl_channels_end(const WlHost *host, guint32 rank)
@@ -129,11 +131,17 @@ static WlBytes bytes_on_link(const WlHost *host, const WlMessage *message,
     return (WlBytes)MIN(bytes + 0.5, (double)WL_BYTES_LIMIT);
 }
 
+static WlTime time_of_hop(const WlLibrary *mpi, const WlMessage *message)
+{
+    WlTime proxies = mpi->nccl_proxy + (message->framing == WL_FRAMING_SIMPLE ? mpi->nccl_flush : 0);
+    return mpi->nccl[message->framing - WL_FRAMING_LL] + (message->inside_node ? 0 : proxies);
+}
+
 void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *cause)
 {
     WlPacket *packet = wl_packet(host, transfer->cookie);
     const WlMessage *message = wl_message(host, packet->message);
-    const struct Pass *pass = book(host, transfer->sender, message->post.tag, cause->time,
+    const struct Pass *pass = book(host, transfer->sender, message->post.tag, message->framing, cause->time,
                                    message->post.bytes, transfer->receiver);
     packet->arrived = wl_time_add(packet->arrived, MAX(0, pass->start - cause->time));
     wl_trail_extend(&packet->trail, packet->arrived, WL_PATH_TRANSFER);
@@ -142,7 +150,7 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
         .has_path = TRUE,
         .transfer = *transfer,
         .earliest = pass->end,
-        .after = host->system->mpi.nccl[message->framing - WL_FRAMING_LL],
+        .after = time_of_hop(&host->system->mpi, message),
         .ended = store_to_host,
     };
     move.transfer.payload = bytes_on_link(host, message, transfer);

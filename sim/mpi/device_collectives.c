@@ -143,6 +143,11 @@ static void copy_whole(WlHost *host, WlHostThread *actor, guint32 owner, const W
         wl_program_end(host->program, owner, action->token, actor->core.clock);
         return;
     }
+    const WlDeviceLayer *layer = &host->system->mpi.device;
+    wl_spend(host, actor,
+             wl_time_round((double)layer->staging_overhead +
+                           (double)op->amount * wl_picoseconds_per_byte(layer->staging_bandwidth)),
+             WL_WORK_DEVICE_COPY, FALSE);
     guint32 work = wl_device_begin_work(host, actor, owner, action);
     wl_device_launch_copy(host, actor, work, WL_PACKET_WORKED,
                           (op->kind == WL_OP_ENTER ? wl_device_copy_out : wl_device_copy_in)(

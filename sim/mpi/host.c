@@ -4,6 +4,7 @@
  * that is the only progress, nothing that happens elsewhere can change what a thread does between
  * such times, so it runs ahead of the engine without events. A rank that has finished stays in
  * MPI_Finalize, and goes on polling. */
+#include "mpi/caches.h"
 #include "mpi/device.h"
 
 /* Bounds the messages that a thread which never blocks has in the event queue. */
@@ -104,7 +105,9 @@ static inline WlTime work_of(const WlHost *host, const WlOp *op)
     case WL_OP_REDUCE:
         return wl_time_round((double)op->amount * host->reduce_cost);
     case WL_OP_COPY:
-        return wl_time_round((double)op->amount * host->copy_cost);
+        return wl_time_round((double)op->amount * (op->framing == WL_FRAMING_FLAG && host->caches
+                                                       ? wl_caches_common_copy(host)
+                                                       : host->copy_cost));
     case WL_OP_WORK:
     case WL_OP_SLEEP:
     case WL_OP_SERVICE:

@@ -6,6 +6,7 @@
  *   progress.c   when a thread notices a packet, and what it does meanwhile
  *   helper.c     progress threads and adapters that handle packets for a rank
  *   memory.c     work that shares the memory's bandwidth
+ *   caches.h     what data costs to pass between cores
  *   device.h     accelerators
  *   message.h    the rest */
 #pragma once
@@ -65,6 +66,7 @@ typedef struct {
     guint32 unfinished_threads;
     guint32 buffers_used; /* of its shared receive queue */
     guint32 last_peer;    /* plus 1 */
+    guint32 last_target;  /* of a send, plus 1 */
     guint32 sockets;
     WlTime finish; /* of its last thread so far */
     WlTime next_interrupt;
@@ -81,6 +83,7 @@ typedef struct {
 typedef struct WlScheduler WlScheduler;
 typedef struct WlProtocols WlProtocols;
 typedef struct WlDevices WlDevices;
+typedef struct WlCacheModel WlCacheModel;
 
 typedef struct {
     const WlJob *job;
@@ -106,10 +109,11 @@ typedef struct {
     guint32 half;    /* the first rank of the second half, whose buffers may be elsewhere */
     guint8 *homes;   /* by seat and half; see wl_host_home() */
     WlTime path_end; /* of the critical path so far */
-    WlTime call_cost;
+    WlTime call_cost, peer_cost;
     double flop_cost, reduce_cost,
         copy_cost;             /* picoseconds for a thousandth of a flop, and for a byte */
-    WlTransport transports[2]; /* between nodes, and inside one */
+    WlTransport transports[1 + WL_DISTANCES]; /* between nodes, and inside one by distance */
+    WlCacheModel *caches; /* NULL if they are left out */
     WlPool messages, packets;
     WlScheduler *scheduler;
     WlProtocols *protocols;

@@ -47,10 +47,14 @@ static void find_homes(WlHost *host)
     host->ppn = wl_job_ppn(host->job);
     host->half = host->job->workload->ranks / 2;
     /* As mpirun does, a job of two ranks keeps to one socket. */
-    guint32 seats = host->job->workload->ranks > 2 ? host->ppn : node->cores;
+    int mapping = node->caches.mapping;
+    guint32 seats =
+        host->job->workload->ranks > 2 && mapping == WL_MAP_AUTO ? host->ppn : node->cores;
     host->homes = g_new0(guint8, 2 * (gsize)host->ppn);
     for (guint32 i = 0; i < 2 * host->ppn; i++) {
-        host->homes[i] = (guint8)wl_node_seat_socket(node, i / 2, seats);
+        host->homes[i] = (guint8)(mapping == WL_MAP_BY_SOCKET
+                                      ? i / 2 % node->sockets
+                                      : wl_node_seat_socket(node, i / 2, seats));
         if (!wl_memory_is_device(host->system->mpi.memory, i % 2, 2))
             continue;
         guint32 device = wl_node_device_memory(node, wl_node_seat_accelerator(node, i / 2));

@@ -3,7 +3,7 @@
  *
  * The op's traffic is a flow, no faster than its core. It shares the memory with the other cores'
  * and with messages, and the op ends when both the core and the flow have finished. */
-#include "mpi/host.h"
+#include "mpi/caches.h"
 
 gboolean wl_memory_prepare(const WlJob *job, WlCluster *cluster)
 {
@@ -32,7 +32,10 @@ void wl_memory_begin(WlHost *host, WlHostThread *thread, const WlOp *op, WlTime 
                    : op->kind <= WL_OP_WORK
                        ? (double)work / (double)WL_SECOND * node->cpu.compute_traffic
                        : 0;
-    if (bytes < 1 || (via != WL_VIA_COMPUTE && bytes <= (double)node->cpu.cache))
+    if (via != WL_VIA_COMPUTE)
+        bytes *= host->caches ? wl_caches_misses(host, op->footprint)
+                              : bytes > (double)node->cpu.cache;
+    if (bytes < 1)
         return;
     WlSeat seat = host->job->seats[thread->rank];
     guint32 index = wl_host_index(host, thread);

@@ -1,3 +1,4 @@
+#include "mpi/caches.h"
 #include "mpi/device.h"
 
 enum { PAGE = 4096 };
@@ -10,6 +11,15 @@ static void open_sockets(WlHost *host, guint32 a, guint32 b)
     }
 }
 
+static inline WlTime time_to_turn(WlHost *host, guint32 rank, gint32 peer)
+{
+    if (!host->peer_cost)
+        return 0;
+    guint32 last = host->ranks[rank].last_target;
+    host->ranks[rank].last_target = (guint32)peer + 1;
+    return last && last != (guint32)peer + 1 ? host->peer_cost : 0;
+}
+
 guint32 wl_message_begin(WlHost *host, WlHostThread *actor, guint32 owner, const WlAction *action)
 {
     const WlOp *op = &action->op;
@@ -20,14 +30,18 @@ guint32 wl_message_begin(WlHost *host, WlHostThread *actor, guint32 owner, const
         .inside_node = host->job->seats[actor->rank].node == host->job->seats[op->peer].node,
         .nic = op->nic,
         .framing = op->framing,
+        .footprint = op->footprint,
         .post = wl_post_of(action, actor->rank, owner),
         .sent = actor->core.clock,
     };
     message->post.item = index;
+    if (message->inside_node && host->caches)
+        message->distance = (guint8)wl_caches_distance(host, actor->rank, (guint32)op->peer);
     if (G_UNLIKELY(wl_message_transport(host, message)->socket_cost))
         open_sockets(host, actor->rank, (guint32)op->peer);
     if (!wl_message_is_flag(host, message))
-        wl_spend(host, actor, host->call_cost, WL_WORK_LIBRARY, FALSE);
+        wl_spend(host, actor, host->call_cost + time_to_turn(host, actor->rank, op->peer),
+                 WL_WORK_LIBRARY, FALSE);
     return G_LIKELY(!host->devices) || wl_device_prepare(host, actor, index, op) ? index : 0;
 }
 
@@ -81,6 +95,12 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
     if (G_UNLIKELY(host->devices) && wl_device_address(host, message, kind, &transfer) &&
         bytes <= transport->inline_limit && cause->thread != WL_NO_THREAD && kind != WL_PACKET_DATA)
         delay += transport->fetch_delay;
+    if (state->inside_node && host->caches && !state->on_device)
+        transfer.payload = wl_caches_traffic(host, state, transfer.payload);
+    else if (transport->buffer_cost > 0)
+        delay += wl_time_round(
+            transport->buffer_cost *
+            (double)MIN(transfer.payload, wl_link_payload(&host->system->fabric.link)));
     if (G_UNLIKELY(host->protocols->ports))
         delay += wl_ports_delay(host, state, kind, cause, &transfer);
     transfer.cookie = wl_packet_new(host, message, kind, cause, delay + transport->delay);

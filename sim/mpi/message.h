@@ -47,6 +47,8 @@ typedef struct {
     guint8 inside_node, nic, framing;
     guint8 is_eager, is_direct, matched, arrived, is_get, accumulates;
     guint8 on_device; /* the ends whose buffers are; see device.h */
+    guint8 distance;  /* WlDistance, inside a node */
+    guint8 footprint; /* as for a WlOp */
     WlPost post;
     WlBytes unsent;
     WlTime sent; /* when its send began */
@@ -89,7 +91,7 @@ static inline WlPacket *wl_packet(const WlHost *host, guint32 index)
 
 static inline const WlTransport *wl_message_transport(const WlHost *host, const WlMessage *message)
 {
-    return &host->transports[message->inside_node];
+    return &host->transports[message->inside_node + message->distance];
 }
 
 /* Where ranks share no memory, a flag is an ordinary message. */

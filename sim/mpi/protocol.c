@@ -9,6 +9,7 @@
  * synchronous send waits for a DONE from there. Larger messages are in rendezvous.c.
  *
  * Under instant matching a send is matched as it is posted, and DONE does not cross the network. */
+#include "mpi/caches.h"
 #include "mpi/device.h"
 
 /* Adds to `total` the time for which a thread has been blocked on an action whose other side had
@@ -323,6 +324,8 @@ void wl_protocol_init(WlHost *host)
     const WlSystem *system = host->system;
     host->transports[FALSE] = wl_transport_between_nodes(system, host->job->workload->ranks);
     host->transports[TRUE] = wl_transport_inside_node(system, host->job->workload->ranks);
+    host->peer_cost = system->node.caches.peer_overhead;
+    wl_caches_init(host);
     if (host->runs_kernels)
         wl_channels_adapt_transports(host);
     host->messages = WL_POOL_OF(WlMessage);
@@ -345,6 +348,7 @@ void wl_protocol_clear(WlHost *host)
     g_clear_pointer(&protocols->searches, wl_searches_free);
     g_clear_pointer(&protocols->sums, g_hash_table_unref);
     wl_map_clear(&protocols->sockets);
+    wl_caches_clear(host);
     g_free(protocols);
     wl_pool_clear(&host->messages);
     wl_pool_clear(&host->packets);

@@ -7,6 +7,7 @@
  *   one copy     *ASK -> *copy, as DATA -> *DONE -> *
  *
  * Under instant matching there is only DATA, and both sides learn at once when it has arrived. */
+#include "mpi/caches.h"
 #include "mpi/device.h"
 
 static inline gboolean is_rdma(WlBulk bulk)
@@ -64,7 +65,10 @@ static void copy_once(WlHost *host, WlHostThread *actor, guint32 index)
                  WL_WORK_KERNEL, TRUE);
     WlCause cause = wl_cause_of_thread(host, actor);
     send_stripes(host, index, &cause, 0);
-    wl_spend_on_copy(host, actor, bytes, shm->single_copy != WL_SINGLE_COPY_XPMEM);
+    double cost =
+        host->caches ? wl_caches_single_copy(host, wl_message(host, index)) : host->copy_cost;
+    wl_spend(host, actor, wl_time_round((double)bytes * cost), WL_WORK_COPY,
+             shm->single_copy != WL_SINGLE_COPY_XPMEM);
 }
 
 void wl_rendezvous_begin(WlHost *host, WlHostThread *actor, guint32 message)

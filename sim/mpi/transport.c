@@ -106,6 +106,7 @@ static WlTransport over_adapter(const WlSystem *system, guint32 ranks)
 {
     WlTransport transport =
         wl_system_uses_tcp(system) ? over_tcp(system) : over_rdma(system, ranks);
+    transport.buffer_cost = wl_picoseconds_per_byte(system->node.nic.buffer_bandwidth);
     transport.by_helper |= system->mpi.progress.mode == WL_PROGRESS_OFFLOAD;
     return transport;
 }

@@ -49,6 +49,7 @@ typedef struct {
     WlTime socket_cost;             /* of each open socket, for a receive */
     double copy_cost;               /* picoseconds a byte */
     double inline_cost;             /* what a byte that goes inline adds to that */
+    double buffer_cost;             /* picoseconds a byte of a message's first packet */
     WlTime delay;                   /* on top of the path's */
     WlTime fetch_delay;             /* for the NIC to read a payload that is not inline */
     WlTime read_delay;    /* the same when another NIC asks, whose path has the bus's delays */

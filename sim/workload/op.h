@@ -95,6 +95,7 @@ typedef struct {
     guint32 shared_counts; /* if not 0, `counts` is that row of the workload's shared_counts */
     guint8 framing;        /* WlFraming */
     guint8 where; /* WL_ON_DEVICE if the trace says that of its buffer; see also wl_op_of_work() */
+    guint8 footprint; /* of a collective's step: wl_footprint() of its call's buffers */
     gint64 amount;
     WlTime
         recorded_at; /* for a compute in a timed trace: when it began, from the end of MPI_Init */
@@ -103,6 +104,19 @@ typedef struct {
         const WlComputation *computation;
     };
 } WlOp;
+
+/* A size in one byte: its highest bit's place and the two bits after it. Never 0. */
+static inline guint8 wl_footprint(WlBytes bytes)
+{
+    guint64 size = (guint64)MAX(bytes, 4);
+    guint shift = g_bit_storage((gulong)size) - 3;
+    return (guint8)(4 * shift + (size >> shift));
+}
+
+static inline double wl_footprint_bytes(guint footprint)
+{
+    return footprint < 4 ? 0 : (4 + footprint % 4) * (double)((guint64)1 << (footprint / 4 - 1));
+}
 
 /* A graph's node that gives its flops and bytes and no time. It is a compute op that says `where`,
  * and takes no time on a machine without a roofline. */
