@@ -7,7 +7,8 @@ typedef struct {
     guint64 packets; /* that it carried, acknowledgements apart */
     double waited;   /* picoseconds, summed over them */
     WlBytes most_queued;
-    WlTime blocked; /* idle with packets waiting, for lack of credits or under a pause */
+    WlBytes most_held; /* on a lossless fabric: by one of its lanes, in the buffer at its far end */
+    WlTime blocked;    /* idle with packets waiting, for lack of credits or under a pause */
     guint32 drops, pauses, marks;
 } WlLinkCounts;
 

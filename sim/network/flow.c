@@ -11,11 +11,14 @@
  * A NIC sends on a bounded number of connections; the rest take turns, a message at a time.
  *
  * Left out: buffers, back-pressure, losses and congestion control. */
-#include "network/model.h"
+#include "network/flow.h"
+
 #include "resource/solver.h"
 
 /* A switch arbitrates among its inputs, and not among the flows behind them. */
 #define MOST_PACKETS_AHEAD 32U
+
+#define GUEST 0x80000000U
 
 typedef struct {
     WlTime free_at;
@@ -33,6 +36,8 @@ typedef struct {
     WlEventKind start_event;
     Queue *queues;   /* by resource */
     Sender *senders; /* by port; NULL if NICs have no bound */
+    WlHandler guest_moved;
+    void *host;
 } FlowModel;
 
 /* Starts a connection's flow, or has it wait for a turn at its NIC. */
@@ -81,6 +86,10 @@ static gboolean keep_turn(FlowModel *model, guint32 index)
 static double on_drained(void *state, guint32 index)
 {
     FlowModel *model = state;
+    if (G_UNLIKELY(index & GUEST)) {
+        model->guest_moved(model->host, index & ~GUEST);
+        return WL_FLOW_ENDS;
+    }
     WlNetwork *network = model->network;
     WlConnection *connection = wl_connection(network, index);
     guint32 parcel = wl_fifo_pop(&connection->backlog, &network->parcels);
@@ -185,6 +194,30 @@ static void carry(void *state, guint32 index)
     become_flow(model, parcel->connection, &path, start);
 }
 
+WlTime *wl_flow_clock(void *model, guint32 resource)
+{
+    return &((FlowModel *)model)->queues[resource].free_at;
+}
+
+WlTime wl_flow_wait(const void *model, const WlPath *path, WlBytes packet)
+{
+    const FlowModel *flows = model;
+    return wait_behind_flows(flows, path, packet, wl_engine_now(flows->network->engine));
+}
+
+void wl_flow_admit_guests(void *model, WlHandler moved, void *context)
+{
+    FlowModel *flows = model;
+    flows->guest_moved = moved;
+    flows->host = context;
+}
+
+void wl_flow_start_guest(void *model, const WlHop *hops, guint32 length, double bytes,
+                         guint32 guest)
+{
+    wl_solver_start(((FlowModel *)model)->solver, hops, length, bytes, guest | GUEST);
+}
+
 static void *create(WlNetwork *network)
 {
     const WlCluster *cluster = network->cluster;
@@ -209,4 +242,4 @@ static void destroy(void *state)
     g_free(model);
 }
 
-const WlNetworkModel wl_flow_model = {"flow", create, destroy, carry};
+const WlNetworkModel wl_flow_model = {"flow", create, destroy, carry, NULL};

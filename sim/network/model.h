@@ -3,6 +3,7 @@
 #pragma once
 #include "base/map.h"
 #include "base/pool.h"
+#include "network/incast.h"
 #include "network/network.h"
 
 /* Inside a node, copies take turns at the memory a page at a time, whatever the fabric's packets.
@@ -18,7 +19,9 @@ typedef struct {
     gboolean header_only : 2;
     guint misses : 2;
     guint bytes : 24; /* of one packet, without the fabric's headers */
-    double size; /* bytes on the wire, or as many as take the time that its buses' packets do */
+    /* Bytes on the wire, or as many as take the time that its buses' packets do. For a model that
+     * cuts it into packets, its bytes without their headers. */
+    double size;
 } WlParcel;
 
 /* Exists while it has parcels. */
@@ -29,9 +32,11 @@ typedef struct {
     guint8 client;
     guint8 channel;  /* WlChannel */
     guint8 has_turn; /* for the model */
-    WlFifo backlog;  /* for the model */
+    guint8 class, is_background;
+    float long_bytes; /* of its parcels of several packets, where incasts are watched */
+    WlFifo backlog;   /* for the model */
     WlKey key;
-    WlTime latency;
+    WlTime latency, fabric_latency;
     double cost;
     double forwarding_cost, fabric_cost;
     double uncounted; /* bytes not yet added to its resources' */
@@ -44,6 +49,7 @@ struct WlNetworkModel {
     void *(*create)(WlNetwork *network);
     void (*destroy)(void *state);
     WlHandler carry; /* takes the state and a parcel whose latency has passed */
+    void (*warn)(const void *state, GPtrArray *warnings); /* at the end; may be NULL */
 };
 
 struct WlNetwork {
@@ -56,8 +62,10 @@ struct WlNetwork {
     WlTime *engines_free; /* by card, sending then receiving; NULL if NICs have no gap */
     WlEventKind head_event, carry_event, deliver_event;
     double *carried;
-    WlUsage *usage;            /* NULL unless it is watched */
-    gboolean model_adds_usage; /* set by a model that tells `usage` of each hop itself */
+    WlUsage *usage; /* NULL unless it is watched */
+    /* Set by a model with packets. It makes the fabric's delays itself, and counts each hop. */
+    const WlFabricCounts *counts;
+    WlIncasts incasts;
     struct {
         WlHandler arrived;
         void *context;
@@ -92,4 +100,8 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel);
 /* Ends a parcel at that time, or after the one before it on its connection. */
 void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
 
-extern const WlNetworkModel wl_flow_model, wl_loggp_model;
+/* For a model with packets, if there is a `usage` or a `carried`: some of a parcel's bytes cross
+ * one of the topology's links. */
+void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
+
+extern const WlNetworkModel wl_flow_model, wl_loggp_model, wl_packet_model;

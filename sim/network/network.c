@@ -1,7 +1,7 @@
 #include "base/suggest.h"
 #include "network/model.h"
 
-static const WlNetworkModel *const MODELS[] = {&wl_flow_model, &wl_loggp_model};
+static const WlNetworkModel *const MODELS[] = {&wl_flow_model, &wl_loggp_model, &wl_packet_model};
 
 const WlNetworkModel *wl_network_model_find(const char *name, GError **error)
 {
@@ -17,10 +17,16 @@ const char *wl_network_model_name(const WlNetworkModel *model)
     return model->name;
 }
 
+gboolean wl_network_model_has_packets(const WlNetworkModel *model)
+{
+    return model == &wl_packet_model;
+}
+
 static void count_bytes(const WlNetwork *network, const WlPath *path, double bytes)
 {
+    guint32 end = network->counts ? network->cluster->first_link : network->cluster->resources;
     for (guint32 i = 0; network->carried && i < path->length; i++)
-        if (path->hops[i].resource < network->cluster->resources)
+        if (path->hops[i].resource < end)
             network->carried[path->hops[i].resource] += bytes * path->hops[i].weight;
 }
 
@@ -47,8 +53,13 @@ static guint32 find_connection(WlNetwork *network, const WlTransfer *transfer, d
         .way = wl_transfer_way(transfer),
         .client = (guint8)transfer->client,
         .channel = (guint8)transfer->channel,
+        .class = transfer->is_background
+                     ? 0
+                     : (guint8)network->cluster->system->fabric.congestion.traffic_class,
+        .is_background = (guint8)transfer->is_background,
         .key = key,
         .latency = path.latency,
+        .fabric_latency = path.fabric_latency,
         .cost = path.cost,
         .forwarding_cost = path.forwarding_cost,
         .fabric_cost = path.fabric_cost,
@@ -64,6 +75,9 @@ static void end_connection(WlNetwork *network, guint32 index)
         wl_connection_path(network, connection, &path);
         count_bytes(network, &path, connection->uncounted);
     }
+    if (connection->long_bytes > 0)
+        wl_incasts_leave(&network->incasts, network->cluster, connection->way,
+                         (double)connection->long_bytes);
     wl_map_remove(&network->connection_by_key,
                   wl_map_find(&network->connection_by_key, connection->key));
     wl_pool_give(&network->connections, index);
@@ -87,7 +101,7 @@ static inline double size_as_flow(WlCluster *cluster, const WlConnection *connec
 static void add_usage(const WlNetwork *network, const WlConnection *connection, double bytes)
 {
     const WlCluster *cluster = network->cluster;
-    if (network->model_adds_usage || connection->way.via != WL_VIA_FABRIC)
+    if (network->counts || connection->way.via != WL_VIA_FABRIC)
         return;
     WlPath path;
     wl_connection_path(network, connection, &path);
@@ -95,6 +109,25 @@ static void add_usage(const WlNetwork *network, const WlConnection *connection, 
         if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
             wl_usage_add(network->usage, hop->resource - cluster->first_link, connection->client,
                          connection->way.from, connection->way.to, bytes * hop->weight);
+}
+
+void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes)
+{
+    const WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
+    if (network->carried && !connection->is_background)
+        network->carried[network->cluster->first_link + link] += bytes;
+    if (network->usage)
+        wl_usage_add(network->usage, link, connection->client, connection->way.from,
+                     connection->way.to, bytes);
+}
+
+static inline void watch_for_incast(WlNetwork *network, WlConnection *connection, WlBytes size)
+{
+    if (!network->incasts.ports || connection->way.via != WL_VIA_FABRIC)
+        return;
+    if (!(connection->long_bytes > 0))
+        wl_incasts_enter(&network->incasts, connection->way);
+    connection->long_bytes += (float)size;
 }
 
 WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
@@ -113,6 +146,9 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
     if (G_UNLIKELY(network->usage))
         add_usage(network, connection, (double)size);
     double as_flow = size_as_flow(network->cluster, connection, bytes, (double)size);
+    if (packets > 1)
+        watch_for_incast(network, connection, size);
+    gboolean is_cut = network->counts && transfer->via == WL_VIA_FABRIC;
     guint32 parcel = wl_pool_take(&network->parcels);
     *wl_parcel(network, parcel) = (WlParcel){
         .connection = index,
@@ -121,15 +157,16 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
         .header_only = transfer->payload == 0,
         .misses = transfer->misses & 3U,
         .bytes = (guint)bytes & 0xffffffU,
-        .size = as_flow,
+        .size = is_cut ? (double)bytes : as_flow,
     };
     double first_packet = (double)MIN(size, link->mtu + link->framing);
-    WlTime head = wl_time_add(time, connection->latency +
-                                        wl_time_round(first_packet * connection->forwarding_cost));
+    WlTime forwarding = wl_time_round(first_packet * connection->forwarding_cost);
+    WlTime head = wl_time_add(time, connection->latency + forwarding);
     if (network->cluster->has_far_memories)
         head = wl_time_add(
             head, wl_cluster_far_fetch(network->cluster, connection->way, transfer->payload));
-    connection->last_head = MAX(connection->last_head, head);
+    connection->last_head =
+        MAX(connection->last_head, is_cut ? head - connection->fabric_latency - forwarding : head);
     connection->parcels++;
     wl_engine_schedule(network->engine, connection->last_head,
                        network->engines_free && wl_via_has_nic(transfer->via)
@@ -199,6 +236,8 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
         network->engines_free = g_new0(WlTime, 2 * (gsize)cluster->ports);
     network->carried = carried;
     network->state = model->create(network);
+    if (!network->counts)
+        wl_incasts_init(&network->incasts, cluster);
     network->head_event = wl_engine_register(engine, on_head, network);
     network->carry_event = wl_engine_register(engine, model->carry, network->state);
     network->deliver_event = wl_engine_register(engine, on_deliver, network);
@@ -218,8 +257,17 @@ void wl_network_watch(WlNetwork *network, WlUsage *usage)
     network->usage = usage;
 }
 
+const WlFabricCounts *wl_network_counts(const WlNetwork *network)
+{
+    return network->counts;
+}
+
 void wl_network_free(WlNetwork *network)
 {
+    wl_incasts_warn(&network->incasts, network->cluster, network->cluster->warnings);
+    g_free(network->incasts.ports);
+    if (network->model->warn)
+        network->model->warn(network->state, network->cluster->warnings);
     network->model->destroy(network->state);
     wl_pool_clear(&network->parcels);
     wl_pool_clear(&network->connections);

@@ -26,7 +26,7 @@ typedef struct {
     guint8 from_memory, to_memory; /* of those ports' nodes; see system/node.h */
     guint8 misses; /* of the connection caches: 1 the sender's NIC, 2 the receiver's */
     WlChannel channel;
-    gboolean is_background; /* its bytes are left out of `carried` */
+    gboolean is_background; /* its bytes are left out of `carried`, and its class is 0 */
     WlBytes payload;
     guint32 cookie; /* given to the client's handler when the last byte is in memory */
 } WlTransfer;
@@ -40,8 +40,10 @@ static inline WlWay wl_transfer_way(const WlTransfer *transfer)
 const WlNetworkModel *wl_network_model_find(const char *name, GError **error);
 const char *wl_network_model_name(const WlNetworkModel *model);
 
-/* Borrows the engine and the cluster. If `carried` is not NULL, the bytes that each resource
- * carries are added to it. */
+gboolean wl_network_model_has_packets(const WlNetworkModel *model);
+
+/* Borrows the engine and the cluster, whose warnings it adds to when it is freed. If `carried` is
+ * not NULL, the bytes that each resource carries are added to it. */
 WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlCluster *cluster,
                           double *carried);
 void wl_network_free(WlNetwork *network);
@@ -49,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlNetwork, wl_network_free)
 
 /* From now on, adds what crosses each link to `usage`, which it borrows. NULL ends that. */
 void wl_network_watch(WlNetwork *network, WlUsage *usage);
+
+/* NULL unless the model has packets. */
+const WlFabricCounts *wl_network_counts(const WlNetwork *network);
 
 #define WL_MOST_CLIENTS 64
 

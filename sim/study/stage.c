@@ -16,6 +16,7 @@ gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error)
     stage->placements = wl_run_place(run, warnings, error);
     if (!stage->placements || !run->system)
         return stage->placements != NULL;
+    wl_congestion_warn_of_unused(run->system, wl_network_model_has_packets(run->model), warnings);
     guint32 nodes = 0;
     for (guint job = 0; job < stage->placements->len; job++)
         nodes = MAX(nodes, ((WlPlacement *)stage->placements->pdata[job])->span);

@@ -34,6 +34,7 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
     cluster->system = system;
     cluster->graph = node->graph;
     cluster->topology = topology;
+    cluster->warnings = g_ptr_array_ref(warnings);
     cluster->nodes = nodes;
     cluster->ports = nodes * node->nic.count;
     cluster->node_resources = each;
@@ -59,6 +60,7 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
 void wl_cluster_free(WlCluster *cluster)
 {
     wl_topology_free(cluster->topology);
+    g_ptr_array_unref(cluster->warnings);
     g_free(cluster->costs);
     g_free(cluster->times);
     g_free(cluster->link_latencies);
@@ -225,6 +227,7 @@ G_ALWAYS_INLINE static inline void cross_fabric(WlCluster *cluster, Laying *layi
             laying->path->forwarding_cost += cost;
     }
     laying->path->latency += latency;
+    laying->path->fabric_latency = latency;
     laying->path->fabric_cost = slowest;
 }
 
@@ -252,6 +255,7 @@ G_ALWAYS_INLINE static inline gboolean lay_path(WlCluster *cluster, Laying layin
     Inside insides[2];
     guint32 count = find_insides(cluster, way, insides);
     path->forwarding_cost = path->fabric_cost = 0;
+    path->fabric_latency = 0;
     path->latency = insides[0].route->reach.latency;
     if (way.via >= WL_VIA_COMPUTE)
         stream_to_core(cluster, &laying, way, insides[0], wire);

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     guint32 length;
     WlTime latency;         /* of the first bit, from memory to memory */
+    WlTime fabric_latency;  /* the part of it in links and switches */
     double cost;            /* picoseconds a byte at the slowest resource */
     double forwarding_cost; /* picoseconds a byte of one packet, in store-and-forward switches */
     double fabric_cost;     /* picoseconds a byte at the slowest link */
@@ -47,7 +48,8 @@ typedef struct WlRouteTimes WlRouteTimes;
 typedef struct {
     const WlSystem *system;
     WlTopology *topology;
-    guint32 nodes; /* the job's, which are the fabric's first */
+    GPtrArray *warnings; /* that it was made with; its networks add to them */
+    guint32 nodes;       /* the job's, which are the fabric's first */
     guint32 ports;
     guint32 resources;
     guint32 first_link;

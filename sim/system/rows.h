@@ -48,5 +48,6 @@ typedef struct {
     gsize count;
 } WlRows;
 
-extern const WlRows wl_node_rows, wl_nic_rows, wl_accelerator_rows, wl_library_rows, wl_price_rows;
+extern const WlRows wl_node_rows, wl_nic_rows, wl_accelerator_rows, wl_library_rows, wl_price_rows,
+    wl_congestion_rows;
 extern const WlRows wl_caches_rows;

@@ -76,6 +76,8 @@ static gboolean use_management_network(WlSystem *system, GError **error)
     system->node.nic = other->node.nic;
     system->fabric.link = other->fabric.link;
     system->fabric.switches = other->fabric.switches;
+    system->fabric.congestion.link = other->fabric.congestion.link;
+    system->fabric.congestion.switches = other->fabric.congestion.switches;
     return TRUE;
 }
 
@@ -107,6 +109,8 @@ static const char *complete(WlSystem *system, GError **error)
         return faulty;
 
     faulty = wl_topology_choose(system, error);
+    if (!faulty)
+        faulty = wl_congestion_complete(system, error);
     if (faulty)
         return faulty;
     if (!wl_progress_parse(&mpi->progress, error))

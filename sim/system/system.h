@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "system/accelerator.h"
 #include "system/caches.h"
+#include "system/congestion.h"
 #include "system/library.h"
 #include "system/nic.h"
 #include "system/price.h"
@@ -93,6 +94,7 @@ typedef struct {
     const WlConfig *links;
     WlLink link;
     WlSwitch switches;
+    WlCongestion congestion;
 } WlFabric;
 
 typedef struct WlSystem WlSystem;

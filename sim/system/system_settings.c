@@ -138,6 +138,7 @@ static gpointer join_rows(gpointer table)
         wl_library_rows,
         wl_price_rows,
         wl_caches_rows,
+        wl_congestion_rows,
     };
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(WlSetting));
     for (const WlRows *group = groups; group < groups + G_N_ELEMENTS(groups); group++)
