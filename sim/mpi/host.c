@@ -200,10 +200,16 @@ void wl_host_perform(WlHost *host, WlHostThread *actor, guint32 owner, const WlA
     note(host, actor, wl_op_name(&action->op));
 }
 
+static WlTime time_to_check_sockets(const WlHost *host, const WlHostThread *thread)
+{
+    return host->transports[FALSE].socket_cost * host->ranks[thread->rank].sockets;
+}
+
 void wl_host_end_held(WlHost *host, WlHostThread *thread)
 {
     if (thread->held == WL_OP_TEST + 1) {
         begin_polling(thread);
+        wl_spend(host, thread, time_to_check_sockets(host, thread), WL_WORK_KERNEL, TRUE);
         wl_host_empty_inbox(host, thread);
     }
     thread->held = 0;
@@ -333,7 +339,10 @@ void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet, const WlTranspo
         wl_helper_rouse(host, rank);
         return;
     }
-    wl_fifo_push(&host->ranks[rank].inbox, &host->packets, packet);
+    if (G_UNLIKELY(transport->receive_queue))
+        wl_receive_queue_enter(host, rank, packet);
+    else
+        wl_fifo_push(&host->ranks[rank].inbox, &host->packets, packet);
     WlHostThread *poller = find_poller(host, rank);
     if (G_LIKELY(host->only_spins)) {
         if (poller)

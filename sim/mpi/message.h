@@ -301,6 +301,9 @@ void wl_stalls_free(WlStalls *stalls);
 /* Returns FALSE if the packet is refused; it is then accepted later. */
 gboolean wl_receive_queue_admit(WlHost *host, guint32 packet);
 
+/* Puts an adapter's packet in a rank's inbox, ahead of those from shared memory. */
+void wl_receive_queue_enter(WlHost *host, guint32 rank, guint32 packet);
+
 /* Puts back the buffer of a packet that the actor handles. */
 void wl_receive_queue_repost(WlHost *host, WlHostThread *actor);
 

@@ -59,7 +59,8 @@ void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime ti
     if (G_UNLIKELY(program->wrap) && (token & 3) == TOKEN_COLLECTIVE &&
         !wl_lane_end_op(program, state, &token))
         return;
-    state->not_before = MAX(state->not_before, time);
+    WlTime *held_until = (token & 3) == TOKEN_REQUEST ? &state->requests_end : &state->not_before;
+    *held_until = MAX(*held_until, time);
     switch (token & 3) {
     case TOKEN_REQUEST:
         *request_word(state, token >> 2) &= ~request_bit(token >> 2);
@@ -209,6 +210,8 @@ static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAct
             return WL_PULL_ACTION;
         if (!wait_is_over(program, thread))
             return WL_PULL_BLOCKED;
+        if (thread->wait == WAIT_REQUEST || thread->wait == WAIT_ALL)
+            thread->not_before = MAX(thread->not_before, thread->requests_end);
         if (thread->at_end)
             return WL_PULL_FINISHED;
         thread->wait = WAIT_NOTHING;

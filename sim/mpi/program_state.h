@@ -24,6 +24,7 @@ typedef struct {
     guint64 request_bits;
     guint64 *overflow_bits;
     WlTime not_before;
+    WlTime requests_end; /* the latest; a helper may be ahead, and that holds up only a wait */
     guint32 signals, signals_awaited;
     WlTime signalled_at;
 } Thread;

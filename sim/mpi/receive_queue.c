@@ -3,7 +3,8 @@
  * Each packet of eager data holds one of its rank's buffers until a thread has handled it. One that
  * finds none is refused, and its connection stalls: it and all that follow it wait for
  * mpi.rdma.retry_wait. They then come again in order, until the next is refused. A rank's
- * senders share its link's rate for that.
+ * senders share its link's rate for that. Libraries poll the adapter apart from shared memory, so
+ * its packets wait behind no backlog there.
  *
  * Left out: queues for each size of buffer, private buffers for a rank's first few peers, and the
  * load that the second sending puts on the links. */
@@ -19,7 +20,8 @@ struct WlStalls {
     WlPool pool;
     WlMap by_pair;
     WlEventKind retry_event;
-    WlTime *link_free_at; /* by rank */
+    WlTime *link_free_at;  /* by rank */
+    guint32 *last_entered; /* likewise */
 };
 
 static Stall *stall_at(const WlStalls *stalls, guint32 index)
@@ -39,6 +41,21 @@ static gboolean take_buffer(WlHost *host, WlPacket *packet)
     rank->buffers_used++;
     packet->holds_buffer = TRUE;
     return TRUE;
+}
+
+void wl_receive_queue_enter(WlHost *host, guint32 rank, guint32 packet)
+{
+    WlFifo *inbox = &host->ranks[rank].inbox;
+    guint32 *last = &host->protocols->stalls->last_entered[rank];
+    gboolean follows =
+        inbox->head &&
+        wl_message_transport(host, wl_message(host, wl_packet(host, inbox->head)->message))
+            ->receive_queue;
+    guint32 *link = follows ? &wl_packet(host, *last)->next : &inbox->head;
+    wl_packet(host, packet)->next = *link;
+    if (!*link)
+        inbox->tail = packet;
+    *link = *last = packet;
 }
 
 void wl_receive_queue_repost(WlHost *host, WlHostThread *actor)
@@ -121,6 +138,7 @@ WlStalls *wl_stalls_new(WlHost *host)
 {
     WlStalls *stalls = g_new0(WlStalls, 1);
     stalls->link_free_at = g_new0(WlTime, host->job->workload->ranks);
+    stalls->last_entered = g_new0(guint32, host->job->workload->ranks);
     stalls->pool = WL_POOL_OF(Stall);
     stalls->retry_event = wl_engine_register(host->engine, on_retry, host);
     return stalls;
@@ -131,5 +149,6 @@ void wl_stalls_free(WlStalls *stalls)
     wl_pool_clear(&stalls->pool);
     wl_map_clear(&stalls->by_pair);
     g_free(stalls->link_free_at);
+    g_free(stalls->last_entered);
     g_free(stalls);
 }

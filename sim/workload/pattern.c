@@ -9,6 +9,7 @@
 
 #define MOST_BYTES 1e15
 
+static const char *const NO_YES[] = {"no", "yes", NULL};
 static const char *const PLACES[] = {"auto", "host", "device", NULL};
 
 /* Those before pattern.dimensions are for every pattern. */
@@ -30,6 +31,10 @@ static const WlSetting ROWS[] = {
      .help = "Copied back after it"},
     {"pattern.dimensions", WL_SETTING_COUNT, AT(dimensions), "3", 1, WL_MOST_DIMENSIONS,
      .help = "Dimensions of the grid of ranks"},
+    {"pattern.overlap", WL_SETTING_CHOICE, AT(overlaps), "no", .choices = NO_YES,
+     .help = "Whether the compute that uses a halo goes on while that is exchanged"},
+    {"pattern.tests", WL_SETTING_COUNT, AT(tests), "0", 0, 1e6,
+     .help = "Calls of MPI_Test, spread evenly over that compute"},
     {"pattern.stages", WL_SETTING_COUNT, AT(stages), "8", 1, 1e6,
      .help = "A step's blocks, gradient buckets, layers or micro-batches"},
     {"pattern.group", WL_SETTING_COUNT, AT(group), "auto", 1, WL_RANKS_LIMIT,
@@ -92,6 +97,8 @@ gboolean wl_pattern_read(const WlPattern *pattern, const WlSettings *given,
          "does not go with a roofline's flops, bytes and copies; give one or the other"},
         {work->on != WL_ON_AUTO && !wl_pattern_has_roofline(settings), "pattern.on",
          "places a roofline's compute; give pattern.flops or pattern.bytes"},
+        {settings->tests && !settings->overlaps, "pattern.tests",
+         "is for compute that overlaps the exchange; set pattern.overlap=yes"},
         {work->chunks > 1 && !copies(work) && !is_offload, "pattern.chunks",
          "cuts the copies to and from the device; give pattern.to_device or pattern.from_device"},
     };

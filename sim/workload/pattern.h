@@ -9,6 +9,8 @@ typedef struct {
     WlComputation work;   /* in place of that */
     WlComputation second; /* offload's */
     guint32 dimensions;
+    gboolean overlaps;
+    guint32 tests;
     guint32 stages;
     guint32 group; /* 0: all ranks */
 } WlPatternSettings;

@@ -22,16 +22,23 @@ static void prepare_halo(WlPatternRun *run, G_GNUC_UNUSED WlWorkload *workload)
 
 static guint32 halo_steps(const WlPatternRun *run)
 {
-    return 4 * run->settings.dimensions + 1;
+    const WlPatternSettings *settings = &run->settings;
+    return 4 * settings->dimensions + (settings->overlaps ? 2 * settings->tests + 1 : 0) + 1;
 }
 
-/* Posts a receive from each side and a send to each, and waits for them all. */
-static gboolean exchange_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)
+/* Posts a receive from each side and a send to each, and waits for them all. Before the wait it may
+ * do the first of that many `parts` of the step's compute, cut by tests. */
+static gboolean exchange_step(const WlPatternRun *run, guint32 rank, guint32 step, guint32 parts,
+                              WlOp *op)
 {
     guint32 faces = 2 * run->settings.dimensions;
-    *op = (WlOp){.kind = WL_OP_WAIT_ALL};
-    if (step == 2 * faces)
+    gboolean is_last = step + 1 == halo_steps(run);
+    if (step >= 2 * faces && (is_last || step % 2)) {
+        *op = (WlOp){.kind = is_last ? WL_OP_WAIT_ALL : WL_OP_TEST};
         return TRUE;
+    }
+    if (step >= 2 * faces)
+        return wl_pattern_compute(run, step / 2 - faces, parts * (run->settings.tests + 1), op);
     guint32 face = step % faces;
     gboolean sends = step >= faces;
     gint64 peer = neighbour(run, rank, face / 2, (face % 2 == 0) == sends ? 1 : -1, TRUE);
@@ -41,9 +48,9 @@ static gboolean exchange_step(const WlPatternRun *run, guint32 rank, guint32 ste
 
 static gboolean halo_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)
 {
-    if (step == 0)
+    if (!run->settings.overlaps && step-- == 0)
         return wl_pattern_compute(run, 0, 1, op);
-    return step <= halo_steps(run) && exchange_step(run, rank, step - 1, op);
+    return step < halo_steps(run) && exchange_step(run, rank, step, 1, op);
 }
 
 const WlPattern wl_halo_pattern = {
@@ -52,7 +59,7 @@ const WlPattern wl_halo_pattern = {
     "one face",
     64 << 10,
     0,
-    "pattern.dimensions",
+    "pattern.dimensions pattern.overlap pattern.tests",
     prepare_halo,
     halo_step,
 };
@@ -61,8 +68,8 @@ const WlPattern wl_halo_pattern = {
 static gboolean cg_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)
 {
     if (step < halo_steps(run))
-        return exchange_step(run, rank, step, op);
-    step -= halo_steps(run);
+        return exchange_step(run, rank, step, 2, op);
+    step = step - halo_steps(run) + (run->settings.overlaps ? 1 : 0);
     if (step % 2 == 0)
         return step < 4 && wl_pattern_compute(run, step / 2, 2, op);
     return wl_pattern_collective(WL_ALLREDUCE, WL_WORLD, rank, sizeof(double), op);
@@ -74,7 +81,7 @@ const WlPattern wl_cg_pattern = {
     "one face",
     16 << 10,
     1U << WL_ALLREDUCE,
-    "pattern.dimensions",
+    "pattern.dimensions pattern.overlap pattern.tests",
     prepare_halo,
     cg_step,
 };

@@ -132,20 +132,21 @@ class LoadedLatency(Story):
 class ProviderOverhead(Story):
     name = "provider-overhead"
 
-    def test_the_hypothesis_gives_the_slow_run_and_not_the_cure(self):
+    def test_the_hypothesis_gives_the_order_of_the_three_runs(self):
         old, tcp, sockets, shared = self.find("windows")
         self.close(tcp["ratio"], 2, 0.05)
-        self.close(tcp["cpu_kernel_us"] / tcp["time_us"], 1 / 4, 0.15)
-        self.close((tcp["cpu_kernel_us"] + tcp["cpu_spinning_us"]) / tcp["time_us"], 1 / 2, 0.1)
-        self.assertEqual((old["cpu_kernel_us"], sockets["cpu_kernel_us"]), (0, 0))
-        self.between(0.9, sockets["time_us"] / tcp["time_us"], 0.99)
+        self.close(tcp["cpu_kernel_us"] / tcp["time_us"], 1 / 2, 0.1)
+        self.assertLess(old["cpu_kernel_us"], old["time_us"] / 8)
+        self.assertEqual(sockets["cpu_kernel_us"], 0)
+        self.assertLess(sockets["ratio"], 0.97)
         self.close(shared["ratio"], 1, 0.02)
 
-    def test_more_compute_shrinks_the_ratios_and_keeps_the_order(self):
-        tcp, sockets = ([row["ratio"] for row in self.find("compute", f"2021.7, {provider}")]
-                        for provider in ("tcp", "sockets"))
-        self.assertEqual(tcp, sorted(tcp, reverse=True))
-        self.assertTrue(all(slow > less > 1 for slow, less in zip(tcp, sockets)))
+    def test_sockets_cures_only_a_program_that_overlaps_halos_of_a_middling_size(self):
+        for row in self.find("programs", "2021.7, tcp"):
+            self.assertGreater(row["ratio"], 1)
+        cured = {(row["pattern.overlap"], row["bytes"])
+                 for row in self.find("programs", "2021.7, sockets") if row["ratio"] < 0.99}
+        self.assertEqual(cured, {("yes", 1 << 20)})
 
     def test_a_ping_pong_tells_loopback_from_shared_memory(self):
         shared, loopback = self.rows("bench", "latency", "--on", "10gbe", "--mpi", "intel-2021",

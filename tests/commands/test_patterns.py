@@ -22,6 +22,15 @@ class Patterns(Case):
         _, pairs = self.step("halo", 12, 8, dimensions=2)
         self.assertEqual({b for a, b in pairs if a == 0}, {1, 3, 4, 8})
 
+    def test_a_halo_hides_behind_compute_that_overlaps_it(self):
+        for compute, longer in ((50, 602), (900, 900)):
+            time, _ = self.step("halo", 27, 100000, STAR, compute=f"{compute}us", overlap="yes",
+                                tests=9)
+            self.close(time, longer)
+        time, _ = self.step("cg", 64, 8, compute="10us", overlap="yes")
+        self.close(time, 10 + 2 * 6)
+        self.refused(["bench", "halo", *FREE, "--set", "pattern.tests=2"], "pattern.overlap=yes")
+
     def test_cg(self):
         time, _ = self.step("cg", 64, 8, compute="10us")
         self.close(time, 10 + 1 + 2 * 6)

@@ -154,6 +154,17 @@ class ReceiveQueue(Transports):
     def test_messages_with_credits_are_never_refused(self):
         self.assertEqual(self.flood(15, *settings(mpi__rdma__credit_limit=1000))["retries"], 0)
 
+    def test_a_backlog_in_shared_memory_keeps_no_buffer_waiting(self):
+        """Rank 1 leaves 500 us of work in rank 0's inbox. Rank 2's messages then come 10 us apart
+        from another node, and each is taken at the next look."""
+        trace = self.trace("; ".join(["compute 1000000"] + ["recv 1 0 8 2"] * 500
+                                     + ["recv 2 0 1000 2"] * 20),
+                           "; ".join(["send 0 0 8 2"] * 500),
+                           "; ".join(["compute 1000000"] + ["compute 10000; send 0 0 1000 2"] * 20))
+        row = self.row("replay", trace, *RDMA, "--ppn", 2, *settings(
+            mpi__rdma__receive_queue=10, mpi__shm__overhead="1us", mpi__shm__poll_limit=1))
+        self.assertEqual(row["retries"], 0)
+
 
 class Searches(Transports):
     def overhead(self, senders, tags, queues):
@@ -207,6 +218,15 @@ class InsideANode(Transports):
             node__kernel__loopback_receive="2us", mpi__tcp__polling="every-socket",
             node__kernel__socket_check="1us"))
         self.assertEqual((row["transport"], row["time_us"], row["cpu_kernel_us"]), ("tcp", 8, 4))
+
+    def test_each_test_asks_every_socket(self):
+        """The first barrier opens all three of a rank's sockets. A step has two messages."""
+        rows = self.rows("bench", "halo", *RDMA, "--nodes", 4, "--sizes", 8, *settings(
+            mpi__transport="tcp", node__kernel__socket_check="1us", pattern__dimensions=1,
+            pattern__overlap="yes", pattern__tests=10, pattern__compute="1ms"),
+            "--vary", "mpi.tcp.polling=every-socket,ready-sockets", "--set", "bench.barrier=no",
+            "--iterations", 3)
+        self.close(rows[0]["cpu_kernel_us"] - rows[1]["cpu_kernel_us"], 3 * (10 + 2), 0.02)
 
 
 class Collectives(Transports):
