@@ -5,7 +5,7 @@ CFLAGS ?= -O3 -g -flto=auto
 PYTHON ?= python3
 WIRELAG := $(OUT)/bin/wirelag
 
-LIBRARIES := gio-unix-2.0 libconfig pangocairo cairo-svg jansson otf2 libzstd hwloc cminpack
+LIBRARIES := gio-unix-2.0 libconfig pangocairo cairo-svg jansson otf2 libzstd hwloc cminpack libxxhash
 # Expanded when first used, which is after scripts/setup.sh has installed them.
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
 	$(shell pkg-config --cflags $(LIBRARIES)))))$(LIBRARY_CFLAGS)

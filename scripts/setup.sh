@@ -26,6 +26,7 @@ need_build_tools() {
     need_library otf2 libopen-trace-format2-dev
     need_library hwloc libhwloc-dev
     need_library cminpack libcminpack-dev
+    need_library libxxhash libxxhash-dev
     [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || missing="$missing fontconfig fonts-dejavu-core"
 }
 

@@ -177,17 +177,8 @@ static gboolean apply_base(WlSettings *settings, const WlConfig *base, Layer lay
     return apply_file(settings, path, layer, error);
 }
 
-static gboolean apply_file(WlSettings *settings, const char *path, Layer layer, GError **error)
+static gboolean apply_group(WlSettings *settings, const WlConfig *root, Layer layer, GError **error)
 {
-    g_autoptr(WlConfig) root = wl_config_load(path, error);
-    if (!root)
-        return FALSE;
-    const char *kind = wl_config_kind(root);
-    if (strcmp(kind, layer.kind) != 0 &&
-        (wl_config_member(root, "kind") || strcmp(kind, "system") != 0))
-        return wl_refuse(error, "%s: describes a %.40s, but a %s is needed here", path, kind,
-                         layer.kind);
-
     static const char *const heading[] = {"format", "kind", "base", "description", NULL};
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     for (guint i = 0; i < root->children->len; i++) {
@@ -208,6 +199,27 @@ static gboolean apply_file(WlSettings *settings, const char *path, Layer layer, 
         settings->description = g_strdup(wl_config_text(root, "description"));
     }
     return apply_changes(settings, changes, layer.depth, error);
+}
+
+static gboolean apply_file(WlSettings *settings, const char *path, Layer layer, GError **error)
+{
+    g_autoptr(WlConfig) root = wl_config_load(path, error);
+    if (!root)
+        return FALSE;
+    const char *kind = wl_config_kind(root);
+    if (strcmp(kind, layer.kind) != 0 &&
+        (wl_config_member(root, "kind") || strcmp(kind, "system") != 0))
+        return wl_refuse(error, "%s: describes a %.40s, but a %s is needed here", path, kind,
+                         layer.kind);
+    return apply_group(settings, root, layer, error);
+}
+
+gboolean wl_settings_load_group(WlSettings *settings, const WlConfig *group, GError **error)
+{
+    const WlSettingTable *table = settings->table;
+    g_free(settings->path);
+    settings->path = g_strdup(group->origin);
+    return apply_group(settings, group, (Layer){table->kind, table->prefix, 0}, error);
 }
 
 gboolean wl_settings_load(WlSettings *settings, const char *name, const char *beside,
@@ -254,6 +266,11 @@ const WlConfig *wl_settings_value(const WlSettings *settings, const char *key)
 {
     gsize row = 0;
     return find_row(settings->table, key, &row) ? settings->values[row] : NULL;
+}
+
+const WlConfig *wl_settings_value_at(const WlSettings *settings, gsize row)
+{
+    return settings->values[row];
 }
 
 gboolean wl_settings_is_users(const WlSettings *settings, const char *key)

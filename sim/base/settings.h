@@ -50,6 +50,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlSettings, wl_settings_free)
 gboolean wl_settings_load(WlSettings *settings, const char *name, const char *beside,
                           GError **error);
 
+/* The same for a group in another file, which holds what a file of its own would. */
+gboolean wl_settings_load_group(WlSettings *settings, const WlConfig *group, GError **error);
+
 /* Applies WlConfig values whose names are whole keys. Parts go first, whatever the order. */
 gboolean wl_settings_apply(WlSettings *settings, const GPtrArray *values, GError **error);
 
@@ -58,6 +61,9 @@ gboolean wl_settings_fill(const WlSettings *settings, void *target, GError **err
 
 /* The value given for a key of the table, or NULL if it has its default. */
 const WlConfig *wl_settings_value(const WlSettings *settings, const char *key);
+
+/* The same by the key's row. */
+const WlConfig *wl_settings_value_at(const WlSettings *settings, gsize row);
 
 /* Whether the user gave the key's value, and not the catalogue or the default. */
 gboolean wl_settings_is_users(const WlSettings *settings, const char *key);

@@ -3,11 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "cli/save_scenario.h"
 
-static void clear_arguments(WlArguments *arguments)
+void wl_arguments_clear(WlArguments *arguments)
 {
     for (WlOption option = 0; option < WL_OPTIONS; option++)
         g_strfreev(arguments->options[option]);
@@ -16,7 +18,6 @@ static void clear_arguments(WlArguments *arguments)
     for (gsize i = 0; i < WL_MOST_FLAGS; i++)
         g_strfreev(arguments->given[i].values);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlArguments, clear_arguments)
 
 static const struct {
     guint group;
@@ -26,6 +27,17 @@ static const struct {
     {WL_TAKES_TIMELINE,
      {"timeline", "FILE", "Writes a timeline for Perfetto, and for a small run a Gantt plot",
       FALSE}},
+    {WL_TAKES_SESSION | WL_TAKES_SCENARIO,
+     {"save-scenario", "FILE", "Also writes this command as a scenario, for `run`", FALSE}},
+    {WL_TAKES_SESSION,
+     {"dry-run", NULL, "Checks the input and counts the runs, but makes none", FALSE}},
+    {WL_TAKES_SESSION, {"fresh", NULL, "Discards saved runs, and makes them all again", FALSE}},
+    {WL_TAKES_SESSION, {"shard", "I/N", "Makes part I of N of the runs, for `merge`", FALSE}},
+    {WL_TAKES_SESSION,
+     {"slurm", NULL, "Submits the shards as a job array, and a job to merge them", FALSE}},
+    {WL_TAKES_SESSION, {"tasks", "N", "The tasks of that array (default 16)", FALSE}},
+    {WL_TAKES_SESSION,
+     {"sbatch", "OPTIONS", "Passes these on to sbatch: '--time=30 -p short'", TRUE}},
 };
 
 /* Values are taken as file names, so that their bytes pass through whatever the locale. */
@@ -102,42 +114,77 @@ static gboolean refuse_options(const WlCommand *command, const GArray *entries, 
     return wl_refuse(error, "%s has no option %s; %s", command->name, word, hint);
 }
 
-gboolean wl_command_run(const WlCommand *command, char **argv, GError **error)
+static GOptionContext *new_context(const WlCommand *command, const GArray *entries)
 {
-    g_auto(WlArguments) arguments = {.command = command};
-    g_autoptr(GArray) entries = list_entries(command, &arguments);
     g_autofree char *program = g_strconcat("wirelag ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_set_prgname(program);
-    g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+    GOptionContext *context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
     g_option_context_add_main_entries(context, (GOptionEntry *)(void *)entries->data, NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    if (g_strv_contains((const char *const *)argv, "--help") ||
-        g_strv_contains((const char *const *)argv, "-h")) {
-        g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
-        (void)fputs(help, stdout);
-        return TRUE;
-    }
-    g_auto(GStrv) words = g_strdupv(argv);
-    g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, &words, &cause))
-        return refuse_options(command, entries, cause, error);
-    guint count = arguments.operands ? g_strv_length(arguments.operands) : 0;
+    return context;
+}
+
+static void print_help(const WlCommand *command)
+{
+    g_auto(WlArguments) unused = {.command = command};
+    g_autoptr(GArray) entries = list_entries(command, &unused);
+    g_autoptr(GOptionContext) context = new_context(command, entries);
+    g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+    (void)fputs(help, stdout);
+}
+
+gboolean wl_arguments_check(const WlArguments *arguments, GError **error)
+{
+    const WlCommand *command = arguments->command;
+    guint count = arguments->operands ? g_strv_length(arguments->operands) : 0;
     if (count < command->fewest)
         return wl_refuse(error, "%s needs %s, as in:\n%s", command->name, command->operands,
                          command->examples);
     if (count > command->most)
         return wl_refuse(error,
                          "%s takes %s, and \"%s\" is one too many; quote a value that has spaces",
-                         command->name, command->operands, arguments.operands[command->most]);
-    if (arguments.json && arguments.csv)
+                         command->name, command->operands, arguments->operands[command->most]);
+    if (arguments->json && arguments->csv)
         return wl_refuse(error, "--json and --csv would both print; choose one");
-    for (const WlGivenFlag *given = arguments.given; given->flag; given++)
+    for (const WlGivenFlag *given = arguments->given; given->flag; given++)
         if (given->values && given->values[1] && !given->flag->repeats)
             return wl_refuse(error, "--%s takes one value; give it once", given->flag->name);
-    return command->run(&arguments, error);
+    for (gsize i = 0; i < G_N_ELEMENTS(SHARED_FLAGS); i++)
+        if (!(command->shared & SHARED_FLAGS[i].group) && arguments->outer &&
+            wl_arguments_flag(arguments, SHARED_FLAGS[i].flag.name))
+            return wl_refuse(error, "%s has no option --%s; leave it out", command->name,
+                             SHARED_FLAGS[i].flag.name);
+    return TRUE;
+}
+
+gboolean wl_command_parse(const WlCommand *command, char **argv, WlArguments *arguments,
+                          GError **error)
+{
+    arguments->command = command;
+    g_autoptr(GArray) entries = list_entries(command, arguments);
+    g_autoptr(GOptionContext) context = new_context(command, entries);
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &words, &cause))
+        return refuse_options(command, entries, cause, error);
+    return wl_arguments_check(arguments, error);
+}
+
+gboolean wl_command_run(const WlCommand *command, char **argv, GError **error)
+{
+    if (g_strv_contains((const char *const *)argv, "--help") ||
+        g_strv_contains((const char *const *)argv, "-h")) {
+        print_help(command);
+        return TRUE;
+    }
+    g_auto(WlArguments) arguments = {0};
+    /* A session saves the scenario as soon as its input is known to be sound. */
+    return wl_command_parse(command, argv, &arguments, error) &&
+           wl_arguments_check_scenario(&arguments, error) && command->run(&arguments, error) &&
+           ((command->shared & WL_TAKES_SESSION) || wl_arguments_save_scenario(&arguments, error));
 }
 
 const char *const *wl_arguments_flag_values(const WlArguments *arguments, const char *name)
@@ -166,6 +213,7 @@ static void add_words(GStrvBuilder *words, const char *name, gboolean is_on, GSt
 
 GStrv wl_arguments_words(const WlArguments *arguments)
 {
+    arguments = arguments->outer ? arguments->outer : arguments;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, arguments->command->name);
     for (char **operand = arguments->operands; operand && *operand; operand++) {
@@ -179,6 +227,30 @@ GStrv wl_arguments_words(const WlArguments *arguments)
     for (gsize i = 0; own && own[i].name; i++)
         add_words(words, own[i].name, arguments->given[i].is_on, arguments->given[i].values);
     return g_strv_builder_end(words);
+}
+
+char *wl_arguments_name(const WlArguments *arguments)
+{
+    g_autoptr(WlHasher) hasher = wl_hasher_new();
+    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *line = wl_arguments_command_line(arguments);
+    wl_hasher_add_text(hasher, directory);
+    wl_hasher_add_text(hasher, line);
+    return wl_digest_text(wl_hasher_finish(hasher));
+}
+
+void wl_arguments_take_delivery(WlArguments *arguments, const WlArguments *other)
+{
+    arguments->json = other->json;
+    arguments->csv = other->csv;
+    g_free(arguments->output);
+    arguments->output = g_strdup(other->output);
+    for (WlGivenFlag *given = arguments->given; given->flag; given++) {
+        if (strcmp(given->flag->name, "jobs") == 0) {
+            g_strfreev(given->values);
+            given->values = g_strdupv((char **)wl_arguments_flag_values(other, "jobs"));
+        }
+    }
 }
 
 char *wl_shell_line(const char *program, const char *const *words)
@@ -199,7 +271,7 @@ char *wl_arguments_command_line(const WlArguments *arguments)
     return wl_shell_line("wirelag", (const char *const *)words);
 }
 
-gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request, GError **error)
+static gboolean add_options(const WlArguments *arguments, WlRequest *request, GError **error)
 {
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         if (arguments->flags[option] && !wl_request_add(request, option, "true", error))
@@ -208,6 +280,25 @@ gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *requ
             if (!wl_request_add(request, option, *text, error))
                 return FALSE;
     }
+    return TRUE;
+}
+
+gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request, GError **error)
+{
+    if (!arguments->under)
+        return add_options(arguments, request, error);
+    g_autoptr(WlRequest) given = wl_request_new();
+    g_autoptr(WlRequest) both = wl_request_new();
+    g_autofree char *reason = g_strconcat("does not apply to ", arguments->command->name, NULL);
+    if (!add_options(arguments, given, error))
+        return FALSE;
+    wl_request_overlay(both, arguments->under);
+    wl_request_overlay(both, given);
+    for (WlOption option = 0; option < WL_OPTIONS; option++)
+        if (!(arguments->command->options & WL_OPTION_BIT(option)) &&
+            !wl_request_refuse_if_given(both, option, reason, error))
+            return FALSE;
+    wl_request_overlay(request, both);
     return TRUE;
 }
 

@@ -6,6 +6,8 @@
 #define WL_VERSION "0.1.0"
 
 typedef struct WlCommand WlCommand;
+typedef struct WlShards WlShards;
+typedef struct WlArguments WlArguments;
 
 /* An option that belongs to a command, and not to a request: no scenario holds it. */
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
     gboolean is_on; /* of a switch */
 } WlGivenFlag;
 
-typedef struct {
+struct WlArguments {
     const WlCommand *command;
     GStrv operands;
     GStrv options[WL_OPTIONS]; /* as given; NULL where absent */
@@ -31,7 +33,14 @@ typedef struct {
     gboolean json, csv;
     char *output;
     WlGivenFlag given[WL_MOST_FLAGS]; /* see wl_arguments_flag() */
-} WlArguments;
+    const WlShards *merged;           /* if `merge` gives the command */
+    /* If `run` gives it, for a scenario that stands for it: run's own, and the file's options. */
+    const WlArguments *outer;
+    const WlRequest *under;
+};
+
+void wl_arguments_clear(WlArguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlArguments, wl_arguments_clear)
 
 G_STATIC_ASSERT(WL_OPTIONS < 64);
 #define WL_OPTION_BIT(option) ((guint64)1 << (option))
@@ -41,7 +50,8 @@ G_STATIC_ASSERT(WL_OPTIONS < 64);
 enum {
     WL_TAKES_JOBS = 1,     /* --jobs, for wl_arguments_threads() */
     WL_TAKES_TIMELINE = 2, /* --timeline */
-    WL_TAKES_SESSION = 4,  /* what cli/session.h does: --shard, --slurm, --save-scenario, ... */
+    WL_TAKES_SESSION = 4,  /* what cli/session.h does: --shard, --slurm, --fresh, ... */
+    WL_TAKES_SCENARIO = 8, /* --save-scenario, which a session has too */
 };
 
 struct WlCommand {
@@ -63,9 +73,18 @@ struct WlCommand {
 
 extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,
     wl_convert_command, wl_list_command, wl_show_command, wl_check_command, wl_record_command,
-    wl_explain_command, wl_tune_command;
+    wl_explain_command, wl_tune_command, wl_merge_command;
 
-/* Parses the arguments that follow the command's name, and runs it. */
+const WlCommand *wl_command_find(const char *name, GError **error);
+
+/* Parses the words from the command's name on, into zeroed arguments. */
+gboolean wl_command_parse(const WlCommand *command, char **argv, WlArguments *arguments,
+                          GError **error);
+
+/* Its last step: refuses too few or too many operands, and flags that do not go together. */
+gboolean wl_arguments_check(const WlArguments *arguments, GError **error);
+
+/* Parses them and runs the command, or prints its help. */
 gboolean wl_command_run(const WlCommand *command, char **argv, GError **error);
 
 /* The value of one of the command's flags: "" for a switch, and NULL if it is not given. */
@@ -77,6 +96,12 @@ const char *const *wl_arguments_flag_values(const WlArguments *arguments, const 
 /* The command in one spelling, from its name on, without what changes no result: -o, --json, --csv
  * and the shared flags. */
 GStrv wl_arguments_words(const WlArguments *arguments);
+
+/* A name for the command as given in this directory: 32 hexadecimal digits. */
+char *wl_arguments_name(const WlArguments *arguments);
+
+/* Takes another command's -o, --json, --csv and --jobs. */
+void wl_arguments_take_delivery(WlArguments *arguments, const WlArguments *other);
 
 /* Words as a line for a POSIX shell, quoted where they need it. */
 char *wl_shell_line(const char *program, const char *const *words);

@@ -9,9 +9,9 @@
 #include "cli/heap.h"
 
 static const WlCommand *const COMMANDS[] = {
-    &wl_replay_command, &wl_bench_command,  &wl_explain_command, &wl_run_command,
-    &wl_tune_command,   &wl_record_command, &wl_inspect_command, &wl_convert_command,
-    &wl_list_command,   &wl_show_command,   &wl_check_command,
+    &wl_replay_command,  &wl_bench_command, &wl_explain_command, &wl_run_command,
+    &wl_merge_command,   &wl_tune_command,  &wl_record_command,  &wl_inspect_command,
+    &wl_convert_command, &wl_list_command,  &wl_show_command,    &wl_check_command,
 };
 
 static void print_usage(FILE *stream)
@@ -27,6 +27,15 @@ static void print_usage(FILE *stream)
     (void)fputs(text->str, stream);
 }
 
+const WlCommand *wl_command_find(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(COMMANDS) + 1] = {NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        names[i] = COMMANDS[i]->name;
+    int index = 0;
+    return wl_choose(name, names, "command", &index, error) ? COMMANDS[index] : NULL;
+}
+
 static gboolean dispatch(char **argv, int *status, GError **error)
 {
     if (strcmp(argv[0], "--version") == 0) {
@@ -39,15 +48,12 @@ static gboolean dispatch(char **argv, int *status, GError **error)
         print_usage(stdout);
         return TRUE;
     }
-    const char *names[G_N_ELEMENTS(COMMANDS) + 1] = {NULL};
-    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
-        names[i] = COMMANDS[i]->name;
-    int index = 0;
-    if (!wl_choose(argv[0], names, "command", &index, error))
+    const WlCommand *command = wl_command_find(argv[0], error);
+    if (!command)
         return FALSE;
-    if (!COMMANDS[index]->run_raw)
-        return wl_command_run(COMMANDS[index], argv, error);
-    *status = COMMANDS[index]->run_raw(argv, error);
+    if (!command->run_raw)
+        return wl_command_run(command, argv, error);
+    *status = command->run_raw(argv, error);
     return !*error;
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #define QUIET_SECONDS 0.5
-enum { BAR_WIDTH = 24, LINE_WIDTH = 72 };
+enum { BAR_WIDTH = 16, LINE_WIDTH = 79 };
 
 gboolean wl_progress_bar_init(WlProgressBar *bar)
 {
@@ -26,12 +26,15 @@ void wl_progress_bar_update(void *context, double done, guint total)
                            MIN(total, (guint)done + 1), total, seconds);
     if (fraction > 0.02)
         g_string_append_printf(line, ", about %.0f s left", seconds * (1 - fraction) / fraction);
-    (void)fprintf(stderr, "\r%-*s", LINE_WIDTH, line->str);
+    if (bar->remark)
+        g_string_append_printf(line, ", %s", bar->remark);
+    (void)fprintf(stderr, "\r%-*.*s", LINE_WIDTH, LINE_WIDTH, line->str);
     bar->shown = TRUE;
 }
 
-void wl_progress_bar_erase(const WlProgressBar *bar)
+void wl_progress_bar_erase(WlProgressBar *bar)
 {
     if (bar->shown)
         (void)fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    bar->shown = FALSE;
 }

@@ -3,10 +3,11 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
-#include "cli/command.h"
 #include "cli/page.h"
-#include "cli/progress_bar.h"
+#include "cli/save_scenario.h"
+#include "cli/session.h"
 #include "report/explanation.h"
+#include "report/failures.h"
 #include "report/gantt.h"
 #include "report/results.h"
 #include "report/story.h"
@@ -14,33 +15,29 @@
 #include "report/timeline.h"
 
 typedef struct {
-    const json_t *document;
+    json_t *document;
     WlSheet *sheet;       /* NULL if nobody will read it */
     GArray *figures;      /* for -o */
     const WlStudy *study; /* for a timeline */
 } Answer;
 
 /* The Gantt plot goes in the folder of -o, or else beside the timeline. */
-static gboolean write_files(const WlArguments *arguments, const Answer *answer, GError **error)
+static gboolean write_timeline(const WlSession *session, const char *path, const Answer *answer,
+                               GError **error)
 {
     GArray *figures = answer->figures;
     guint others = figures->len;
-    g_autoptr(json_t) runs = wl_arguments_flag(arguments, "timeline")
-                                 ? wl_results_from_study(answer->study, "run")
-                                 : NULL;
-    if (runs && !wl_timeline_write(wl_arguments_flag(arguments, "timeline"), answer->study, runs,
-                                   figures, error))
+    g_autoptr(json_t) runs = wl_results_from_study(answer->study, "run");
+    if (!wl_timeline_write(path, answer->study, runs, figures, error))
         return FALSE;
-    if (wl_arguments_flag(arguments, "timeline") && figures->len == others)
+    if (figures->len == others)
         wl_print_remark(
             "note: ",
             "there is no Gantt plot, which holds at most " G_STRINGIFY(
                 WL_GANTT_MOST_PANELS) " rows of " G_STRINGIFY(WL_GANTT_MOST_LANES) " threads");
-    if (arguments->output)
-        return wl_write_report(arguments, answer->document, answer->sheet, figures, error);
-    g_autofree char *stem =
-        figures->len ? g_strconcat(wl_arguments_flag(arguments, "timeline"), ".gantt", NULL) : NULL;
-    return !stem || wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);
+    g_autofree char *stem = g_strconcat(path, ".gantt", NULL);
+    return session->folder || !figures->len ||
+           wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);
 }
 
 static gboolean is_for_people(const WlArguments *arguments)
@@ -48,27 +45,31 @@ static gboolean is_for_people(const WlArguments *arguments)
     return !arguments->json && !arguments->csv;
 }
 
-static gboolean deliver(const WlArguments *arguments, const Answer *answer, GError **error)
+static gboolean has_plots(const WlSession *session)
 {
-    g_autofree char *text = is_for_people(arguments) ? wl_sheet_text(answer->sheet) : NULL;
-    gboolean fine = write_files(arguments, answer, error);
-    wl_print_answer(arguments, answer->document, text);
-    if (fine && text && wl_arguments_flag(arguments, "timeline"))
-        (void)printf("\nThe timeline is in %s; open it in Perfetto\n",
-                     wl_arguments_flag(arguments, "timeline"));
-    if (fine && text && arguments->output)
-        (void)printf("\nThe plots, results and report.html are in %s\n", arguments->output);
+    return session->folder && !session->has_made_shard;
+}
+
+static gboolean deliver(WlSession *session, const Answer *answer, GError **error)
+{
+    const char *timeline = wl_arguments_flag(session->arguments, "timeline");
+    gboolean fine = !timeline || write_timeline(session, timeline, answer, error);
+    if (!wl_session_deliver(session, answer->document, answer->sheet, answer->figures,
+                            fine ? error : NULL))
+        return FALSE;
+    if (fine && timeline && is_for_people(session->arguments))
+        (void)printf("\nThe timeline is in %s; open it in Perfetto\n", timeline);
     return fine;
 }
 
-static gboolean report_study(const WlArguments *arguments, const WlStudy *study,
-                             const char *command, GError **error)
+static gboolean report_study(WlSession *session, const WlStudy *study, const char *command,
+                             GError **error)
 {
     g_autoptr(json_t) document = wl_results_from_study(study, command);
     g_autoptr(WlSheet) sheet =
-        is_for_people(arguments) || arguments->output ? wl_summary_sheet(document) : NULL;
-    g_autoptr(GArray) figures = arguments->output ? wl_figures_draw(document) : wl_figures_new();
-    return deliver(arguments, &(Answer){document, sheet, figures, study}, error);
+        is_for_people(session->arguments) || has_plots(session) ? wl_summary_sheet(document) : NULL;
+    g_autoptr(GArray) figures = has_plots(session) ? wl_figures_draw(document) : wl_figures_new();
+    return deliver(session, &(Answer){document, sheet, figures, study}, error);
 }
 
 static const WlStudy *first_study(const WlScenario *scenario)
@@ -77,55 +78,65 @@ static const WlStudy *first_study(const WlScenario *scenario)
     return ((WlScenarioCase *)part->cases->pdata[0])->study;
 }
 
-static gboolean report_story(const WlArguments *arguments, const WlScenario *scenario,
-                             GError **error)
+static gboolean report_story(WlSession *session, const WlScenario *scenario, GError **error)
 {
     g_autoptr(WlStory) story = wl_story_new(scenario);
     g_autoptr(WlSheet) sheet = wl_story_sheet(story);
-    g_autoptr(GArray) figures = arguments->output ? wl_story_figures(story) : wl_figures_new();
-    return deliver(arguments, &(Answer){story->document, sheet, figures, first_study(scenario)},
+    g_autoptr(GArray) figures = has_plots(session) ? wl_story_figures(story) : wl_figures_new();
+    session->failures_go_last = TRUE;
+    return deliver(session, &(Answer){story->document, sheet, figures, first_study(scenario)},
                    error);
 }
 
-/* Makes the runs of a scenario, or else of a study. */
-static gboolean make_runs(const WlArguments *arguments, WlScenario *scenario, WlStudy *study,
-                          GError **error)
+/* Leaves in the studies the runs that ended well, and stops the command if there is none. */
+static gboolean make_runs(WlSession *session, const GPtrArray *studies, GError **error)
 {
-    guint threads = wl_arguments_threads(arguments, error);
-    if (!threads || (arguments->output && !wl_folder_prepare(arguments->output, error)))
+    g_autoptr(GError) stop = NULL;
+    if (!wl_runner_run(&session->runner, studies, &stop) &&
+        !(wl_runner_has_stopped(stop) && session->has_made_shard)) {
+        g_propagate_error(error, g_steal_pointer(&stop));
         return FALSE;
-    WlProgressBar bar;
-    WlStudyWatcher watcher = wl_progress_bar_init(&bar) ? wl_progress_bar_update : NULL;
-    gboolean fine = scenario ? wl_scenario_run(scenario, threads, watcher, &bar, error)
-                             : wl_study_run(study, threads, watcher, &bar, error);
-    wl_progress_bar_erase(&bar);
+    }
+    wl_progress_bar_erase(&session->bar);
+    session->failed_rows = json_array();
+    guint finished = 0;
+    for (guint i = 0; i < studies->len; i++) {
+        WlStudy *study = studies->pdata[i];
+        wl_failed_rows(study, session->failed_rows);
+        wl_study_keep_finished(study);
+        finished += study->cases->len;
+    }
     /* What the reader left out may be why the program is stuck. */
-    const GPtrArray *warnings = scenario ? scenario->warnings : study->warnings;
-    for (guint i = 0; !fine && i < warnings->len; i++)
-        wl_print_remark("warning: ", warnings->pdata[i]);
-    return fine;
+    const WlStudy *failed = finished ? NULL : session->runner.failed_study;
+    for (guint i = 0; failed && i < failed->warnings->len; i++)
+        wl_print_remark("warning: ", failed->warnings->pdata[i]);
+    return finished || wl_runner_stop(error);
 }
 
-static gboolean run_workload(WlOption option, const WlArguments *arguments, GError **error)
+static gboolean make_runs_of(WlSession *session, WlStudy *study, GError **error)
 {
+    g_autoptr(GPtrArray) studies = g_ptr_array_new();
+    g_ptr_array_add(studies, study);
+    return make_runs(session, studies, error);
+}
+
+static gboolean run_workload(WlSession *session, GError **error)
+{
+    const WlArguments *arguments = session->arguments;
+    WlOption option = arguments->command == &wl_bench_command ? WL_OPTION_BENCH : WL_OPTION_REPLAY;
     g_autoptr(WlRequest) request = wl_request_new();
     for (char **operand = arguments->operands; *operand; operand++)
         if (!wl_request_add(request, option, *operand, error))
             return FALSE;
     g_autoptr(WlStudy) study =
         wl_arguments_fill_request(arguments, request, error) ? wl_study_new(request, error) : NULL;
-    return study && make_runs(arguments, NULL, study, error) &&
-           report_study(arguments, study, wl_option_info(option)->name, error);
+    return study && make_runs_of(session, study, error) &&
+           report_study(session, study, arguments->command->name, error);
 }
 
-static gboolean bench(const WlArguments *arguments, GError **error)
+static gboolean simulate(const WlArguments *arguments, GError **error)
 {
-    return run_workload(WL_OPTION_BENCH, arguments, error);
-}
-
-static gboolean replay(const WlArguments *arguments, GError **error)
-{
-    return run_workload(WL_OPTION_REPLAY, arguments, error);
+    return wl_session_run(arguments, run_workload, error);
 }
 
 /* One size, where bench would sweep them. A pattern has its own, and a barrier none. */
@@ -144,41 +155,73 @@ static gboolean ask_for_explanation(const WlArguments *arguments, WlRequest *req
            wl_request_add(request, WL_OPTION_SIZES, "8", error);
 }
 
-static gboolean explain(const WlArguments *arguments, GError **error)
+static gboolean run_explanation(WlSession *session, GError **error)
 {
+    const WlArguments *arguments = session->arguments;
     g_autoptr(WlRequest) request = wl_request_new();
     g_autoptr(WlStudy) study =
         ask_for_explanation(arguments, request, error) ? wl_study_new(request, error) : NULL;
-    if (!study || !make_runs(arguments, NULL, study, error))
+    if (!study || !make_runs_of(session, study, error))
         return FALSE;
-    g_autoptr(GPtrArray) explanations =
-        wl_study_explain(study, wl_arguments_threads(arguments, NULL), error);
+    g_autoptr(GPtrArray) explanations = wl_study_explain(study, session->runner.threads, error);
     if (!explanations)
         return FALSE;
-    if (arguments->output && explanations->len > WL_MOST_WATERFALLS)
+    if (has_plots(session) && explanations->len > WL_MOST_WATERFALLS)
         wl_warn(study->warnings, "only the first %d rows are plotted", WL_MOST_WATERFALLS);
     g_autoptr(json_t) document = wl_explanation_document(study, explanations);
     g_autoptr(WlSheet) sheet = wl_explanation_sheet(document);
     g_autoptr(GArray) figures =
-        arguments->output ? wl_explanation_figures(document) : wl_figures_new();
-    return deliver(arguments, &(Answer){document, sheet, figures, study}, error);
+        has_plots(session) ? wl_explanation_figures(document) : wl_figures_new();
+    return deliver(session, &(Answer){document, sheet, figures, study}, error);
+}
+
+static gboolean explain(const WlArguments *arguments, GError **error)
+{
+    return wl_session_run(arguments, run_explanation, error);
+}
+
+static gboolean run_parts(WlSession *session, GError **error)
+{
+    WlScenario *scenario = session->data;
+    g_autoptr(WlRequest) options = wl_request_new();
+    if (!wl_arguments_fill_request(session->arguments, options, error) ||
+        !wl_scenario_plan(scenario, options, error))
+        return FALSE;
+    g_autoptr(GPtrArray) studies = wl_scenario_studies(scenario);
+    if (wl_arguments_flag(session->arguments, "timeline") && studies->len > 1)
+        return wl_refuse(error, "--timeline shows one study, and this scenario has several; choose "
+                                "a part that has no cases with --part, or use bench or replay");
+    if (!make_runs(session, studies, error))
+        return FALSE;
+    wl_scenario_conclude(scenario);
+    return scenario->is_story ? report_story(session, scenario, error)
+                              : report_study(session, first_study(scenario), "run", error);
+}
+
+/* The command borrows all of run's arguments but the operands. */
+static gboolean run_command(const WlArguments *arguments, const WlScenario *scenario,
+                            GError **error)
+{
+    g_auto(GStrv) operands = wl_scenario_operands(scenario);
+    WlArguments inner = *arguments;
+    inner.command = wl_command_find(scenario->command->name, NULL);
+    inner.operands = operands;
+    inner.outer = arguments;
+    inner.under = scenario->options;
+    if (!wl_arguments_check(&inner, error))
+        return wl_blame(error, "%s: ", scenario->command->origin);
+    return inner.command->run(&inner, error) && ((inner.command->shared & WL_TAKES_SESSION) ||
+                                                 wl_arguments_save_scenario(arguments, error));
 }
 
 static gboolean run_scenario(const WlArguments *arguments, GError **error)
 {
-    g_autoptr(WlRequest) options = wl_request_new();
     g_autoptr(WlScenario) scenario = wl_scenario_load(arguments->operands[0], error);
-    if (!scenario || !wl_arguments_fill_request(arguments, options, error) ||
-        !wl_scenario_plan(scenario, options, error))
+    if (!scenario)
         return FALSE;
-    const WlScenarioPart *part = scenario->parts->pdata[0];
-    if (wl_arguments_flag(arguments, "timeline") && scenario->parts->len + part->cases->len > 2)
-        return wl_refuse(error, "--timeline shows one study, and this scenario has several; choose "
-                                "a part that has no cases with --part, or use bench or replay");
-    if (!make_runs(arguments, scenario, NULL, error))
-        return FALSE;
-    return scenario->is_story ? report_story(arguments, scenario, error)
-                              : report_study(arguments, first_study(scenario), "run", error);
+    if (scenario->command)
+        return run_command(arguments, scenario, error);
+    return wl_session_run_with(arguments, run_parts, scenario, error);
 }
 
 const WlCommand wl_bench_command = {
@@ -191,7 +234,7 @@ const WlCommand wl_bench_command = {
     "Simulates a benchmark, a collective or an application pattern",
     "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
     "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
-    .run = bench,
+    .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };
@@ -221,7 +264,7 @@ const WlCommand wl_replay_command = {
     "Simulates a trace, or several on one machine; formats are detected",
     "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
     "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
-    .run = replay,
+    .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_SIZES) | WL_OPTION_BIT(WL_OPTION_ITERATIONS) |
                 WL_OPTION_BIT(WL_OPTION_SUITE),

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/progress_bar.h"
+#include "cli/session.h"
 #include "report/folder.h"
 #include "report/tuning.h"
 
@@ -61,31 +60,32 @@ static char *explain_use(const char *path, const WlTuning *tuning)
                            quoted);
 }
 
-static gboolean tune(const WlArguments *arguments, GError **error)
+static gboolean find_winners(WlSession *session, GError **error)
 {
-    guint threads = wl_arguments_threads(arguments, error);
+    const WlArguments *arguments = session->arguments;
     g_autoptr(WlRequest) options = wl_request_new();
-    if (!threads || !wl_arguments_fill_request(arguments, options, error))
+    if (!wl_arguments_fill_request(arguments, options, error))
         return FALSE;
     g_autofree char *joined = g_strjoinv(",", arguments->operands);
     g_auto(GStrv) names = *joined ? g_strsplit(joined, ",", -1) : g_strdupv(arguments->operands);
     g_autoptr(WlTuning) tuning = wl_tuning_new(options, (const char *const *)names, error);
-    if (!tuning || (arguments->output && !check_output(arguments, error)))
+    if (!tuning || (arguments->output && !session->folder && !check_output(arguments, error)))
         return FALSE;
-    WlProgressBar bar;
-    gboolean watched = wl_progress_bar_init(&bar);
-    gboolean fine =
-        wl_tuning_run(tuning, threads, watched ? wl_progress_bar_update : NULL, &bar, error);
-    wl_progress_bar_erase(&bar);
-    if (!fine)
+    if (!wl_tuning_run(tuning, &session->runner, error))
         return FALSE;
+    wl_progress_bar_erase(&session->bar);
     g_autoptr(json_t) document = wl_tuning_document(tuning);
-    fine = !arguments->output || write_files(arguments->output, tuning, document, error);
+    gboolean fine = !arguments->output || write_files(arguments->output, tuning, document, error);
     g_autofree char *summary = wl_tuning_summary(document);
     g_autofree char *use = fine ? explain_use(arguments->output, tuning) : NULL;
     g_autofree char *text = g_strconcat(summary, use, NULL);
     wl_print_answer(arguments, document, text);
     return fine;
+}
+
+static gboolean tune(const WlArguments *arguments, GError **error)
+{
+    return wl_session_run(arguments, find_winners, error);
 }
 
 const WlCommand wl_tune_command = {
@@ -101,6 +101,6 @@ const WlCommand wl_tune_command = {
     "  wirelag tune allreduce --on ib-hdr --nodes 4,16 --ppn 8 -o rules.conf\n"
     "  wirelag tune bcast reduce --on ib-edr --mpi intel-2021 --ppn 8 -o adjust.sh\n",
     .run = tune,
-    .shared = WL_TAKES_JOBS,
+    .shared = WL_TAKES_JOBS | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };

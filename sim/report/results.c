@@ -19,7 +19,7 @@ static const char *name_memory(const WlRun *run)
                                                           : "host";
 }
 
-static void set_inputs(json_t *row, const WlCase *one)
+void wl_row_set_inputs(json_t *row, const WlCase *one)
 {
     const WlRun *run = &one->run;
     wl_row_set_text(row, "system", one->system_name);
@@ -223,10 +223,11 @@ json_t *wl_json_pairs(const GArray *pairs)
 static char *key_without_load(const WlCase *one)
 {
     const WlRun *run = &one->run;
-    return g_strdup_printf("%p %p %p %p %p %u %u %u %" G_GINT64_FORMAT, (const void *)run->system,
-                           (const void *)one->varied, (const void *)run->model,
-                           (const void *)run->algorithm, (const void *)run->seating.name,
-                           run->nodes, run->ppn, run->trace_index, run->bytes);
+    return g_strdup_printf("%p %p %p %p %p %u %u %u %" G_GINT64_FORMAT " %" G_GUINT64_FORMAT,
+                           (const void *)run->system, (const void *)one->varied,
+                           (const void *)run->model, (const void *)run->algorithm,
+                           (const void *)run->seating.name, run->nodes, run->ppn, run->trace_index,
+                           run->bytes, run->seed);
 }
 
 /* The study's cases on the idle machine, by that key. */
@@ -288,6 +289,8 @@ json_t *wl_results_from_study(const WlStudy *study, const char *command)
         json_array_append_new(varied, json_string("algorithm"));
     if (first->run.seating.name)
         json_array_append_new(varied, json_string("placement"));
+    if (study->request->values[WL_OPTION_SEED]->len > 1)
+        json_array_append_new(varied, json_string("seed"));
     if (several)
         json_array_append_new(varied, json_string("trace"));
     add_device_inputs(varied, study);
@@ -297,7 +300,7 @@ json_t *wl_results_from_study(const WlStudy *study, const char *command)
     for (guint i = 0; i < study->cases->len; i++) {
         const WlCase *one = &g_array_index(study->cases, WlCase, i);
         json_t *row = wl_document_add_row(document);
-        set_inputs(row, one);
+        wl_row_set_inputs(row, one);
         (one->run.trace ? set_replay : set_benchmark)(row, one);
         if (idle_cases)
             set_slowdown(row, one, idle_cases);

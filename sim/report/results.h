@@ -5,6 +5,9 @@
 
 json_t *wl_results_from_study(const WlStudy *study, const char *command);
 
+/* Adds what names a run. Of its result, it reads only the job's size. */
+void wl_row_set_inputs(json_t *row, const WlCase *one);
+
 /* Adds a trace's counts to a row. */
 void wl_row_set_trace_counts(json_t *row, const WlWorkload *trace);
 

@@ -132,6 +132,19 @@ static gboolean read_counts(const WlRequest *request, WlOption option, GArray *c
     return TRUE;
 }
 
+static gboolean read_seeds(WlAxes *axes, const WlRequest *request, GError **error)
+{
+    const GPtrArray *values = request->values[WL_OPTION_SEED];
+    for (guint i = 0; i < MAX(values->len, 1); i++) {
+        gint64 seed = 1;
+        if (!read_count(values->len ? values->pdata[i] : NULL, 0, (gint64)1 << 52, &seed, error))
+            return FALSE;
+        g_array_append_val(axes->seeds, seed);
+    }
+    axes->common.seed = g_array_index(axes->seeds, guint64, 0);
+    return TRUE;
+}
+
 static gboolean read_size(const char *text, WlBytes *size, GError **error)
 {
     double bytes = 0;
@@ -230,13 +243,10 @@ static gboolean read_common(WlRun *common, const WlRequest *request, GError **er
     common->suite = wl_suite_find(suite ? suite->text : NULL, error);
     if (suite && !common->suite)
         return wl_blame(error, "%s: ", suite->origin);
-    gint64 seed = 1;
     gint64 iterations = 0;
-    if (!read_count(wl_request_first(request, WL_OPTION_SEED), 0, (gint64)1 << 52, &seed, error) ||
-        !read_count(wl_request_first(request, WL_OPTION_ITERATIONS), 1, 1000000000, &iterations,
+    if (!read_count(wl_request_first(request, WL_OPTION_ITERATIONS), 1, 1000000000, &iterations,
                     error))
         return FALSE;
-    common->seed = (guint64)seed;
     common->iterations = (guint32)iterations;
     common->per_rank = wl_request_first(request, WL_OPTION_PER_RANK) != NULL;
     common->pairs = wl_request_first(request, WL_OPTION_PAIRS) != NULL;
@@ -248,12 +258,14 @@ WlAxes *wl_axes_new(const WlRequest *request, GError **error)
     g_autoptr(WlAxes) axes = g_new0(WlAxes, 1);
     axes->nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
     axes->ppn = g_array_new(FALSE, FALSE, sizeof(guint32));
+    axes->seeds = g_array_new(FALSE, FALSE, sizeof(guint64));
     axes->sizes = g_array_new(FALSE, FALSE, sizeof(WlBytes));
     axes->seatings = g_array_new(FALSE, FALSE, sizeof(WlSeating));
     g_array_set_clear_func(axes->seatings, clear_seating);
     axes->models = g_ptr_array_new();
     axes->algorithms = g_ptr_array_new();
-    gboolean fine = read_common(&axes->common, request, error) &&
+    gboolean fine = read_seeds(axes, request, error) &&
+                    read_common(&axes->common, request, error) &&
                     check_combinations(request, error) &&
                     read_counts(request, WL_OPTION_NODES, axes->nodes, error) &&
                     read_counts(request, WL_OPTION_PPN, axes->ppn, error) &&
@@ -267,6 +279,7 @@ void wl_axes_free(WlAxes *axes)
     g_array_unref(axes->nodes);
     g_array_unref(axes->ppn);
     g_array_unref(axes->sizes);
+    g_array_unref(axes->seeds);
     g_array_unref(axes->seatings);
     g_ptr_array_unref(axes->models);
     g_ptr_array_unref(axes->algorithms);

@@ -5,8 +5,9 @@
 #include "study/simulate.h"
 
 typedef struct {
-    WlRun common;          /* the benchmark, seed, iterations and details */
+    WlRun common;          /* the benchmark, first seed, iterations and details */
     GArray *nodes, *ppn;   /* guint32, as in WlRun */
+    GArray *seeds;         /* guint64 */
     GArray *seatings;      /* WlSeating */
     GArray *sizes;         /* WlBytes */
     GPtrArray *models;     /* const WlNetworkModel */

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/random.h"
+#include "study/ranges.h"
+#include "study/simulate.h"
 
 static WlConfig *split_assignment(const WlConfig *given, const char *prefix, GError **error)
 {
@@ -42,6 +45,32 @@ static gboolean make_room(GPtrArray *earlier, gboolean holds_sweeps, const WlCon
     return TRUE;
 }
 
+static WlRangeKind kind_of(const char *key)
+{
+    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_pattern_table(),
+                                      wl_timing_table(), wl_loggops_table()};
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
+        const WlSetting *row = wl_setting_find(tables[i], key);
+        if (row && row->type != WL_SETTING_TEXT)
+            return row->type == WL_SETTING_COUNT || row->type == WL_SETTING_BYTES ? WL_RANGE_WHOLE
+                                                                                  : WL_RANGE_REAL;
+    }
+    return WL_RANGE_AS_ITS_ENDS;
+}
+
+/* A key has its own random stream, so its values stay when another key is added. */
+static gboolean add_swept(const WlChanges *changes, GPtrArray *sweep, const WlConfig *key,
+                          const char *text, GError **error)
+{
+    g_auto(GStrv) texts =
+        wl_is_range(text) ? wl_range_expand(text, kind_of(key->name),
+                                            wl_random(changes->seed, g_str_hash(key->name)), error)
+                          : g_strdupv((char *[]){(char *)text, NULL});
+    for (char **each = texts; each && *each; each++)
+        g_ptr_array_add(sweep, wl_request_derive(key, key->name, *each));
+    return texts != NULL;
+}
+
 static gboolean add_change(WlChanges *changes, WlOption option, const WlConfig *given,
                            GError **error)
 {
@@ -62,9 +91,45 @@ static gboolean add_change(WlChanges *changes, WlOption option, const WlConfig *
     GPtrArray *sweep = wl_config_array_new();
     g_ptr_array_add(changes->sweeps, sweep);
     g_auto(GStrv) parts = g_strsplit(value->text, strchr(value->text, ';') ? ";" : ",", -1);
-    for (char **part = parts; *part; part++)
-        g_ptr_array_add(sweep, wl_request_derive(value, value->name, g_strstrip(*part)));
+    for (char **part = parts; *part; part++) {
+        if (!add_swept(changes, sweep, value, g_strstrip(*part), error))
+            return wl_blame(error, "%s: %s: ", value->origin, value->name);
+        if (wl_range_is_random(*part) && parts[1])
+            return wl_refuse(error, "%s: %s: a random sample stands alone; remove the other values",
+                             value->origin, value->name);
+    }
+    if (wl_range_is_random(parts[0]))
+        g_ptr_array_add(changes->drawn, g_ptr_array_ref(sweep));
     return TRUE;
+}
+
+static gboolean check_samples(WlChanges *changes, GError **error)
+{
+    GPtrArray *drawn = changes->drawn;
+    for (guint i = drawn->len; i-- > 0;)
+        if (!g_ptr_array_find(changes->sweeps, drawn->pdata[i], NULL))
+            g_ptr_array_remove_index(drawn, i);
+    for (guint i = 1; i < drawn->len; i++) {
+        const GPtrArray *first = drawn->pdata[0];
+        const GPtrArray *sweep = drawn->pdata[i];
+        const WlConfig *value = sweep->pdata[0];
+        if (sweep->len != first->len)
+            return wl_refuse(error,
+                             "%s: %s has %u random values and %s has %u, but they are drawn "
+                             "together; give both the same number",
+                             value->origin, value->name, sweep->len,
+                             ((WlConfig *)first->pdata[0])->name, first->len);
+    }
+    return TRUE;
+}
+
+/* A seed that is no number is told with the other options. */
+static guint64 first_seed(const WlRequest *request)
+{
+    const WlConfig *given = wl_request_first(request, WL_OPTION_SEED);
+    gint64 seed = 1;
+    return given && wl_count_parse(given->text, 0, (gint64)1 << 52, &seed, NULL) ? (guint64)seed
+                                                                                 : 1;
 }
 
 WlChanges *wl_changes_new(const WlRequest *request, GError **error)
@@ -74,6 +139,8 @@ WlChanges *wl_changes_new(const WlRequest *request, GError **error)
     g_autoptr(WlChanges) changes = g_new0(WlChanges, 1);
     changes->fixed = wl_config_array_new();
     changes->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    changes->drawn = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    changes->seed = first_seed(request);
     for (gboolean from_file = TRUE; from_file >= FALSE; from_file--) {
         for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
             const GPtrArray *values = request->values[options[i]];
@@ -85,31 +152,47 @@ WlChanges *wl_changes_new(const WlRequest *request, GError **error)
             }
         }
     }
-    return g_steal_pointer(&changes);
+    return check_samples(changes, error) ? g_steal_pointer(&changes) : NULL;
 }
 
 void wl_changes_free(WlChanges *changes)
 {
     g_ptr_array_unref(changes->fixed);
     g_ptr_array_unref(changes->sweeps);
+    g_ptr_array_unref(changes->drawn);
     g_free(changes);
+}
+
+/* Whether a sweep takes its place from the last of those that are drawn. */
+static gboolean follows(const WlChanges *changes, const GPtrArray *sweep)
+{
+    guint index = 0;
+    return g_ptr_array_find(changes->drawn, sweep, &index) && index + 1 < changes->drawn->len;
 }
 
 double wl_changes_count(const WlChanges *changes)
 {
     double count = 1;
     for (guint i = 0; i < changes->sweeps->len; i++)
-        count *= ((GPtrArray *)changes->sweeps->pdata[i])->len;
+        if (!follows(changes, changes->sweeps->pdata[i]))
+            count *= ((GPtrArray *)changes->sweeps->pdata[i])->len;
     return count;
 }
 
 GPtrArray *wl_changes_pick(const WlChanges *changes, guint combination)
 {
     GPtrArray *picked = wl_config_array_new();
+    guint sample = 0;
     for (guint i = changes->sweeps->len; i-- > 0;) {
         const GPtrArray *sweep = changes->sweeps->pdata[i];
-        g_ptr_array_insert(picked, 0, wl_config_ref(sweep->pdata[combination % sweep->len]));
-        combination /= sweep->len;
+        guint place = sample;
+        if (!follows(changes, sweep)) {
+            place = combination % sweep->len;
+            combination /= sweep->len;
+        }
+        if (g_ptr_array_find(changes->drawn, sweep, NULL))
+            sample = place;
+        g_ptr_array_insert(picked, 0, wl_config_ref(sweep->pdata[place]));
     }
     return picked;
 }

@@ -9,6 +9,8 @@
 typedef struct {
     GPtrArray *fixed;  /* WlConfig, named by its key */
     GPtrArray *sweeps; /* for each key, a GPtrArray of such values */
+    GPtrArray *drawn;  /* the sweeps that are random samples, which step together as one */
+    guint64 seed;
 } WlChanges;
 
 WlChanges *wl_changes_new(const WlRequest *request, GError **error);

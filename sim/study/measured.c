@@ -204,17 +204,18 @@ gboolean wl_measured_check(const WlMeasured *series, const WlStudy *study, guint
         return wl_refuse(error,
                          "%s: a rate is compared with a benchmark's; for a trace, give a time",
                          series->source->origin);
-    guint models = MAX(study->request->values[WL_OPTION_MODEL]->len, 1);
+    guint repeats = MAX(study->request->values[WL_OPTION_MODEL]->len, 1) *
+                    MAX(study->request->values[WL_OPTION_SEED]->len, 1);
     for (guint i = 0; i < series->points->len; i++) {
         const WlMeasuredPoint *point = &g_array_index(series->points, WlMeasuredPoint, i);
         guint runs = 0;
         for (guint j = 0; j < study->cases->len; j++)
             runs += answers(&cases[j], series, point) ? 1 : 0;
-        if (runs > models)
+        if (runs > repeats)
             return wl_refuse(error,
                              "%s: %u different runs would be compared with this measurement; give "
                              "it a case of its own, with the options that it was measured under",
-                             point->origin, runs / models);
+                             point->origin, runs / repeats);
         *unanswered += runs ? 0 : 1;
     }
     return TRUE;

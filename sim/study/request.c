@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "study/ranges.h"
 
 static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_BENCH] = {"bench", WL_TAKES_ONE, "NAME", "The benchmark to simulate"},
@@ -46,9 +47,11 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_SET] = {"set", WL_TAKES_SEVERAL, "KEY=VALUE",
                        "Changes a setting; see `wirelag list settings`"},
     [WL_OPTION_VARY] = {"vary", WL_TAKES_SEVERAL, "KEY=V1,V2",
-                        "Sweeps a setting; use ; between values that hold commas"},
-    [WL_OPTION_SEED] = {"seed", WL_TAKES_ONE, "N",
-                        "Seeds loads, placements and hashed routes (default 1)"},
+                        "Sweeps a setting over a list, or FROM..TO:N with :log or :random; use ; "
+                        "between values that hold commas"},
+    [WL_OPTION_SEED] =
+        {"seed", WL_TAKES_LIST, "N,...",
+         "Seeds loads, placements and hashed routes (default 1); 1..10 gives a row for each"},
     [WL_OPTION_PER_RANK] = {"per-rank", WL_TAKES_NOTHING, NULL, "Adds figures for each rank"},
     [WL_OPTION_PAIRS] = {"pairs", WL_TAKES_NOTHING, NULL,
                          "Adds the messages and bytes of each pair of ranks"},
@@ -82,11 +85,50 @@ WlConfig *wl_request_derive(const WlConfig *source, const char *name, const char
     return value;
 }
 
-static gboolean add_value(WlRequest *request, WlOption option, const WlConfig *source,
-                          GError **error)
+static gboolean add_described(GPtrArray *values, const char *option, const WlConfig *group,
+                              GError **error)
+{
+    const char *name = wl_config_text(group, "name");
+    if (!name || !*name)
+        return wl_refuse(error,
+                         "%s: this group in %s has no name for its rows; add name = \"...\";",
+                         group->origin, option);
+    for (guint i = 0; i < values->len; i++)
+        if (strcmp(((WlConfig *)values->pdata[i])->text, name) == 0)
+            return wl_refuse(error, "%s: %s has two named \"%.60s\"; change one", group->origin,
+                             option, name);
+    WlConfig *value = wl_request_derive(group, option, name);
+    value->children = wl_config_array_new();
+    for (guint i = 0; i < group->children->len; i++)
+        if (strcmp(((WlConfig *)group->children->pdata[i])->name, "name") != 0)
+            g_ptr_array_add(value->children, wl_config_ref(group->children->pdata[i]));
+    g_ptr_array_add(values, value);
+    return TRUE;
+}
+
+static gboolean add_item(GPtrArray *values, WlOption option, const WlConfig *source,
+                         const char *text, GError **error)
+{
+    gboolean is_count = option == WL_OPTION_NODES || option == WL_OPTION_PPN ||
+                        option == WL_OPTION_SIZES || option == WL_OPTION_SEED;
+    if (is_count && wl_range_is_random(text))
+        return wl_refuse(error, "%s: only vary takes random samples; leave out :random",
+                         source->origin);
+    g_auto(GStrv) texts = is_count && wl_is_range(text)
+                              ? wl_range_expand(text, WL_RANGE_WHOLE, 0, error)
+                              : g_strdupv((char *[]){(char *)text, NULL});
+    for (char **each = texts; each && *each; each++)
+        g_ptr_array_add(values, wl_request_derive(source, OPTIONS[option].name, *each));
+    return texts || wl_blame(error, "%s: ", source->origin);
+}
+
+gboolean wl_request_add_value(WlRequest *request, WlOption option, const WlConfig *source,
+                              GError **error)
 {
     const WlOptionInfo *info = &OPTIONS[option];
     GPtrArray *values = request->values[option];
+    if (source->shape == WL_CONFIG_GROUP && (option == WL_OPTION_ON || option == WL_OPTION_LOAD))
+        return add_described(values, info->name, source, error);
     if (!source->text)
         return wl_refuse(error, "%s: %s takes text or numbers, not a group or a list in a list",
                          source->origin, info->name);
@@ -100,7 +142,8 @@ static gboolean add_value(WlRequest *request, WlOption option, const WlConfig *s
         if (!*part || !*(info->shape == WL_TAKES_LIST ? g_strstrip(*part) : *part))
             return wl_refuse(error, "%s: a value is empty; write %s", source->origin,
                              info->argument);
-        g_ptr_array_add(values, wl_request_derive(source, info->name, *part));
+        if (!add_item(values, option, source, *part, error))
+            return FALSE;
     }
     return TRUE;
 }
@@ -110,7 +153,7 @@ gboolean wl_request_add(WlRequest *request, WlOption option, const char *text, G
     g_autofree char *origin =
         g_strconcat(option > WL_OPTION_REPLAY ? "--" : "", OPTIONS[option].name, NULL);
     g_autoptr(WlConfig) source = wl_config_new_value(NULL, text, origin);
-    return add_value(request, option, source, error);
+    return wl_request_add_value(request, option, source, error);
 }
 
 static gboolean assigns(WlOption option)
@@ -217,14 +260,14 @@ static gboolean add_member(WlRequest *over, WlRequest *under, WlOption option,
     if (OPTIONS[option].shape == WL_TAKES_NOTHING)
         g_ptr_array_set_size(under->values[option], 0);
     if (member->shape != WL_CONFIG_LIST)
-        return add_value(over, option, member, error);
+        return wl_request_add_value(over, option, member, error);
     if (!member->children->len && !under->values[option]->len)
         return wl_refuse(error, "%s: %s is an empty list; fill it, or remove it", member->origin,
                          member->name);
     if (!member->children->len)
         g_ptr_array_set_size(under->values[option], 0);
     for (guint i = 0; i < member->children->len; i++)
-        if (!add_value(over, option, member->children->pdata[i], error))
+        if (!wl_request_add_value(over, option, member->children->pdata[i], error))
             return FALSE;
     return TRUE;
 }

@@ -61,6 +61,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlRequest, wl_request_free)
 /* Adds an option from the command line. */
 gboolean wl_request_add(WlRequest *request, WlOption option, const char *text, GError **error);
 
+/* Adds one from a file. For `on` and `load`, a group with a name describes the thing in place: its
+ * value's text is that name, and its children are the other members. */
+gboolean wl_request_add_value(WlRequest *request, WlOption option, const WlConfig *source,
+                              GError **error);
+
 /* Lays another request over this one. Each of its options replaces this one's, and bench and replay
  * replace each other, as do on and loggops. But set, vary and env replace only the keys that they
  * name, and env-file adds. */

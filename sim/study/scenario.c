@@ -3,13 +3,15 @@
 
 #include <string.h>
 
-#include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
 #include "study/fields.h"
+#include "study/scenario_file.h"
 #include "study/scenario_values.h"
 
-#define HEADING_KEYS "format", "kind", "description"
+#define HEADING_KEYS "format", "kind", "description", "folder"
+/* A root that has any of these is a decision's. */
+#define DECISION_KEYS "mix"
 #define PART_KEYS "text", "after", "columns", "plot", "ratio", "side_by_side", "cases", "measured"
 enum { LONGEST_NAME = 60 };
 
@@ -38,6 +40,8 @@ void wl_scenario_free(WlScenario *scenario)
     g_ptr_array_unref(scenario->parts);
     g_ptr_array_unref(scenario->warnings);
     g_clear_pointer(&scenario->root, wl_config_unref);
+    wl_request_free(scenario->overrides);
+    wl_request_free(scenario->options);
     g_free(scenario);
 }
 
@@ -297,7 +301,7 @@ static gboolean read_part(WlScenario *scenario, const WlConfig *group, const WlR
 static gboolean read_root(WlScenario *scenario, GError **error)
 {
     static const char *const of_a_part[] = {PART_KEYS, NULL};
-    static const char *const keys[] = {HEADING_KEYS, "parts", PART_KEYS, NULL};
+    static const char *const keys[] = {HEADING_KEYS, "lesson", "parts", PART_KEYS, NULL};
     const WlConfig *root = scenario->root;
     const WlConfig *parts = wl_config_member(root, "parts");
     scenario->is_story = parts != NULL;
@@ -308,9 +312,8 @@ static gboolean read_root(WlScenario *scenario, GError **error)
             return wl_refuse(error, "%s: %s stands beside parts; move it into one", given->origin,
                              *key);
     }
-    g_autoptr(WlRequest) options = wl_request_new();
+    WlRequest *options = scenario->options;
     if (!wl_request_read(options, root, keys, error) ||
-        !wl_group_read_text(root, "description", &scenario->description, error) ||
         !read_texts(root, &scenario->text, &scenario->after, error) ||
         !wl_items_check(parts, WL_CONFIG_GROUP, error))
         return FALSE;
@@ -320,23 +323,44 @@ static gboolean read_root(WlScenario *scenario, GError **error)
     return parts || finish_part(add_part(scenario, root), options, error);
 }
 
+static gboolean has_any(const WlConfig *root, const char *const *keys)
+{
+    while (*keys && !wl_config_member(root, *keys))
+        keys++;
+    return *keys != NULL;
+}
+
+gboolean wl_scenario_has_own_keys(const WlConfig *root)
+{
+    return has_any(root, (const char *const[]){DECISION_KEYS, WL_SCENARIO_COMMANDS, NULL});
+}
+
+static gboolean read_without_parts(WlScenario *scenario, GError **error)
+{
+    static const char *const of_a_command[] = {HEADING_KEYS, WL_SCENARIO_COMMANDS, NULL};
+    static const char *const of_a_decision[] = {HEADING_KEYS, "text", "after", DECISION_KEYS, NULL};
+    scenario->is_decision = !scenario->command;
+    if (!wl_request_read(scenario->options, scenario->root,
+                         scenario->command ? of_a_command : of_a_decision, error) ||
+        !read_texts(scenario->root, &scenario->text, &scenario->after, error))
+        return FALSE;
+    wl_request_overlay(scenario->options, scenario->overrides);
+    return TRUE;
+}
+
 WlScenario *wl_scenario_load(const char *name, GError **error)
 {
-    g_autofree char *path = g_file_test(name, G_FILE_TEST_IS_REGULAR)
-                                ? g_strdup(name)
-                                : wl_catalogue_find("scenario", name, NULL, error);
     g_autoptr(WlScenario) scenario = g_new0(WlScenario, 1);
     scenario->parts = g_ptr_array_new_with_free_func(free_part);
     scenario->warnings = wl_warnings_new();
-    scenario->root = path ? wl_config_load(path, error) : NULL;
-    if (!scenario->root)
+    scenario->overrides = wl_request_new();
+    scenario->options = wl_request_new();
+    if (!wl_scenario_open(scenario, name, error) || !wl_scenario_read_command(scenario, error) ||
+        !wl_group_read_text(scenario->root, "description", &scenario->description, error))
         return NULL;
-    if (strcmp(wl_config_kind(scenario->root), "scenario") != 0) {
-        wl_error_set(error, WL_ERROR_INPUT,
-                     "%s:1: a scenario names one workload; write either bench = \"NAME\"; or "
-                     "replay = \"TRACE\";",
-                     path);
-        return NULL;
-    }
-    return read_root(scenario, error) ? g_steal_pointer(&scenario) : NULL;
+    if (scenario->overrides->description)
+        scenario->description = scenario->overrides->description;
+    gboolean fine = wl_scenario_has_own_keys(scenario->root) ? read_without_parts(scenario, error)
+                                                             : read_root(scenario, error);
+    return fine ? g_steal_pointer(&scenario) : NULL;
 }

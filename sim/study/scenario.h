@@ -41,10 +41,16 @@ typedef struct {
     WlConfig *root;
     const char *description;
     const WlConfig *text, *after;
-    gboolean is_story;   /* it holds more than options */
-    gboolean is_changed; /* by the command line */
-    GPtrArray *parts;    /* WlScenarioPart */
-    GPtrArray *warnings; /* its studies' too */
+    gboolean is_story;    /* it holds more than options */
+    gboolean is_changed;  /* by the command line */
+    GPtrArray *parts;     /* WlScenarioPart */
+    GPtrArray *warnings;  /* its studies' too */
+    WlRequest *overrides; /* of the files that have `root` as their base */
+
+    /* These two kinds have no parts, and another module reads the rest of `root`. */
+    const WlConfig *command; /* such as explain = "latency": its name and operands; or NULL */
+    gboolean is_decision;
+    WlRequest *options; /* the root's own; for those two kinds, with the overrides */
 } WlScenario;
 
 /* Reads a scenario, bundled or from a file. */
@@ -52,13 +58,26 @@ WlScenario *wl_scenario_load(const char *name, GError **error);
 void wl_scenario_free(WlScenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlScenario, wl_scenario_free)
 
+/* Those of its command. */
+GStrv wl_scenario_operands(const WlScenario *scenario);
+
+/* Whether a file has settings that make it a scenario, though it names no workload. */
+gboolean wl_scenario_has_own_keys(const WlConfig *root);
+
 /* Keeps the parts that the command line's options ask for, lays those options over each case, and
  * checks every run. Measurements that no longer describe their runs are dropped. */
-gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *options, GError **error);
+gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError **error);
 
 /* Makes the runs of all cases, as wl_study_run() does. */
 gboolean wl_scenario_run(WlScenario *scenario, guint threads, WlStudyWatcher watcher, void *context,
                          GError **error);
+
+/* The studies of its cases, once planned, in an array that borrows them. */
+GPtrArray *wl_scenario_studies(const WlScenario *scenario);
+
+/* After a runner has had those: takes their warnings, and drops the cases whose studies are left
+ * with no runs, and the parts that are left with no cases. */
+void wl_scenario_conclude(WlScenario *scenario);
 
 /* Finds the faults that `run` would find before it starts. */
 gboolean wl_scenario_check(const char *name, GPtrArray *warnings, GError **error);

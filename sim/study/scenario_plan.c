@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "study/scenario.h"
+#include "study/scenario_values.h"
 #include "study/study_run.h"
 
 static gboolean keep_parts(WlScenario *scenario, const GPtrArray *asked, GError **error)
@@ -85,48 +86,86 @@ static gboolean plan_case(WlScenario *scenario, WlScenarioCase *one, const WlReq
     return TRUE;
 }
 
-static gboolean blame_case(const WlScenarioPart *part, const WlScenarioCase *one, GError **error)
+gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError **error)
 {
-    if (one->label)
-        g_prefix_error(error, "case \"%s\": ", one->label);
-    if (part->name)
-        g_prefix_error(error, "part %s: ", part->name);
-    return FALSE;
-}
-
-gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *options, GError **error)
-{
+    g_autoptr(WlRequest) options = wl_request_new();
+    wl_request_overlay(options, scenario->overrides);
+    wl_request_overlay(options, given);
     if (!keep_parts(scenario, options->values[WL_OPTION_PART], error))
         return FALSE;
     for (guint i = 0; i < scenario->parts->len; i++) {
         const WlScenarioPart *part = scenario->parts->pdata[i];
-        for (guint j = 0; j < part->cases->len; j++)
-            if (!plan_case(scenario, part->cases->pdata[j], options, error))
-                return blame_case(part, part->cases->pdata[j], error);
+        for (guint j = 0; j < part->cases->len; j++) {
+            WlScenarioCase *one = part->cases->pdata[j];
+            if (!plan_case(scenario, one, options, error))
+                return wl_study_blame(&(WlStudy){.part = part->name, .label = one->label}, error);
+            one->study->part = part->name;
+            one->study->label = one->label;
+        }
     }
     return TRUE;
+}
+
+GPtrArray *wl_scenario_studies(const WlScenario *scenario)
+{
+    GPtrArray *studies = g_ptr_array_new();
+    for (guint i = 0; i < scenario->parts->len; i++) {
+        const WlScenarioPart *part = scenario->parts->pdata[i];
+        for (guint j = 0; j < part->cases->len; j++)
+            g_ptr_array_add(studies, ((WlScenarioCase *)part->cases->pdata[j])->study);
+    }
+    return studies;
+}
+
+static void drop_empty_cases(WlScenarioPart *part)
+{
+    for (guint i = part->cases->len; i-- > 0;) {
+        if (((WlScenarioCase *)part->cases->pdata[i])->study->cases->len)
+            continue;
+        g_ptr_array_remove_index(part->cases, i);
+        /* Ratios are to the first case, and no other may pass for it. */
+        part->ratio = i ? part->ratio : NULL;
+    }
+}
+
+void wl_scenario_conclude(WlScenario *scenario)
+{
+    g_autoptr(GPtrArray) studies = wl_scenario_studies(scenario);
+    for (guint i = 0; i < studies->len; i++)
+        wl_warnings_add_all(scenario->warnings, ((WlStudy *)studies->pdata[i])->warnings);
+    for (guint i = scenario->parts->len; i-- > 0;) {
+        WlScenarioPart *part = scenario->parts->pdata[i];
+        drop_empty_cases(part);
+        if (!part->cases->len)
+            g_ptr_array_remove_index(scenario->parts, i);
+    }
 }
 
 gboolean wl_scenario_run(WlScenario *scenario, guint threads, WlStudyWatcher watcher, void *context,
                          GError **error)
 {
-    g_autoptr(GPtrArray) studies = g_ptr_array_new();
-    g_autoptr(GPtrArray) cases = g_ptr_array_new();
-    g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    for (guint i = 0; i < scenario->parts->len; i++) {
-        WlScenarioPart *part = scenario->parts->pdata[i];
-        for (guint j = 0; j < part->cases->len; j++) {
-            WlScenarioCase *one = part->cases->pdata[j];
-            g_ptr_array_add(studies, one->study);
-            g_ptr_array_add(cases, one);
-            g_ptr_array_add(parts, part);
-        }
-    }
+    g_autoptr(GPtrArray) studies = wl_scenario_studies(scenario);
     guint failed = 0;
     if (!wl_studies_run(studies, threads, watcher, context, &failed, error))
-        return blame_case(parts->pdata[failed], cases->pdata[failed], error);
-    for (guint i = 0; i < studies->len; i++)
-        wl_warnings_add_all(scenario->warnings, ((WlStudy *)studies->pdata[i])->warnings);
+        return FALSE;
+    wl_scenario_conclude(scenario);
+    return TRUE;
+}
+
+/* Each operand is a benchmark's name. */
+static gboolean check_command(const WlScenario *scenario, GPtrArray *warnings, GError **error)
+{
+    for (guint i = 0; i < wl_items_count(scenario->command); i++) {
+        g_autoptr(WlRequest) request = wl_request_new();
+        if (!wl_request_add_value(request, WL_OPTION_BENCH, wl_items_at(scenario->command, i),
+                                  error))
+            return FALSE;
+        wl_request_overlay(request, scenario->options);
+        g_autoptr(WlStudy) study = wl_study_new(request, error);
+        if (!study)
+            return FALSE;
+        wl_warnings_add_all(warnings, study->warnings);
+    }
     return TRUE;
 }
 
@@ -134,6 +173,8 @@ gboolean wl_scenario_check(const char *name, GPtrArray *warnings, GError **error
 {
     g_autoptr(WlRequest) none = wl_request_new();
     g_autoptr(WlScenario) scenario = wl_scenario_load(name, error);
+    if (scenario && scenario->command)
+        return check_command(scenario, warnings, error);
     if (!scenario || !wl_scenario_plan(scenario, none, error))
         return FALSE;
     wl_warnings_add_all(warnings, scenario->warnings);

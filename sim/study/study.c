@@ -17,6 +17,8 @@ WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *
                                    GPtrArray *warnings, GError **error)
 {
     g_autoptr(WlSettings) settings = wl_settings_new(table);
+    if (name->children)
+        return wl_settings_load_group(settings, name, error) ? g_steal_pointer(&settings) : NULL;
     if (!wl_settings_load(settings, name->text, name->file, error)) {
         g_prefix_error(error, "%s: ", name->origin);
         return NULL;
@@ -130,6 +132,11 @@ static WlWorkload *read_trace(const WlRequest *request, const WlConfig *given, G
     g_autoptr(WlWorkload) whole = wl_trace_read(path, error);
     if (!whole && given->file)
         g_prefix_error(error, "%s: ", given->origin);
+    /* Rows name it as it was given, from wherever its scenario is run. */
+    if (whole && g_str_has_prefix(whole->name, path) && g_str_has_suffix(path, given->text)) {
+        g_autofree char *found = whole->name;
+        whole->name = g_strconcat(given->text, found + strlen(path), NULL);
+    }
     const WlConfig *window = wl_request_first(request, WL_OPTION_WINDOW);
     if (!whole || !window)
         return g_steal_pointer(&whole);
@@ -182,7 +189,7 @@ static guint take_digit(guint *number, guint base)
 static double count_runs(const WlAxes *axes, double machines)
 {
     return machines * axes->nodes->len * axes->ppn->len * axes->seatings->len * axes->models->len *
-           MAX(axes->algorithms->len, 1) * axes->sizes->len;
+           MAX(axes->algorithms->len, 1) * axes->seeds->len * axes->sizes->len;
 }
 
 static gboolean check_size(double runs, GError **error)
@@ -222,12 +229,14 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
         guint trace = take_digit(&rest, MAX(traces->len, 1));
         guint size = take_digit(&rest, axes->sizes->len);
         guint load = take_digit(&rest, loads);
+        guint seed = take_digit(&rest, axes->seeds->len);
         guint algorithm = take_digit(&rest, axes->algorithms->len);
         guint model = take_digit(&rest, axes->models->len);
         guint seating = take_digit(&rest, axes->seatings->len);
         guint ppn = take_digit(&rest, axes->ppn->len);
         guint nodes = take_digit(&rest, axes->nodes->len);
         WlCase one = g_array_index(planner->machines, WlCase, rest * loads + load);
+        one.run.seed = g_array_index(axes->seeds, guint64, seed);
         one.run.traces = traces;
         one.run.trace_index = trace;
         one.run.trace = traces->len ? traces->pdata[trace] : NULL;
@@ -237,7 +246,7 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
         one.run.model = axes->models->pdata[model];
         one.run.ppn = g_array_index(axes->ppn, guint32, ppn);
         one.run.nodes = g_array_index(axes->nodes, guint32, nodes);
-        if (trace + size + load + algorithm + model == 0 &&
+        if (trace + size + load + seed + algorithm + model == 0 &&
             (!wl_run_check(&one.run, error) || !check_limits(&one, error)))
             return FALSE;
         g_array_append_val(planner->study->cases, one);
@@ -249,6 +258,30 @@ static void clear_case(void *one)
 {
     if (((WlCase *)one)->result)
         wl_result_free(((WlCase *)one)->result);
+    g_clear_error(&((WlCase *)one)->failure);
+}
+
+gboolean wl_study_blame(const WlStudy *study, GError **error)
+{
+    if (study->label)
+        g_prefix_error(error, "case \"%s\": ", study->label);
+    if (study->part)
+        g_prefix_error(error, "part %s: ", study->part);
+    return FALSE;
+}
+
+void wl_study_keep_finished(WlStudy *study)
+{
+    WlCase *cases = &g_array_index(study->cases, WlCase, 0);
+    guint kept = 0;
+    for (guint i = 0; i < study->cases->len; i++) {
+        WlCase one = cases[i];
+        if (one.result) {
+            cases[i] = cases[kept];
+            cases[kept++] = one;
+        }
+    }
+    g_array_set_size(study->cases, kept);
 }
 
 static void warn_of_idle_choices(WlStudy *study, const WlAxes *axes, const WlChanges *changes)

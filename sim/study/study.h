@@ -1,8 +1,8 @@
 /* A request turned into runs: one for every combination of its options.
  *
  * From slowest to fastest, the rows step through systems, libraries, progress modes, memories,
- * paths, swept settings, nodes, ranks a node, placements, models, algorithms, loads, and sizes or
- * traces, each in the order given. */
+ * paths, swept settings, nodes, ranks a node, placements, models, algorithms, seeds, loads, and
+ * sizes or traces, each in the order given. */
 #pragma once
 #include "study/request.h"
 #include "study/simulate.h"
@@ -14,6 +14,7 @@ typedef struct {
     const GPtrArray *varied; /* WlConfig, named by its key */
     WlResult *result;        /* once it has run */
     const GArray *limits;    /* WlLimit: the jobs that its variables rule out */
+    GError *failure;         /* in place of a result; see study/runner.h */
 } WlCase;
 
 typedef struct {
@@ -21,11 +22,12 @@ typedef struct {
     GPtrArray *traces; /* WlWorkload; none for a benchmark */
     GArray *cases;     /* WlCase */
     GPtrArray *warnings;
-    GPtrArray *systems;      /* that the cases borrow */
-    GPtrArray *loads;        /* likewise: WlLoad, whose lists the cases' copies share */
-    GPtrArray *combinations; /* likewise */
-    GPtrArray *limits;       /* likewise */
-    GArray *seatings;        /* likewise */
+    GPtrArray *systems;       /* that the cases borrow */
+    GPtrArray *loads;         /* likewise: WlLoad, whose lists the cases' copies share */
+    GPtrArray *combinations;  /* likewise */
+    GPtrArray *limits;        /* likewise */
+    GArray *seatings;         /* likewise */
+    const char *part, *label; /* in a scenario; either may be NULL */
 } WlStudy;
 
 /* Reads every file that the request names, and checks every run. Borrows the request. */
@@ -41,6 +43,13 @@ typedef void (*WlStudyWatcher)(void *context, double done, guint total);
 gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, void *context,
                       GError **error);
 
-/* Loads a system or a load by name or path, and warns if a user's file hides a bundled one. */
+/* Puts the study's part and label, if it has them, before an error that is set. Returns FALSE. */
+gboolean wl_study_blame(const WlStudy *study, GError **error);
+
+/* Drops the cases that have no result: those that failed, and those of other shards. */
+void wl_study_keep_finished(WlStudy *study);
+
+/* Loads a system or a load by name or path, or from a scenario's group, and warns if a user's file
+ * hides a bundled one. */
 WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *name,
                                    GPtrArray *warnings, GError **error);

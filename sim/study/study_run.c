@@ -1,81 +1,25 @@
-/* Spreads studies' runs over threads. */
+/* A round of runs: which are this shard's, which are saved, and in what order the rest are made. */
 #include "study/study_run.h"
 
 #include "base/error.h"
 #include "base/warnings.h"
 #include "mpi/rehearsal.h"
+#include "study/crew.h"
 #include "study/forced.h"
+#include "study/result_record.h"
+#include "study/run_key.h"
 
 #define LARGEST_CHEAP_GRAPH 20000 /* ops */
-#define WATCH_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
-
-typedef struct {
-    WlCase *one;
-    guint study;
-} Task;
-
-typedef struct {
-    GArray *tasks;
-    GMutex lock;
-    GCond changed;
-    guint next, done, working;
-    guint failed_task;
-    GError *failure; /* of the earliest task that failed; runs start in order, so that is always
-                        found */
-} Crew;
-
-typedef struct {
-    Crew *crew;
-    GThread *thread;
-    gint progress;
-} Worker;
-
-static void *work(void *data)
-{
-    Worker *worker = data;
-    Crew *crew = worker->crew;
-    g_mutex_lock(&crew->lock);
-    while (crew->next < crew->tasks->len && !crew->failure) {
-        guint index = crew->next++;
-        WlCase *one = g_array_index(crew->tasks, Task, index).one;
-        g_mutex_unlock(&crew->lock);
-        g_autoptr(GError) failure = NULL;
-        one->result = wl_simulate(&one->run, &worker->progress, &failure);
-        g_mutex_lock(&crew->lock);
-        g_atomic_int_set(&worker->progress, 0);
-        crew->done++;
-        if (failure && (!crew->failure || index < crew->failed_task)) {
-            g_clear_error(&crew->failure);
-            crew->failure = g_steal_pointer(&failure);
-            crew->failed_task = index;
-        }
-    }
-    crew->working--;
-    g_cond_signal(&crew->changed);
-    g_mutex_unlock(&crew->lock);
-    return NULL;
-}
-
-static void watch(Crew *crew, Worker *workers, guint count, WlStudyWatcher watcher, void *context)
-{
-    g_mutex_lock(&crew->lock);
-    while (crew->working) {
-        double done = crew->done;
-        for (guint i = 0; i < count; i++)
-            done += g_atomic_int_get(&workers[i].progress) / 1000.0;
-        watcher(context, done, crew->tasks->len);
-        g_cond_wait_until(&crew->changed, &crew->lock, g_get_monotonic_time() + WATCH_INTERVAL);
-    }
-    g_mutex_unlock(&crew->lock);
-}
 
 /* A rehearsal costs about a third of a run. It is left out where a run has proved it needless, and
  * for a large graph on the abstract machine, whose point is speed. */
 static void rehearse_traces(WlStudy *study)
 {
-    for (guint i = 0; i < study->traces->len; i++) {
+    for (guint i = 0; study->traces && i < MIN(study->traces->len, study->cases->len); i++) {
         const WlCase *one = &g_array_index(study->cases, WlCase, i);
         const WlWorkload *trace = one->run.trace;
+        if (!trace || !one->result)
+            continue;
         gboolean is_costly =
             trace->graph && !one->run.system && trace->counts.ops > LARGEST_CHEAP_GRAPH;
         if (!one->result->replay.in_phase && !trace->is_cut && !is_costly)
@@ -83,7 +27,37 @@ static void rehearse_traces(WlStudy *study)
     }
 }
 
-static double weight_of(const Task *task)
+/* That no run used a setting can be said only when all have ended well. */
+static void conclude(WlStudy *study)
+{
+    gboolean is_complete = TRUE;
+    for (guint i = 0; i < study->cases->len; i++) {
+        const WlResult *result = g_array_index(study->cases, WlCase, i).result;
+        if (result)
+            wl_warnings_add_all(study->warnings, result->warnings);
+        is_complete &= result != NULL;
+    }
+    if (is_complete && study->request)
+        wl_study_warn_of_idle_adjustments(study);
+    rehearse_traces(study);
+}
+
+/* The first task to fail is always made, since they start in order. */
+static void note_failures(WlRunner *runner, const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        const WlCase *one = g_array_index(tasks, WlTask, i).one;
+        const WlStudy *study = g_array_index(tasks, WlTask, i).study;
+        if (!one->failure || runner->failures++)
+            continue;
+        runner->failed_study = study;
+        g_propagate_prefixed_error(&runner->failure, g_error_copy(one->failure),
+                                   "on %s: ", one->system_name);
+        wl_study_blame(study, &runner->failure);
+    }
+}
+
+static double weight_of(const WlTask *task)
 {
     const WlRun *run = &task->one->run;
     if (run->trace)
@@ -96,60 +70,130 @@ static int heaviest_first(const void *a, const void *b)
     return (weight_of(a) < weight_of(b)) - (weight_of(a) > weight_of(b));
 }
 
-/* The largest runs start first, so that none of them is left to run alone at the end. */
-static GArray *list_tasks(const GPtrArray *studies)
+static guint count_runs(const GPtrArray *studies)
 {
-    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(Task));
+    guint runs = 0;
+    for (guint i = 0; i < studies->len; i++)
+        runs += ((const WlStudy *)studies->pdata[i])->cases->len;
+    return runs;
+}
+
+/* The largest runs start first, so that none of them is left to run alone at the end. */
+static GArray *list_tasks(const GPtrArray *studies, gboolean with_keys, WlDigest *identity)
+{
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(WlTask));
+    g_autoptr(WlHasher) hasher = wl_hasher_new();
     for (guint i = 0; i < studies->len; i++) {
         const WlStudy *study = studies->pdata[i];
-        for (guint j = 0; j < study->cases->len; j++)
-            g_array_append_vals(tasks, &(Task){&g_array_index(study->cases, WlCase, j), i}, 1);
+        g_autoptr(GArray) keys = with_keys ? wl_study_keys(study) : NULL;
+        for (guint j = 0; j < study->cases->len; j++) {
+            WlTask task = {.one = &g_array_index(study->cases, WlCase, j), .study = study};
+            if (keys)
+                task.key = g_array_index(keys, WlDigest, j);
+            WL_HASHER_ADD(hasher, task.key);
+            g_array_append_val(tasks, task);
+        }
     }
+    *identity = wl_hasher_finish(hasher);
     g_array_sort(tasks, heaviest_first);
     return tasks;
 }
 
-static void conclude(WlStudy *study)
+/* From 0. Each hand is dealt from one shard further on than the last, so that the first shard does
+ * not always get the heaviest, nor one shard all the runs of a slow load or model. */
+static guint shard_of(guint place, guint shards)
 {
-    for (guint i = 0; i < study->cases->len; i++)
-        wl_warnings_add_all(study->warnings,
-                            g_array_index(study->cases, WlCase, i).result->warnings);
-    wl_study_warn_of_idle_adjustments(study);
-    rehearse_traces(study);
+    return (place + place / shards) % shards;
+}
+
+static gboolean is_settled(const WlTask *task, WlJournal *journal)
+{
+    if (task->one->result || task->one->failure)
+        return TRUE;
+    GBytes *record = journal ? wl_journal_find(journal, task->key) : NULL;
+    return record && wl_case_restore(task->one, record);
+}
+
+/* Leaves the tasks that this shard has yet to make. */
+static void take_saved(const WlRunner *runner, WlJournal *journal, GArray *tasks, WlRound *round,
+                       guint *unsaved)
+{
+    guint left = 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        WlTask task = g_array_index(tasks, WlTask, i);
+        guint shard = shard_of(i, MAX(runner->shards, 1));
+        if (runner->shard && !round->is_whole && shard + 1 != runner->shard)
+            continue;
+        round->own++;
+        if (is_settled(&task, journal)) {
+            round->saved++;
+        } else {
+            unsaved[shard]++;
+            g_array_index(tasks, WlTask, left++) = task;
+        }
+    }
+    g_array_set_size(tasks, left);
+}
+
+static gboolean run_round(WlRunner *runner, const GPtrArray *studies, gboolean is_whole,
+                          GError **error)
+{
+    g_autofree guint *unsaved = g_new0(guint, MAX(runner->shards, 1));
+    WlRound round = {.runs = count_runs(studies), .is_whole = is_whole, .unsaved = unsaved};
+    /* A lone run has no others to wait for. */
+    WlJournal *journal = runner->is_scratch && round.runs == 1 ? NULL : runner->journal;
+    g_autoptr(GArray) all = list_tasks(studies, journal != NULL, &round.identity);
+    g_autoptr(GArray) tasks = g_array_copy(all);
+    take_saved(runner, journal, tasks, &round, unsaved);
+    if (runner->begin && !runner->begin(runner->context, &round, error))
+        return FALSE;
+    if (!wl_crew_run(runner, journal, tasks, error))
+        return FALSE;
+    note_failures(runner, all);
+    if (runner->failure && runner->stops_at_failure) {
+        g_propagate_error(error, g_error_copy(runner->failure));
+        return FALSE;
+    }
+    for (guint i = 0; i < studies->len; i++)
+        conclude(studies->pdata[i]);
+    return is_whole || !runner->shard || wl_runner_stop(error);
+}
+
+gboolean wl_runner_run(WlRunner *runner, const GPtrArray *studies, GError **error)
+{
+    return run_round(runner, studies, FALSE, error);
+}
+
+gboolean wl_runner_run_whole(WlRunner *runner, const GPtrArray *studies, GError **error)
+{
+    return run_round(runner, studies, TRUE, error);
+}
+
+void wl_runner_clear(WlRunner *runner)
+{
+    g_clear_error(&runner->failure);
+}
+
+gboolean wl_runner_stop(GError **error)
+{
+    g_set_error_literal(error, WL_ERROR, 0, "stopped, as asked");
+    return FALSE;
+}
+
+gboolean wl_runner_has_stopped(const GError *error)
+{
+    return g_error_matches(error, WL_ERROR, 0);
 }
 
 gboolean wl_studies_run(const GPtrArray *studies, guint threads, WlStudyWatcher watcher,
                         void *context, guint *failed, GError **error)
 {
-    g_autoptr(GArray) tasks = list_tasks(studies);
-    guint count = CLAMP(threads, 1, tasks->len);
-    Crew crew = {.tasks = tasks, .working = count};
-    g_mutex_init(&crew.lock);
-    g_cond_init(&crew.changed);
-    g_autofree Worker *workers = g_new0(Worker, count);
-    for (guint i = 0; i < count; i++) {
-        workers[i].crew = &crew;
-        if (watcher || i + 1 < count)
-            workers[i].thread = g_thread_try_new("run", work, &workers[i], NULL);
-        if (!workers[i].thread)
-            work(&workers[i]);
-    }
-    if (watcher)
-        watch(&crew, workers, count, watcher, context);
-    for (guint i = 0; i < count; i++)
-        if (workers[i].thread)
-            g_thread_join(workers[i].thread);
-    g_mutex_clear(&crew.lock);
-    g_cond_clear(&crew.changed);
-    if (crew.failure) {
-        const Task *task = &g_array_index(tasks, Task, crew.failed_task);
-        *failed = task->study;
-        g_propagate_prefixed_error(error, crew.failure, "on %s: ", task->one->system_name);
-        return FALSE;
-    }
-    for (guint i = 0; i < studies->len; i++)
-        conclude(studies->pdata[i]);
-    return TRUE;
+    g_auto(WlRunner) runner = {
+        .threads = threads, .watcher = watcher, .context = context, .stops_at_failure = TRUE};
+    if (wl_runner_run(&runner, studies, error))
+        return TRUE;
+    (void)g_ptr_array_find((GPtrArray *)studies, runner.failed_study, failed);
+    return FALSE;
 }
 
 gboolean wl_study_run(WlStudy *study, guint threads, WlStudyWatcher watcher, void *context,

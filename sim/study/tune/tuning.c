@@ -42,7 +42,7 @@ static gboolean check_options(const WlRequest *options, GError **error)
 {
     static const WlOption single[] = {WL_OPTION_ON,     WL_OPTION_MPI,      WL_OPTION_LOAD,
                                       WL_OPTION_MODEL,  WL_OPTION_PROGRESS, WL_OPTION_PLACEMENT,
-                                      WL_OPTION_MEMORY, WL_OPTION_PATH};
+                                      WL_OPTION_MEMORY, WL_OPTION_PATH,     WL_OPTION_SEED};
     for (gsize i = 0; i < G_N_ELEMENTS(single); i++)
         if (options->values[single[i]]->len > 1)
             return wl_refuse(error, "--%s: one file of settings suits one value; tune each apart",
@@ -256,13 +256,16 @@ static void keep_warnings(WlTuning *tuning, const WlTuned *tuned)
     }
 }
 
-gboolean wl_tuning_run(WlTuning *tuning, guint threads, WlStudyWatcher watcher, void *context,
-                       GError **error)
+gboolean wl_tuning_run(WlTuning *tuning, WlRunner *runner, GError **error)
 {
+    g_autoptr(GPtrArray) studies = g_ptr_array_new();
+    for (guint i = 0; i < tuning->tuned->len; i++)
+        g_ptr_array_add(studies, ((WlTuned *)tuning->tuned->pdata[i])->study);
+    /* A winner can be named only if all its rivals ran. */
+    if (!wl_runner_run(runner, studies, error) || (runner->failure && !wl_runner_stop(error)))
+        return FALSE;
     for (guint i = 0; i < tuning->tuned->len; i++) {
         WlTuned *tuned = tuning->tuned->pdata[i];
-        if (!wl_study_run(tuned->study, threads, watcher, context, error))
-            return FALSE;
         wl_tuning_find_winners(tuning, tuned);
         keep_warnings(tuning, tuned);
     }

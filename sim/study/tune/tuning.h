@@ -5,7 +5,7 @@
  * the slowest rank. A mean can be lowered by letting most ranks leave early, so a candidate that
  * makes the slowest rank slower never wins. */
 #pragma once
-#include "study/study.h"
+#include "study/runner.h"
 
 /* The gain below which the default is kept. */
 #define WL_TUNING_MARGIN 1.03
@@ -52,8 +52,7 @@ void wl_tuning_free(WlTuning *tuning);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTuning, wl_tuning_free)
 
 /* Makes the runs, as wl_study_run() does, and finds the winners. */
-gboolean wl_tuning_run(WlTuning *tuning, guint threads, WlStudyWatcher watcher, void *context,
-                       GError **error);
+gboolean wl_tuning_run(WlTuning *tuning, WlRunner *runner, GError **error);
 
 /* The default's time over a candidate's, by the figure that is judged. */
 double wl_tuning_gain(const WlTuning *tuning, const WlTuned *tuned, const WlTunedPoint *point,

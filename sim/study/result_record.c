@@ -1,0 +1,201 @@
+#include "study/result_record.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/warnings.h"
+
+typedef enum {
+    END,
+    NAME,     /* const char *, which is never freed; or any text in an array's element */
+    TEXT,     /* char *, which wl_result_free() frees */
+    WARNINGS, /* from wl_warnings_new() */
+    ARRAY,    /* GArray */
+} Kind;
+
+typedef struct Pointer Pointer;
+struct Pointer {
+    Kind kind;
+    gsize offset;
+    const Pointer *inner; /* of an array whose elements hold text */
+};
+
+static const Pointer IN_USE[] = {
+    {NAME, offsetof(WlUse, subject), NULL},
+    {NAME, offsetof(WlUse, name), NULL},
+    {NAME, offsetof(WlUse, detail), NULL},
+    {NAME, offsetof(WlUse, rule), NULL},
+    {NAME, offsetof(WlUse, origin), NULL},
+    {NAME, offsetof(WlUse, stand_in), NULL},
+    {END, 0, NULL},
+};
+
+static const Pointer IN_LINK[] = {{NAME, offsetof(WlLinkUse, name), NULL}, {END, 0, NULL}};
+
+G_STATIC_ASSERT(WL_MOST_FIGURES == 4);
+
+/* Every pointer in a WlResult. */
+static const Pointer IN_RESULT[] = {
+    {WARNINGS, offsetof(WlResult, warnings), NULL},
+    {ARRAY, offsetof(WlResult, uses), IN_USE},
+    {ARRAY, offsetof(WlResult, rank_finish), NULL},
+    {ARRAY, offsetof(WlResult, pairs), NULL},
+    {NAME, offsetof(WlResult, benchmark.suite), NULL},
+    {NAME, offsetof(WlResult, benchmark.figures[0].name), NULL},
+    {NAME, offsetof(WlResult, benchmark.figures[1].name), NULL},
+    {NAME, offsetof(WlResult, benchmark.figures[2].name), NULL},
+    {NAME, offsetof(WlResult, benchmark.figures[3].name), NULL},
+    {ARRAY, offsetof(WlResult, replay.sizes), NULL},
+    {ARRAY, offsetof(WlResult, replay.busiest_links), IN_LINK},
+    {END, 0, NULL},
+};
+
+static void put_number(GString *record, guint64 number)
+{
+    g_string_append_len(record, (const char *)&number, sizeof number);
+}
+
+static void put_text(GString *record, const char *text)
+{
+    g_string_append_len(record, text, (gssize)strlen(text) + 1);
+}
+
+static void put_pointers(GString *record, const char *whole, const Pointer *pointers);
+
+static void put_array(GString *record, GArray *array, const Pointer *inner)
+{
+    gsize size = g_array_get_element_size(array);
+    put_number(record, size);
+    put_number(record, array->len);
+    g_string_append_len(record, array->data, (gssize)(size * array->len));
+    for (guint i = 0; inner && i < array->len; i++)
+        put_pointers(record, array->data + i * size, inner);
+}
+
+/* The stored bytes of a pointer say whether it was NULL. */
+static void put_pointers(GString *record, const char *whole, const Pointer *pointers)
+{
+    for (const Pointer *pointer = pointers; pointer->kind != END; pointer++) {
+        void *target = NULL;
+        memcpy(&target, whole + pointer->offset, sizeof target);
+        if (!target)
+            continue;
+        if (pointer->kind == ARRAY) {
+            put_array(record, target, pointer->inner);
+        } else if (pointer->kind == WARNINGS) {
+            const GPtrArray *warnings = target;
+            put_number(record, warnings->len);
+            for (guint i = 0; i < warnings->len; i++)
+                put_text(record, warnings->pdata[i]);
+        } else {
+            put_text(record, target);
+        }
+    }
+}
+
+GBytes *wl_case_record(const WlCase *one)
+{
+    GString *record = g_string_new(NULL);
+    put_number(record, one->failure ? (guint64)one->failure->code : 0);
+    if (one->failure) {
+        put_text(record, one->failure->message);
+    } else {
+        g_string_append_len(record, (const char *)one->result, sizeof *one->result);
+        put_pointers(record, (const char *)one->result, IN_RESULT);
+    }
+    return g_string_free_to_bytes(record);
+}
+
+/* Past the end it gives nothing, so that whatever is being built can still be finished and freed.
+ */
+typedef struct {
+    const char *at;
+    gsize left;
+    gboolean is_short;
+} Reader;
+
+static const char *take(Reader *reader, guint64 length)
+{
+    reader->is_short |= length > reader->left;
+    if (reader->is_short)
+        return NULL;
+    reader->left -= length;
+    reader->at += length;
+    return reader->at - length;
+}
+
+static guint32 take_number(Reader *reader)
+{
+    guint64 number = 0;
+    const char *bytes = take(reader, sizeof number);
+    if (bytes)
+        memcpy(&number, bytes, sizeof number);
+    return (guint32)number;
+}
+
+static const char *take_text(Reader *reader)
+{
+    const char *text = take(reader, strnlen(reader->at, reader->left) + 1);
+    return text ? text : "";
+}
+
+static void take_pointers(Reader *reader, char *whole, const Pointer *pointers);
+
+static GArray *take_array(Reader *reader, const Pointer *inner)
+{
+    guint32 size = take_number(reader);
+    guint32 count = take_number(reader);
+    const char *elements = take(reader, (guint64)size * count);
+    GArray *array = g_array_new(FALSE, FALSE, MAX(size, 1));
+    if (elements && size)
+        g_array_append_vals(array, elements, count);
+    for (gsize i = 0; inner && i < array->len; i++)
+        take_pointers(reader, array->data + i * size, inner);
+    return array;
+}
+
+static GPtrArray *take_warnings(Reader *reader)
+{
+    GPtrArray *warnings = wl_warnings_new();
+    for (guint32 left = take_number(reader); left && !reader->is_short; left--)
+        wl_warn(warnings, "%s", take_text(reader));
+    return warnings;
+}
+
+static void take_pointers(Reader *reader, char *whole, const Pointer *pointers)
+{
+    for (const Pointer *pointer = pointers; pointer->kind != END; pointer++) {
+        const void *target = NULL;
+        memcpy(&target, whole + pointer->offset, sizeof target);
+        if (!target)
+            continue;
+        if (pointer->kind == ARRAY)
+            target = take_array(reader, pointer->inner);
+        else if (pointer->kind == WARNINGS)
+            target = take_warnings(reader);
+        else if (pointer->kind == TEXT)
+            target = g_strdup(take_text(reader));
+        else
+            target = g_intern_string(take_text(reader));
+        memcpy(whole + pointer->offset, &target, sizeof target);
+    }
+}
+
+gboolean wl_case_restore(WlCase *one, GBytes *record)
+{
+    Reader reader = {g_bytes_get_data(record, NULL), g_bytes_get_size(record), FALSE};
+    guint32 code = take_number(&reader);
+    if (code) {
+        wl_error_set(&one->failure, (WlErrorCode)code, "%s", take_text(&reader));
+        return TRUE;
+    }
+    const char *plain = take(&reader, sizeof(WlResult));
+    if (!plain)
+        return FALSE;
+    g_autoptr(WlResult) result = g_memdup2(plain, sizeof(WlResult));
+    take_pointers(&reader, (char *)result, IN_RESULT);
+    if (reader.is_short || reader.left)
+        return FALSE;
+    one->result = g_steal_pointer(&result);
+    return TRUE;
+}
