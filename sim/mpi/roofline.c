@@ -104,7 +104,8 @@ static void offload(WlHost *host, WlHostThread *actor, guint32 owner, const WlAc
     for (guint32 i = 0; i < pieces; i++) {
         WlDeviceCopy copy =
             wl_device_copy_in(host, actor->rank, piece_of(computation->to_device, i, pieces));
-        int launches = 1 + (copy.bytes > 0) + (piece_of(computation->from_device, i, pieces) > 0);
+        int launches = !computation->only_copies + (copy.bytes > 0) +
+                       (piece_of(computation->from_device, i, pieces) > 0);
         wl_device_spend(host, actor, launches * host->devices->model->launch, WL_WORK_LAUNCH);
         WlCause cause = wl_cause_of_thread(host, actor);
         if (copy.bytes)

@@ -21,3 +21,6 @@ typedef struct {
  * the system's is of that kind already. Calls share nothing, so several may run at once. */
 gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
                     guint count, double *times, GError **error);
+
+/* Whether a library of that name, such as nccl-2 or my-nccl.cfg, can run the point's tool. */
+gboolean wl_point_runs_on(const WlPoint *point, const char *library);

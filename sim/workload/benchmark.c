@@ -45,6 +45,10 @@ static const WlPattern *const PATTERNS[] = {
     &wl_pipeline_parallel_pattern,
     &wl_expert_parallel_pattern,
     &wl_offload_pattern,
+    &wl_sendrecv_pattern,
+    &wl_exchange_pattern,
+    &wl_to_device_pattern,
+    &wl_from_device_pattern,
 };
 
 enum {
@@ -129,5 +133,6 @@ gboolean wl_benchmark_has_root(const WlBenchmark *benchmark)
 gboolean wl_benchmark_paces_itself(const WlBenchmark *benchmark)
 {
     return wl_benchmark_is_paired(benchmark) ||
+           (benchmark->pattern && benchmark->pattern->paces_itself) ||
            (wl_benchmark_calls(benchmark, WL_BARRIER) && !benchmark->overlaps);
 }

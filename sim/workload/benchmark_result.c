@@ -18,6 +18,8 @@ double wl_benchmark_operations(const WlBenchmarkPlan *plan)
 {
     if (plan->benchmark.shape == WL_PING_PONG)
         return 2;
+    if (plan->benchmark.pattern && plan->benchmark.pattern->copies)
+        return plan->benchmark.pattern->copies;
     return wl_benchmark_has_window(&plan->benchmark) ? plan->timing.window : 1;
 }
 
@@ -30,7 +32,7 @@ static double bytes_per_operation(const WlBenchmarkPlan *plan)
     case WL_ONE_COLLECTIVE:
         return bytes;
     case WL_PATTERN:
-        return NAN;
+        return plan->benchmark.pattern->copies ? bytes : (double)NAN;
     case WL_INCAST:
         return bytes * (plan->ranks - 1);
     case WL_WINDOW_BOTH_WAYS:

@@ -65,7 +65,8 @@ typedef struct {
     WlBytes bytes; /* that it reads and writes in the memory of whatever runs it */
     int on;        /* WL_ON_AUTO is where the rank's buffers are */
     WlBytes to_device, from_device;
-    guint32 chunks; /* in which those move */
+    guint32 chunks;       /* in which those move */
+    gboolean only_copies; /* no kernel is launched between them */
 } WlComputation;
 
 #define WL_ANY (-1) /* as a source or a tag */

@@ -55,6 +55,8 @@ const WlSettingTable *wl_pattern_table(void)
 
 gboolean wl_pattern_uses(const WlPattern *pattern, const char *key)
 {
+    if (pattern->copies)
+        return FALSE;
     if (pattern == &wl_offload_pattern &&
         (strcmp(key, "pattern.compute") == 0 || g_str_has_suffix(key, "_device")))
         return FALSE;
@@ -66,7 +68,7 @@ gboolean wl_pattern_uses(const WlPattern *pattern, const char *key)
 
 static gboolean copies(const WlComputation *work)
 {
-    return work->to_device || work->from_device;
+    return work->to_device || work->from_device || work->only_copies;
 }
 
 gboolean wl_pattern_has_roofline(const WlPatternSettings *settings)
@@ -110,6 +112,8 @@ gboolean wl_pattern_read(const WlPattern *pattern, const WlSettings *given,
     }
     if (work->on == WL_ON_AUTO && (is_offload || copies(work)))
         work->on = has_accelerator || copies(work) ? WL_ON_DEVICE : WL_ON_HOST;
+    if (pattern && pattern->copies)
+        *work = (WlComputation){.on = WL_ON_DEVICE, .chunks = pattern->copies, .only_copies = TRUE};
     return TRUE;
 }
 

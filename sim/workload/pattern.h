@@ -33,6 +33,8 @@ typedef struct {
     void (*prepare)(WlPatternRun *run, WlWorkload *workload); /* may be NULL */
     /* A rank's op number `step`. Returns FALSE past the last. */
     gboolean (*step)(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op);
+    gboolean paces_itself; /* no barrier goes between its steps */
+    guint32 copies;        /* if it only copies, how many in a step; each is an operation */
 } WlPattern;
 
 #define WL_MOST_DIMENSIONS 6
@@ -47,7 +49,8 @@ struct WlPatternRun {
 
 extern const WlPattern wl_halo_pattern, wl_wavefront_pattern, wl_fft_pattern, wl_cg_pattern,
     wl_data_parallel_pattern, wl_tensor_parallel_pattern, wl_pipeline_parallel_pattern,
-    wl_expert_parallel_pattern, wl_offload_pattern;
+    wl_expert_parallel_pattern, wl_offload_pattern, wl_sendrecv_pattern, wl_exchange_pattern,
+    wl_to_device_pattern, wl_from_device_pattern;
 
 gboolean wl_pattern_uses(const WlPattern *pattern, const char *key);
 
