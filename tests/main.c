@@ -8,6 +8,8 @@ int main(int argc, char **argv)
     add_system_tests();
     add_node_graph_tests();
     add_solver_tests();
+    add_packet_tests();
+    add_packet_law_tests();
     add_load_tests();
     add_matching_tests();
     add_collective_tests();

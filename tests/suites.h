@@ -7,6 +7,8 @@ void add_engine_tests(void);
 void add_system_tests(void);
 void add_node_graph_tests(void);
 void add_solver_tests(void);
+void add_packet_tests(void);
+void add_packet_law_tests(void);
 void add_load_tests(void);
 void add_matching_tests(void);
 void add_collective_tests(void);

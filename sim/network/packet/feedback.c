@@ -13,11 +13,6 @@
 /* A timer fires on a tick of its clock, so those that start together do not end together. */
 #define TIMER_SPREAD 0.02
 
-static gboolean is_lossy(const WlWire *wire)
-{
-    return wire->flow_control == WL_FLOW_CONTROL_NONE;
-}
-
 void wl_feedback_stored(WlWire *wire, guint32 index, WlTime time)
 {
     const WlWirePacket *packet = wl_wire_packet(wire, index);
@@ -25,12 +20,7 @@ void wl_feedback_stored(WlWire *wire, guint32 index, WlTime time)
         wl_pool_give(&wire->packets, index);
         return;
     }
-    const WlFlow *flow = wl_wire_flow(wire, packet->flow);
-    time += flow->feedback;
-    /* With exact clocks, one sender would win every race for the last place in a buffer (Floyd and
-     * Jacobson, 1992). */
-    if (is_lossy(wire) && packet->waited > 0)
-        time += wl_time_round(wl_wire_chance(wire) * packet->bytes * flow->line_cost);
+    time += wl_wire_flow(wire, packet->flow)->feedback;
     wl_engine_schedule(wire->engine, MAX(time, wl_engine_now(wire->engine)),
                        wire->events.acknowledged, index);
 }

@@ -12,6 +12,8 @@
  * out. */
 #include "network/packet/wire.h"
 
+enum { RACED_PLACES = 4 };
+
 static inline WlQueue *queue_at(const WlWire *wire, guint32 index)
 {
     return (WlQueue *)wire->queues.items + index;
@@ -200,13 +202,16 @@ static inline void add_queued(WlWire *wire, WlLane *lane, gint64 bytes)
     link->queued += bytes;
 }
 
-/* A queue may borrow as much as is still free: Choudhury and Hahne's dynamic threshold. */
-static gboolean has_room(const WlWire *wire, const WlLane *lane, guint32 bytes)
+/* A queue may borrow as much as is still free: Choudhury and Hahne's dynamic threshold. With exact
+ * clocks one sender would win every race for the last place (Floyd and Jacobson, 1992), so the last
+ * few are given by chance. */
+static inline gboolean has_room(WlWire *wire, gint64 queued, const WlWireLink *link, guint32 bytes)
 {
-    gint64 beyond = lane->queued + bytes - wire->buffer;
-    return beyond <= 0 ||
-           (wire->borrowed && beyond <= wire->settings->switches.shared_buffer -
-                                            wire->borrowed[wire->links[lane->link].from_vertex]);
+    gint64 room = wire->buffer - queued - bytes;
+    if (wire->borrowed && link)
+        room += wire->settings->switches.shared_buffer - wire->borrowed[link->from_vertex];
+    gint64 by_chance = MIN(RACED_PLACES * wire->full_packet, queued);
+    return room >= by_chance || (double)room >= wl_wire_chance(wire) * (double)by_chance;
 }
 
 static void mark(WlWire *wire, WlWirePacket *packet, const WlLane *lane)
@@ -358,7 +363,7 @@ static void queue_at_input(WlWire *wire, guint32 index, WlTime now)
         return;
     }
     if (wire->flow_control == WL_FLOW_CONTROL_NONE) {
-        if (input->held + packet->bytes > wire->buffer) {
+        if (!has_room(wire, input->held, NULL, packet->bytes)) {
             drop(wire, index, wl_wire_lane(wire, packet->lanes[packet->hop])->link);
             return;
         }
@@ -398,7 +403,8 @@ void wl_links_arrive(void *context, guint32 index)
             return;
         }
         const WlLane *lane = wl_wire_lane(wire, packet->lanes[packet->hop]);
-        if (wire->flow_control == WL_FLOW_CONTROL_NONE && !has_room(wire, lane, packet->bytes)) {
+        if (wire->flow_control == WL_FLOW_CONTROL_NONE &&
+            !has_room(wire, lane->queued, &wire->links[lane->link], packet->bytes)) {
             drop(wire, index, lane->link);
             return;
         }

@@ -52,7 +52,7 @@ static guint32 find_flow(WlWire *wire, const WlConnection *connection)
                          .key = key};
         begin_flow(wire, flow, connection);
     }
-    wl_wire_flow(wire, slot->value)->users++;
+    wire->ports[connection->way.to].senders += wl_wire_flow(wire, slot->value)->users++ == 0;
     return slot->value;
 }
 
@@ -61,7 +61,8 @@ void wl_sources_end_connection(WlWire *wire, guint32 connection)
 {
     guint32 index = wire->connections[connection].flow;
     WlFlow *flow = wl_wire_flow(wire, index);
-    if (--flow->users || wire->acknowledges || wire->marks)
+    wire->ports[flow->to].senders -= --flow->users == 0;
+    if (flow->users || wire->acknowledges || wire->marks)
         return;
     wl_map_remove(&wire->flow_by_key, wl_map_find(&wire->flow_by_key, flow->key));
     wl_pool_give(&wire->packets, flow->route);

@@ -123,6 +123,7 @@ typedef struct {
     union {
         WlDcqcn dcqcn;
         WlTcp tcp;
+        guint32 sharers; /* per-flow control: of its destination, if it is paced */
     };
 } WlFlow;
 
@@ -147,6 +148,7 @@ typedef struct {
 typedef struct {
     WlFifo storing;    /* packets that wait for a memory or a bus that has flows */
     guint32 trains[2]; /* the sources of the trains that leave and enter */
+    guint32 senders;   /* flows that have data for it */
 } WlPort;
 
 typedef struct {
@@ -255,14 +257,14 @@ static inline gboolean wl_wire_is_woken(const WlWire *wire, WlTime *wake_at)
 
 /* routes.c. Each may move the packets and the lanes. */
 void wl_routes_fix(WlWire *wire, WlFlow *flow);
-void wl_routes_choose(WlWire *wire, WlFlow *flow, guint32 packet);
+void wl_routes_choose(WlWire *wire, WlFlow *flow, guint32 packet_index);
 
 /* links.c */
 void wl_links_register(WlWire *wire);
 /* A packet reaches the start of the link at its `hop`, or the adapter after the last. */
-void wl_links_arrive(void *context, guint32 packet);
+void wl_links_arrive(void *context, guint32 packet_index);
 /* Sends it over that link at a time when nothing was in its way, and returns when it arrives. */
-WlTime wl_links_cross_freely(WlWire *wire, guint32 packet, WlTime time);
+WlTime wl_links_cross_freely(WlWire *wire, guint32 packet_index, WlTime time);
 /* From its first bit's start on a link to its arrival at the next. */
 WlTime wl_links_hop_time(const WlWire *wire, const WlWirePacket *packet, guint32 hop);
 /* Counts that many packets like it as having crossed a link. */
@@ -277,7 +279,7 @@ void wl_sources_add(WlWire *wire, guint32 parcel);
 /* Lets a flow take turns again, if it has something to send. */
 void wl_sources_resume(WlWire *wire, guint32 flow);
 /* Ends one of a source's holds. It may send again from that time. */
-void wl_sources_release(WlWire *wire, guint32 source, WlTime time);
+void wl_sources_release(WlWire *wire, guint32 source_index, WlTime time);
 void wl_sources_end_connection(WlWire *wire, guint32 connection);
 void wl_sources_note_sent(WlWire *wire, WlFlow *flow, WlWirePacket *packet, WlTime time);
 
@@ -286,7 +288,7 @@ void wl_sinks_register(WlWire *wire);
 void wl_sinks_arrive(WlWire *wire, guint32 packet);
 void wl_sinks_written(WlWire *wire, guint32 port);
 /* The packet was in memory at that time, which is not in the future. */
-void wl_sinks_store(WlWire *wire, guint32 packet, WlTime time);
+void wl_sinks_store(WlWire *wire, guint32 packet_index, WlTime time);
 
 /* dma.c */
 typedef enum { WL_DMA_READ, WL_DMA_WRITE } WlDmaSide;
@@ -294,19 +296,19 @@ typedef enum { WL_DMA_READ, WL_DMA_WRITE } WlDmaSide;
 void wl_dma_path(WlWire *wire, const WlWirePacket *packet, WlDmaSide side, WlPath *path);
 /* Books them from `start`, and returns when the packet has moved. Where it meets flows it becomes
  * one, for `owner`, a source or a port, and returns -1. */
-WlTime wl_dma_move(WlWire *wire, guint32 packet, WlDmaSide side, WlTime start, guint32 owner);
+WlTime wl_dma_move(WlWire *wire, guint32 packet_index, WlDmaSide side, WlTime start, guint32 owner);
 void wl_dma_moved(void *context, guint32 guest);
 
 /* feedback.c. Both take over the packet. */
 void wl_feedback_register(WlWire *wire);
-void wl_feedback_stored(WlWire *wire, guint32 packet, WlTime time);
+void wl_feedback_stored(WlWire *wire, guint32 packet_index, WlTime time);
 void wl_feedback_dropped(WlWire *wire, guint32 packet);
 
 /* trains.c */
 /* Sends a routed packet and the full ones after it in its parcel as a train, if it can. */
-gboolean wl_trains_start(WlWire *wire, guint32 source, guint32 packet);
+gboolean wl_trains_start(WlWire *wire, guint32 source_index, guint32 first_packet);
 /* Turns the packets that are on their way now into single ones, and leaves the rest unsent. */
-void wl_trains_dissolve(WlWire *wire, guint32 source);
+void wl_trains_dissolve(WlWire *wire, guint32 source_index);
 void wl_trains_dissolve_at_node(WlWire *wire, guint32 port);
 /* Dissolves the flow's train if its congestion control would now hold it back. */
-void wl_trains_review(WlWire *wire, guint32 flow);
+void wl_trains_review(WlWire *wire, guint32 flow_index);
