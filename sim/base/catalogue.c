@@ -18,6 +18,7 @@ GResource *wl_bundle_get_resource(void);
 static const WlShelf SHELVES[] = {
     {"system", "topologies"},
     {"scenario", "scenarios"},
+    {"lesson", "scenarios/lessons"},
     {"cpu", "models/cpus"},
     {"nic", "models/nics"},
     {"accelerator", "models/accelerators"},

@@ -2,6 +2,16 @@
 
 #include "base/warnings.h"
 #include "cli/command.h"
+#include "report/lesson/lesson.h"
+
+static char *check_file(const char *name, GPtrArray *warnings, GError **error)
+{
+    g_autofree char *kind = wl_check_file(name, warnings, error);
+    gboolean is_lesson = FALSE;
+    if (g_strcmp0(kind, "scenario") == 0 && !wl_lesson_check(name, &is_lesson, error))
+        return NULL;
+    return g_strdup(is_lesson ? "lesson" : kind);
+}
 
 /* Goes on past a bad file, so that one call names them all. */
 static gboolean check(const WlArguments *arguments, GError **error)
@@ -13,7 +23,7 @@ static gboolean check(const WlArguments *arguments, GError **error)
     GError *last = NULL;
     for (char **file = arguments->operands; *file; file++) {
         GError *fault = NULL;
-        g_autofree char *kind = wl_check_file(*file, warnings, &fault);
+        g_autofree char *kind = check_file(*file, warnings, &fault);
         if (kind) {
             json_array_append_new(rows, json_pack("{s:o, s:o}", "file", wl_json_text(*file), "kind",
                                                   wl_json_text(kind)));
@@ -41,7 +51,7 @@ const WlCommand wl_check_command = {
     G_MAXUINT,
     0,
     NULL,
-    "Checks systems, parts, loads, scenarios and traces, without simulating",
+    "Checks systems, parts, loads, scenarios, lessons and traces, without simulating",
     "  wirelag check our-quote.cfg my-study.cfg\n",
     .run = check,
 };

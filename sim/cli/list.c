@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "mpi/job.h"
+#include "report/lesson/lesson.h"
 #include "report/prices.h"
 #include "study/env/environment.h"
 #include "workload/benchmark.h"
@@ -29,6 +30,11 @@ static void list_files(json_t *document, const char *only)
     for (const WlShelf *shelf = wl_catalogue_shelves(); shelf->kind; shelf++)
         if (only ? strcmp(shelf->kind, only) == 0 : g_str_has_prefix(shelf->folder, "models/"))
             list_shelf(document, shelf, only == NULL);
+}
+
+static void list_lessons(json_t *document, G_GNUC_UNUSED const char *unused)
+{
+    wl_lessons_list(document);
 }
 
 static void add_algorithm(json_t *document, const WlChoice *choice)
@@ -107,7 +113,7 @@ static const struct {
     {"loads", list_files, "load"},         {"scenarios", list_files, "scenario"},
     {"algorithms", list_algorithms, NULL}, {"benchmarks", list_benchmarks, NULL},
     {"settings", list_settings, NULL},     {"libraries", list_files, "mpi"},
-    {"variables", list_variables, NULL},
+    {"variables", list_variables, NULL},   {"lessons", list_lessons, NULL},
 };
 
 static gboolean list(const WlArguments *arguments, GError **error)
@@ -148,7 +154,8 @@ const WlCommand wl_list_command = {
     NULL,
     "Lists systems, libraries, algorithms, variables, settings and more",
     "  wirelag list systems\n  wirelag list settings --csv\n\n"
-    "KIND is systems, parts, libraries, loads, scenarios, benchmarks, algorithms, variables or "
+    "KIND is systems, parts, libraries, loads, scenarios, lessons, benchmarks, algorithms, "
+    "variables or "
     "settings.\n",
     .run = list,
 };

@@ -6,6 +6,7 @@
 #include "cli/page.h"
 #include "cli/save_scenario.h"
 #include "cli/session.h"
+#include "report/basis.h"
 #include "report/explanation.h"
 #include "report/failures.h"
 #include "report/gantt.h"
@@ -18,7 +19,7 @@ typedef struct {
     json_t *document;
     WlSheet *sheet;       /* NULL if nobody will read it */
     GArray *figures;      /* for -o */
-    const WlStudy *study; /* for a timeline */
+    const WlStudy *study; /* for a timeline, and for what the page rests on */
 } Answer;
 
 /* The Gantt plot goes in the folder of -o, or else beside the timeline. */
@@ -53,6 +54,8 @@ static gboolean has_plots(const WlSession *session)
 static gboolean deliver(WlSession *session, const Answer *answer, GError **error)
 {
     const char *timeline = wl_arguments_flag(session->arguments, "timeline");
+    if (has_plots(session))
+        wl_sheet_rest_on_study(answer->sheet, answer->study);
     gboolean fine = !timeline || write_timeline(session, timeline, answer, error);
     if (!wl_session_deliver(session, answer->document, answer->sheet, answer->figures,
                             fine ? error : NULL))

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/answer.h"
 #include "report/choices.h"
 #include "report/results.h"
 #include "report/waterfall.h"
@@ -18,7 +19,12 @@ static const WlBarPart KINDS[WL_SPENT_KINDS + 1] = {
     [WL_SPENT_WAITING] = {"waiting", WL_STOLEN_COLOUR},
 };
 
-static void set_explanation(json_t *row, const WlExplanation *explanation)
+const char *wl_spent_name(WlSpent kind)
+{
+    return KINDS[kind].name;
+}
+
+json_t *wl_explanation_stages(const WlExplanation *explanation)
 {
     json_t *stages = json_array();
     for (guint i = 0; i < explanation->stages->len; i++) {
@@ -30,10 +36,15 @@ static void set_explanation(json_t *row, const WlExplanation *explanation)
         wl_row_set_number(entry, "count", stage->count);
         json_array_append_new(stages, entry);
     }
+    return stages;
+}
+
+static void set_explanation(json_t *row, const WlExplanation *explanation)
+{
     json_object_set(row, "time_mean_us", json_object_get(row, "time_us"));
     wl_row_set_time(row, "time_us", explanation->time);
     wl_row_set_text(row, "explains", explanation->follows_slowest ? "time_max_us" : "time_mean_us");
-    json_object_set_new(row, "stages", stages);
+    json_object_set_new(row, "stages", wl_explanation_stages(explanation));
     wl_row_set_text(row, "bottleneck", explanation->bottleneck);
     wl_row_set_number(row, "bottleneck_MBps",
                       explanation->bottleneck ? explanation->bottleneck_rate / 1e6 : (double)NAN);
@@ -133,11 +144,12 @@ WlSheet *wl_explanation_sheet(const json_t *document)
     const json_t *rows = json_object_get(document, "rows");
     g_autofree char *heading = wl_results_heading(document);
     WlSheet *sheet = wl_sheet_new(heading);
+    wl_sheet_answer_explanation(sheet, document);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         g_autofree char *title = title_of(document, json_array_get(rows, i));
+        wl_sheet_place_figure(sheet, figure_name(rows, i));
         add_stages(sheet, title, json_array_get(rows, i));
         add_notes(sheet, json_array_get(rows, i));
-        wl_sheet_place_figure(sheet, figure_name(rows, i));
     }
     wl_sheet_add_choices(sheet, document);
     return sheet;

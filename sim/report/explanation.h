@@ -11,3 +11,7 @@ WlSheet *wl_explanation_sheet(const json_t *document);
 /* An array of WlFigure: a waterfall for each of the first WL_MOST_WATERFALLS rows. */
 #define WL_MOST_WATERFALLS 24
 GArray *wl_explanation_figures(const json_t *document);
+
+/* The list that a row has as `stages`, and the name of a stage's `kind`. */
+json_t *wl_explanation_stages(const WlExplanation *explanation);
+const char *wl_spent_name(WlSpent kind);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/warnings.h"
+#include "report/answer.h"
 #include "report/results.h"
 #include "report/summary.h"
 
@@ -238,6 +239,7 @@ WlSheet *wl_inspection_sheet(const WlInspection *inspection, const json_t *docum
                               first->trace->name)
             : NULL;
     WlSheet *sheet = wl_sheet_new(both ? both : first->trace->name);
+    wl_sheet_answer_inspection(sheet, document);
     for (guint i = 0; i < inspection->count; i++)
         wl_summary_add_trace_counts(sheet,
                                     !both ? "Trace"

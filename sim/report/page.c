@@ -64,7 +64,7 @@ static guint count_items(const GPtrArray *items, guint end, WlItemKind kind, con
     guint count = 0;
     for (guint i = 0; i < end; i++) {
         const WlItem *item = items->pdata[i];
-        count += item->kind == kind && strcmp(item->text, text) == 0;
+        count += item->kind == kind && (!text || strcmp(item->text, text) == 0);
     }
     return count;
 }
@@ -174,6 +174,8 @@ char *wl_page_html(const json_t *document, const WlSheet *sheet, const GArray *f
     g_autoptr(GPtrArray) items = wl_sheet_list_items(sheet);
     append_element(html, "title", ((const WlItem *)items->pdata[0])->text);
     append_asset(html, "page", FALSE);
+    if (count_items(items, items->len, WL_ITEM_WIDGET, NULL))
+        append_asset(html, "widgets", FALSE);
     append_body(html, items, figures);
     append_basis(html, document, sheet);
     append_asset(html, "page", TRUE);

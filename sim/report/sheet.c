@@ -85,6 +85,11 @@ void wl_sheet_keep_to_page(WlSheet *sheet, gboolean page_only)
     sheet->is_page_only = page_only;
 }
 
+void wl_sheet_keep_title_to_page(WlSheet *sheet)
+{
+    g_array_index(sheet->items, WlItem, 0).is_page_only = TRUE;
+}
+
 void wl_sheet_set_command(WlSheet *sheet, const char *command)
 {
     if (!sheet->command)
@@ -157,6 +162,18 @@ void wl_sheet_add_pairs(WlSheet *sheet, const char *heading, const json_t *pairs
     wl_sheet_add_list(sheet, heading, pairs, columns, G_N_ELEMENTS(columns));
 }
 
+/* A line does not end between a number and its unit. */
+static int width_with_unit(char *const *word)
+{
+    static const char *const units[] = {"ps",  "ns",  "us",  "ms",   "s",    "B",
+                                        "KiB", "MiB", "GiB", "MB/s", "GB/s", NULL};
+    gsize length = strlen(*word);
+    g_autofree char *next = word[1] ? g_strndup(word[1], strcspn(word[1], ".,;:)")) : NULL;
+    gboolean has_unit =
+        next && length && g_ascii_isdigit((*word)[length - 1]) && g_strv_contains(units, next);
+    return wl_text_width(*word) + (has_unit ? 1 + wl_text_width(word[1]) : 0);
+}
+
 static void append_wrapped(GString *text, const char *words, int room)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
@@ -164,7 +181,7 @@ static void append_wrapped(GString *text, const char *words, int room)
     for (char **word = list; *word; word++) {
         int width = wl_text_width(*word);
         if (word > list) {
-            gboolean fits = used + 1 + width <= room;
+            gboolean fits = used + 1 + width_with_unit(word) <= room;
             g_string_append_c(text, fits ? ' ' : '\n');
             used = fits ? used + 1 : 0;
         }

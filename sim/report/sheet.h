@@ -26,6 +26,9 @@ void wl_sheet_set_command(WlSheet *sheet, const char *command);
 /* While this is on, what is added is left off the terminal. */
 void wl_sheet_keep_to_page(WlSheet *sheet, gboolean page_only);
 
+/* Leaves the title off the terminal, which has shown it already. */
+void wl_sheet_keep_title_to_page(WlSheet *sheet);
+
 /* Has the page run sim/report/web/SCRIPT.js on this data, here. Keeps a reference to the data. */
 void wl_sheet_add_widget(WlSheet *sheet, const char *script, json_t *data);
 

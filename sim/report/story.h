@@ -19,6 +19,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStory, wl_story_free)
 
 WlSheet *wl_story_sheet(const WlStory *story);
 
+/* Pieces of that sheet: a part's heading and text; its plots, table and closing text; and what all
+ * the studies rest on. */
+void wl_story_open_part(WlSheet *sheet, const WlStory *story, guint place);
+void wl_story_finish_part(WlSheet *sheet, const WlStory *story, guint place);
+void wl_story_add_basis(WlSheet *sheet, const WlStory *story);
+
 /* An array of WlFigure. */
 GArray *wl_story_figures(const WlStory *story);
 

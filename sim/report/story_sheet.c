@@ -1,5 +1,7 @@
 #include <string.h>
 
+#include "report/answer.h"
+#include "report/basis.h"
 #include "report/columns.h"
 #include "report/comparison.h"
 #include "report/labels.h"
@@ -105,17 +107,52 @@ static void add_notes(WlSheet *sheet, const WlScenarioPart *part, const json_t *
             sheet, "f marks a point that the model was fitted to, and p one that it predicts.");
 }
 
-static void add_part(WlSheet *sheet, const WlScenarioPart *part, const json_t *view)
+void wl_story_open_part(WlSheet *sheet, const WlStory *story, guint place)
 {
+    const WlScenarioPart *part = story->scenario->parts->pdata[place];
     if (part->name)
         wl_sheet_add_heading(sheet, part->heading ? part->heading : part->name);
     add_paragraphs(sheet, part->text);
+}
+
+void wl_story_finish_part(WlSheet *sheet, const WlStory *story, guint place)
+{
+    const WlScenarioPart *part = story->scenario->parts->pdata[place];
+    const json_t *view = json_array_get(story->parts, place);
+    for (guint i = 0; i < part->charts->len; i++)
+        wl_sheet_place_figure(sheet, wl_story_figure_name(part, i));
     add_table(sheet, part, view);
     add_notes(sheet, part, view);
     wl_summary_add_details(sheet, view);
-    for (guint i = 0; i < part->charts->len; i++)
-        wl_sheet_place_figure(sheet, wl_story_figure_name(part, i));
     add_paragraphs(sheet, part->after);
+}
+
+void wl_story_add_basis(WlSheet *sheet, const WlStory *story)
+{
+    for (guint i = 0; i < story->scenario->parts->len; i++) {
+        const WlScenarioPart *part = story->scenario->parts->pdata[i];
+        for (guint j = 0; j < part->cases->len; j++)
+            wl_sheet_rest_on_study(sheet, ((WlScenarioCase *)part->cases->pdata[j])->study);
+    }
+}
+
+/* The author's conclusion, unless options may have made it untrue. */
+static void add_answer(WlSheet *sheet, const WlStory *story)
+{
+    enum { MOST_PARTS = 3 };
+    const WlScenario *scenario = story->scenario;
+    const char *conclusion =
+        scenario->after && !scenario->is_changed ? wl_items_at(scenario->after, 0)->text : " ";
+    wl_sheet_keep_to_page(sheet, TRUE);
+    if (*conclusion != ' ')
+        wl_sheet_add_answer(sheet, "%.*s", (int)strcspn(conclusion, "\n"), conclusion);
+    for (guint i = 0; *conclusion == ' ' && i < MIN(scenario->parts->len, MOST_PARTS); i++) {
+        const WlScenarioPart *part = scenario->parts->pdata[i];
+        wl_sheet_answer_study(sheet, json_array_get(story->parts, i),
+                              part->heading ? part->heading : part->name);
+    }
+    wl_sheet_keep_to_page(sheet, FALSE);
+    wl_sheet_answer_errors(sheet, json_object_get(story->document, "rows"));
 }
 
 static void add_stand_ins(WlSheet *sheet, const json_t *rows)
@@ -147,11 +184,15 @@ WlSheet *wl_story_sheet(const WlStory *story)
         wl_sheet_add_line(sheet, "Options have changed this scenario, so its text may not describe "
                                  "these figures.");
     add_paragraphs(sheet, scenario->text);
-    for (guint i = 0; i < scenario->parts->len; i++)
-        add_part(sheet, scenario->parts->pdata[i], json_array_get(story->parts, i));
+    for (guint i = 0; i < scenario->parts->len; i++) {
+        wl_story_open_part(sheet, story, i);
+        wl_story_finish_part(sheet, story, i);
+    }
     if (scenario->after && wl_config_member(scenario->root, "parts"))
         wl_sheet_add_heading(sheet, "In the end");
     add_paragraphs(sheet, scenario->after);
     add_stand_ins(sheet, json_object_get(story->document, "rows"));
+    add_answer(sheet, story);
+    wl_story_add_basis(sheet, story);
     return sheet;
 }

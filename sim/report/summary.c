@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "report/answer.h"
 #include "report/choices.h"
 #include "report/columns.h"
 #include "report/comparison.h"
@@ -169,6 +170,7 @@ WlSheet *wl_summary_sheet(const json_t *document)
     g_autoptr(GPtrArray) keys = wl_results_differing_inputs(document, "system", NULL);
     gboolean of_replays = wl_results_are_replays(document);
     WlSheet *sheet = wl_sheet_new(description ? description : heading);
+    wl_sheet_answer_study(sheet, document, NULL);
     if (description)
         wl_sheet_add_line(sheet, "%s", heading);
     if (!of_replays)
