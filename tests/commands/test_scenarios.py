@@ -146,7 +146,8 @@ class Stories(Case):
         self.run_wirelag("run", self.story(), "-o", "out")
         page = (self.folder / "out/report.html").read_text()
         self.assertEqual(re.findall(r'Before|Afterwards|Closing|(?<=data-plot=")\w+', page),
-                         ["Before", "first", "Afterwards", "second", "second_2", "Closing"])
+                         ["Closing", "Before", "first", "Afterwards", "second", "second_2",
+                          "Closing"])
         self.run_wirelag("run", self.story(), "--part", "first", "-o", "out")
         self.assertEqual(sorted(path.name for path in self.folder.glob("out/*.[ps][nv]g")),
                          ["first.png", "first.svg", "mine.png"])
