@@ -6,11 +6,14 @@
 #include "base/error.h"
 #include "base/suggest.h"
 
+enum { LONG_TABLE = 64 };
 enum { LONGEST_CHAIN = 32 }; /* of files that name each other as base or part */
 
 struct WlSettings {
     const WlSettingTable *table;
     WlConfig **values; /* by row; NULL where the default holds */
+    guint8 *is_users;  /* likewise */
+    GHashTable *rows;  /* of a long table, by key; copies share it */
     char *path;
     char *description;
 };
@@ -30,11 +33,23 @@ typedef struct {
 
 static gboolean apply_file(WlSettings *settings, const char *path, Layer layer, GError **error);
 
-WlSettings *wl_settings_new(const WlSettingTable *table)
+static WlSettings *new_settings(const WlSettingTable *table)
 {
     WlSettings *settings = g_new0(WlSettings, 1);
     settings->table = table;
     settings->values = g_new0(WlConfig *, table->count);
+    settings->is_users = g_new0(guint8, table->count);
+    return settings;
+}
+
+WlSettings *wl_settings_new(const WlSettingTable *table)
+{
+    WlSettings *settings = new_settings(table);
+    if (table->count < LONG_TABLE)
+        return settings;
+    settings->rows = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const WlSetting *row = table->rows; row < table->rows + table->count; row++)
+        g_hash_table_insert(settings->rows, (char *)row->key, (WlSetting *)row);
     return settings;
 }
 
@@ -42,15 +57,18 @@ static void store(WlSettings *settings, gsize row, WlConfig *value)
 {
     WlConfig *old = settings->values[row];
     settings->values[row] = value ? wl_config_ref(value) : NULL;
+    settings->is_users[row] = value && !wl_catalogue_is_bundled(value->file);
     if (old)
         wl_config_unref(old);
 }
 
 WlSettings *wl_settings_copy(const WlSettings *settings)
 {
-    WlSettings *copy = wl_settings_new(settings->table);
+    WlSettings *copy = new_settings(settings->table);
     for (gsize row = 0; row < settings->table->count; row++)
-        store(copy, row, settings->values[row]);
+        copy->values[row] = settings->values[row] ? wl_config_ref(settings->values[row]) : NULL;
+    memcpy(copy->is_users, settings->is_users, settings->table->count);
+    copy->rows = settings->rows ? g_hash_table_ref(settings->rows) : NULL;
     copy->path = g_strdup(settings->path);
     copy->description = g_strdup(settings->description);
     return copy;
@@ -61,6 +79,8 @@ void wl_settings_free(WlSettings *settings)
     for (gsize row = 0; row < settings->table->count; row++)
         store(settings, row, NULL);
     g_free(settings->values);
+    g_free(settings->is_users);
+    g_clear_pointer(&settings->rows, g_hash_table_unref);
     g_free(settings->path);
     g_free(settings->description);
     g_free(settings);
@@ -264,8 +284,14 @@ gboolean wl_settings_fill(const WlSettings *settings, void *target, GError **err
 
 const WlConfig *wl_settings_value(const WlSettings *settings, const char *key)
 {
-    gsize row = 0;
-    return find_row(settings->table, key, &row) ? settings->values[row] : NULL;
+    const WlSetting *row = settings->rows ? g_hash_table_lookup(settings->rows, key)
+                                          : wl_setting_find(settings->table, key);
+    return row ? settings->values[row - settings->table->rows] : NULL;
+}
+
+const WlConfig *wl_settings_users_at(const WlSettings *settings, gsize row)
+{
+    return settings->is_users[row] ? settings->values[row] : NULL;
 }
 
 const WlConfig *wl_settings_value_at(const WlSettings *settings, gsize row)

@@ -68,6 +68,9 @@ const WlConfig *wl_settings_value_at(const WlSettings *settings, gsize row);
 /* Whether the user gave the key's value, and not the catalogue or the default. */
 gboolean wl_settings_is_users(const WlSettings *settings, const char *key);
 
+/* By its row, such a value, or else NULL. */
+const WlConfig *wl_settings_users_at(const WlSettings *settings, gsize row);
+
 /* Puts the key, and where its value was given, before an error that is set. Returns FALSE. */
 gboolean wl_settings_blame(const WlSettings *settings, const char *key, GError **error);
 

@@ -285,6 +285,7 @@ static gboolean add_options(const WlArguments *arguments, WlRequest *request, GE
 
 gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request, GError **error)
 {
+    request->threads = wl_arguments_threads(arguments, NULL);
     if (!arguments->under)
         return add_options(arguments, request, error);
     g_autoptr(WlRequest) given = wl_request_new();

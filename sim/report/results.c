@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "report/choices.h"
 
 static void set_varied(json_t *row, const WlConfig *value)
@@ -270,6 +271,28 @@ static void add_device_inputs(json_t *varied, const WlStudy *study)
         json_array_append_new(varied, json_string("path"));
 }
 
+typedef struct {
+    const WlStudy *study;
+    json_t *list;
+    GHashTable *idle_cases; /* NULL if there is one load */
+} Rows;
+
+/* Rows are filled on threads. */
+static gboolean fill_row(void *context, guint index, G_GNUC_UNUSED GError **error)
+{
+    const Rows *rows = context;
+    const WlCase *one = &g_array_index(rows->study->cases, WlCase, index);
+    json_t *row = json_array_get(rows->list, index);
+    wl_row_set_inputs(row, one);
+    (one->run.trace ? set_replay : set_benchmark)(row, one);
+    if (rows->idle_cases)
+        set_slowdown(row, one, rows->idle_cases);
+    wl_row_set_choices(row, one);
+    wl_row_set_number(row, "price_usd", round(one->result->price * 100) / 100);
+    set_details(row, one->result);
+    return TRUE;
+}
+
 json_t *wl_results_from_study(const WlStudy *study, const char *command)
 {
     json_t *document = wl_document_new(command, study->warnings);
@@ -297,16 +320,9 @@ json_t *wl_results_from_study(const WlStudy *study, const char *command)
     json_object_set_new(document, "varied", varied);
     g_autoptr(GHashTable) idle_cases =
         study->request->values[WL_OPTION_LOAD]->len > 1 ? find_idle_cases(study) : NULL;
-    for (guint i = 0; i < study->cases->len; i++) {
-        const WlCase *one = &g_array_index(study->cases, WlCase, i);
-        json_t *row = wl_document_add_row(document);
-        wl_row_set_inputs(row, one);
-        (one->run.trace ? set_replay : set_benchmark)(row, one);
-        if (idle_cases)
-            set_slowdown(row, one, idle_cases);
-        wl_row_set_choices(row, one);
-        wl_row_set_number(row, "price_usd", round(one->result->price * 100) / 100);
-        set_details(row, one->result);
-    }
+    for (guint i = 0; i < study->cases->len; i++)
+        wl_document_add_row(document);
+    Rows rows = {study, json_object_get(document, "rows"), idle_cases};
+    (void)wl_parallel_for(study->cases->len, study->request->threads, fill_row, &rows, NULL);
     return document;
 }

@@ -1,4 +1,4 @@
-/* What study.c and loads.c share while they turn a request into runs. */
+/* What study.c, machines.c and loads.c share while they turn a request into runs. */
 #pragma once
 #include "study/axes.h"
 #include "study/changes.h"
@@ -14,6 +14,9 @@ typedef struct {
 } WlPlanner;
 
 gboolean wl_planner_read_loads(WlPlanner *planner, GError **error);
+
+/* After the loads. */
+gboolean wl_planner_read_machines(WlPlanner *planner, GError **error);
 
 /* Adds the machine under each load. Changes to loads leave the idle machine idle. */
 gboolean wl_planner_add_loads(WlPlanner *planner, WlCase machine, GError **error);

@@ -199,6 +199,7 @@ static gboolean gives_way(WlOption option, const WlConfig *value, const WlReques
 
 void wl_request_overlay(WlRequest *request, const WlRequest *over)
 {
+    request->threads = over->threads ? over->threads : request->threads;
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         GPtrArray *values = request->values[option];
         for (guint i = values->len; i-- > 0;)

@@ -52,6 +52,7 @@ const WlOptionInfo *wl_option_info(WlOption option);
 typedef struct {
     GPtrArray *values[WL_OPTIONS]; /* WlConfig, in the order given */
     char *description;             /* of a scenario */
+    guint threads;                 /* that may plan it and report on it; 0 is one */
 } WlRequest;
 
 WlRequest *wl_request_new(void);

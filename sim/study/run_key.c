@@ -14,7 +14,7 @@ static const WlOption IN_THE_RUN[] = {
 };
 
 typedef struct {
-    WlHasher *run, *part;
+    WlHasher *run, *part, *value;
     GHashTable *parts; /* the WlDigest of each thing that runs share, by its address */
     GHashTable *files; /* likewise by path */
 } Keyer;
@@ -56,16 +56,22 @@ static void add_config(WlHasher *hasher, const WlConfig *value)
 static void add_settings(Keyer *keyer, const WlSettings *settings)
 {
     const WlSettingTable *table = wl_settings_table(settings);
+    g_autofree WlDigest *digests = g_new0(WlDigest, table->count);
     wl_hasher_add_text(keyer->part, wl_settings_path(settings));
     for (gsize row = 0; row < table->count; row++) {
         const WlConfig *value = wl_settings_value_at(settings, row);
         if (!value)
             continue;
-        WL_HASHER_ADD(keyer->part, row);
-        add_config(keyer->part, value);
-        if (table->rows[row].type == WL_SETTING_TEXT)
+        const WlDigest *digest = g_hash_table_lookup(keyer->parts, value);
+        if (!digest) {
+            add_config(keyer->value, value);
+            digest = remember(keyer->parts, (void *)value, keyer->value);
+        }
+        digests[row] = *digest;
+        if (table->rows[row].type == WL_SETTING_TEXT && wl_settings_users_at(settings, row))
             add_file(keyer, value);
     }
+    wl_hasher_add(keyer->part, digests, table->count * sizeof *digests);
 }
 
 static void digest_system(Keyer *keyer, const void *system)
@@ -212,7 +218,8 @@ GArray *wl_study_keys(const WlStudy *study)
     g_autoptr(GHashTable) parts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) taken = g_hash_table_new(wl_digest_hash, wl_digest_equal);
-    Keyer keyer = {run, part, parts, files};
+    g_autoptr(WlHasher) value = wl_hasher_new();
+    Keyer keyer = {run, part, value, parts, files};
     wl_hasher_add_program(part);
     WlDigest program = wl_hasher_finish(part);
     GArray *keys = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(WlDigest)), study->cases->len);

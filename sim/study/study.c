@@ -2,6 +2,7 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/warnings.h"
 #include "study/accelerators.h"
 #include "study/env/environment.h"
@@ -44,84 +45,6 @@ static gboolean check_pattern_keys(const WlChanges *changes, const WlPattern *pa
         if (given && !wl_pattern_uses(pattern, row->key))
             return wl_refuse(error, "%s: %s does not use %s; leave it out", given->origin,
                              pattern->name, row->key);
-    }
-    return TRUE;
-}
-
-static void warn_of_overruled_overrides(WlStudy *study, const WlSettings *settings)
-{
-    for (WlCollective each = 0; each < WL_COLLECTIVES; each++) {
-        g_autofree char *key = g_strconcat("mpi.overrides.", wl_collective_name(each), NULL);
-        if (wl_settings_is_users(settings, key))
-            wl_warn(
-                study->warnings,
-                "%s: %s has no effect where --algorithm names one of that collective's algorithms",
-                wl_settings_value(settings, key)->origin, key);
-    }
-}
-
-/* Adds a machine for each combination of the sweeps. `options` holds the settings that options
- * give, or is NULL. */
-static gboolean add_machines(WlPlanner *planner, const char *name, const WlSettings *base,
-                             const GPtrArray *options, GError **error)
-{
-    WlStudy *study = planner->study;
-    for (guint i = 0; i < study->combinations->len; i++) {
-        WlCase machine = {planner->axes->common, name, .varied = study->combinations->pdata[i]};
-        g_autoptr(WlSettings) settings = wl_settings_copy(base);
-        g_autoptr(WlSettings) pattern = wl_settings_new(wl_pattern_table());
-        g_autoptr(WlSettings) timing = wl_settings_new(wl_timing_table());
-        if (!wl_changes_apply(planner->changes, machine.varied, NULL, timing, error) ||
-            !wl_axes_read_timing(&machine.run, timing, error) ||
-            !wl_changes_apply(planner->changes, machine.varied, options, settings, error) ||
-            !wl_changes_apply(planner->changes, machine.varied, NULL, pattern, error))
-            return FALSE;
-        WlEnvironment environment = {planner->scripted, planner->changes, machine.varied, options};
-        GArray *limits = wl_limits_new();
-        g_ptr_array_add(study->limits, limits);
-        machine.limits = limits;
-        if (!wl_environment_apply(&environment, settings, limits, study->warnings, error))
-            return wl_blame(error, "on %s: ", name);
-        if (wl_request_first(study->request, WL_OPTION_ALGORITHM))
-            warn_of_overruled_overrides(study, settings);
-        if (wl_settings_table(base) == wl_loggops_table()) {
-            if (!wl_settings_fill(settings, &machine.run.loggops, error))
-                return FALSE;
-        } else {
-            WlSystem *system = wl_system_new(settings, study->warnings, error);
-            if (!system)
-                return FALSE;
-            g_ptr_array_add(study->systems, system);
-            machine.run.system = system;
-            if (!wl_system_place_buffers(system, study->warnings, error))
-                return wl_blame(error, "on %s: ", name);
-        }
-        gboolean has_accelerator = machine.run.system && machine.run.system->node.accelerator.count;
-        if (!wl_pattern_read(machine.run.benchmark.pattern, pattern, has_accelerator,
-                             &machine.run.pattern, error) ||
-            !wl_planner_add_loads(planner, machine, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean read_machines(WlPlanner *planner, GError **error)
-{
-    const WlRequest *request = planner->study->request;
-    const GPtrArray *names = request->values[WL_OPTION_ON];
-    if (!names->len) {
-        g_autoptr(WlSettings) defaults = wl_settings_new(wl_loggops_table());
-        return add_machines(planner, "loggops", defaults, NULL, error);
-    }
-    for (guint i = 0; i < names->len; i++) {
-        const WlConfig *name = names->pdata[i];
-        g_autoptr(WlSettings) base =
-            wl_study_load_settings(wl_system_table(), name, planner->study->warnings, error);
-        for (guint j = 0; j < (guint)wl_axes_count_settings(request); j++) {
-            g_autoptr(GPtrArray) options = wl_axes_pick_settings(request, j);
-            if (!base || !add_machines(planner, name->text, base, options, error))
-                return FALSE;
-        }
     }
     return TRUE;
 }
@@ -216,6 +139,12 @@ static gboolean check_limits(const WlCase *one, GError **error)
     return placements != NULL;
 }
 
+static gboolean check_case(void *cases, guint index, GError **error)
+{
+    const WlCase *one = &g_array_index((GArray *)cases, WlCase, index);
+    return wl_run_check(&one->run, error) && check_limits(one, error);
+}
+
 static gboolean add_cases(const WlPlanner *planner, GError **error)
 {
     const WlAxes *axes = planner->axes;
@@ -224,6 +153,7 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
     double runs = count_runs(axes, planner->machines->len) * MAX(traces->len, 1);
     if (!check_size(runs, error))
         return FALSE;
+    g_autoptr(GArray) layouts = g_array_new(FALSE, FALSE, sizeof(WlCase));
     for (guint number = 0; number < (guint)runs; number++) {
         guint rest = number;
         guint trace = take_digit(&rest, MAX(traces->len, 1));
@@ -246,12 +176,12 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
         one.run.model = axes->models->pdata[model];
         one.run.ppn = g_array_index(axes->ppn, guint32, ppn);
         one.run.nodes = g_array_index(axes->nodes, guint32, nodes);
-        if (trace + size + load + seed + algorithm + model == 0 &&
-            (!wl_run_check(&one.run, error) || !check_limits(&one, error)))
-            return FALSE;
+        if (trace + size + load + seed + algorithm + model == 0)
+            g_array_append_val(layouts, one);
         g_array_append_val(planner->study->cases, one);
     }
-    return TRUE;
+    return wl_parallel_for(layouts->len, planner->study->request->threads, check_case, layouts,
+                           error);
 }
 
 static void clear_case(void *one)
@@ -343,7 +273,7 @@ static gboolean plan(WlStudy *study, GError **error)
         return FALSE;
     WlPlanner planner = {study, axes, changes, loads, planned, scripted};
     /* The trace comes last, so that a slip in a setting is not told only after a long read. */
-    if (!wl_planner_read_loads(&planner, error) || !read_machines(&planner, error) ||
+    if (!wl_planner_read_loads(&planner, error) || !wl_planner_read_machines(&planner, error) ||
         !read_workload(study, axes, error) || !add_cases(&planner, error))
         return FALSE;
     warn_of_instant_matching(study, &axes->common.benchmark);

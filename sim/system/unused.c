@@ -9,11 +9,12 @@ void wl_system_warn_unused(const WlSystem *system, const char *prefix, const cha
                            GPtrArray *warnings)
 {
     const WlSettingTable *table = wl_system_table();
+    gsize length = strlen(prefix);
     for (gsize row = 0; row < table->count; row++) {
         const char *key = table->rows[row].key;
-        if (g_str_has_prefix(key, prefix) && wl_settings_is_users(system->settings, key))
-            wl_warn(warnings, "%s: %s has no effect %s",
-                    wl_settings_value(system->settings, key)->origin, key, reason);
+        const WlConfig *value = wl_settings_users_at(system->settings, row);
+        if (value && strncmp(key, prefix, length) == 0)
+            wl_warn(warnings, "%s: %s has no effect %s", value->origin, key, reason);
     }
 }
 
