@@ -47,7 +47,7 @@ static gboolean simulate(const WlArguments *arguments, WlLesson *lesson, GError 
     guint threads = wl_arguments_threads(arguments, error);
     g_autoptr(WlRequest) options = wl_request_new();
     if (!threads || !wl_arguments_fill_request(arguments, options, error) ||
-        !wl_scenario_plan(lesson->scenario, options, error))
+        !wl_lesson_plan(lesson, options, error))
         return FALSE;
     WlProgressBar bar;
     WlStudyWatcher watcher = wl_progress_bar_init(&bar) ? wl_progress_bar_update : NULL;

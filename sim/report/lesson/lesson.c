@@ -128,6 +128,32 @@ gboolean wl_lesson_check(const char *name, gboolean *is_lesson, GError **error)
     return lesson || !*is_lesson;
 }
 
+static gboolean check_options(const WlRequest *own, const WlRequest *options, GError **error)
+{
+    const WlConfig *system = wl_request_first(own, WL_OPTION_ON);
+    for (WlOption option = 0; option < WL_OPTIONS; option++) {
+        gboolean is_free = option == WL_OPTION_ON && !(system && system->children);
+        if (!is_free && wl_request_is_replaced(own, options, option))
+            return wl_refuse(error,
+                             "--%s replaces what this lesson sets and describes; change a copy, "
+                             "from `wirelag show NAME -o mine.cfg`",
+                             wl_option_info(option)->name);
+    }
+    return TRUE;
+}
+
+gboolean wl_lesson_plan(WlLesson *lesson, const WlRequest *options, GError **error)
+{
+    const GPtrArray *parts = lesson->scenario->parts;
+    for (guint i = 0; i < parts->len; i++) {
+        const GPtrArray *cases = ((WlScenarioPart *)parts->pdata[i])->cases;
+        for (guint j = 0; j < cases->len; j++)
+            if (!check_options(((WlScenarioCase *)cases->pdata[j])->request, options, error))
+                return FALSE;
+    }
+    return wl_scenario_plan(lesson->scenario, options, error);
+}
+
 gboolean wl_lesson_conclude(WlLesson *lesson, GError **error)
 {
     lesson->story = wl_story_new(lesson->scenario);

@@ -27,6 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlLesson, wl_lesson_free)
 /* The same checks, if wl_catalogue_find_any() finds a lesson by that name. */
 gboolean wl_lesson_check(const char *name, gboolean *is_lesson, GError **error);
 
+/* As wl_scenario_plan(). The text describes what the lesson sets, so options may add to that, or
+ * name another system for one that it names, but not replace it. */
+gboolean wl_lesson_plan(WlLesson *lesson, const WlRequest *options, GError **error);
+
 /* Works out the answer and the text, once the scenario has run. */
 gboolean wl_lesson_conclude(WlLesson *lesson, GError **error);
 
