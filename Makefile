@@ -23,12 +23,12 @@ CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
 TEST_SOURCES := $(sort $(wildcard tests/*.c))
 TEST_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(TEST_SOURCES))
-BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/* scenarios/lessons/*.cfg \
-	scenarios/*.cfg scenarios/traces/*/*))
+BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/*.js sim/report/web/*.css \
+	scenarios/lessons/*.cfg scenarios/*.cfg scenarios/traces/*/*))
 ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c)
 SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test sanitize lint bench validate format clean help product programs lint-steps
+.PHONY: all demo picture test sanitize lint bench validate format clean help product programs lint-steps
 .DELETE_ON_ERROR:
 
 all: ## Build out/bin/wirelag
@@ -38,6 +38,9 @@ all: ## Build out/bin/wirelag
 demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot it
 	$(WIRELAG) replay scenarios/traces/lammps-melt.wlt --on gige,ib-edr,ib-hdr --load idle,cpu \
 		--ppn 1 --set node.cpu.speed=1 -o $(OUT)/demo
+
+picture: demo ## Copy the demo's plot to docs/demo.svg, which the README shows
+	cp $(OUT)/demo/cpu.svg docs/demo.svg
 
 test: ## Run the tests
 	@scripts/setup.sh build test
@@ -109,6 +112,7 @@ lint-steps: $(LINTED)
 	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability \
 		--inline-suppr --library=gtk --suppressions-list=.cppcheck-suppressions -j$$(nproc) -Isim sim
 	shellcheck .ci/run scripts/*.sh
+	NODE_PATH=/usr/share/nodejs eslint --format unix sim/report/web
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench tests/validate
 

@@ -53,12 +53,13 @@ for group in "$@"; do
         need_command zstd zstd
         need_command gfortran gfortran
         need_command hpcc hpcc
+        need_command chromium chromium
         need_command smpirun libsimgrid-dev
         need_mpi
         need_lammps
         ;;
     lint)
-        for tool in python3 clang-format clang-tidy cppcheck shellcheck flake8 mypy; do
+        for tool in python3 clang-format clang-tidy cppcheck shellcheck flake8 mypy eslint; do
             need_command "$tool" "$tool"
         done
         need_mpi
