@@ -10,20 +10,18 @@
  *
  * A NIC sends on a bounded number of connections; the rest take turns, a message at a time.
  *
+ * Where packets choose their own routes, scatter.h divides each flow among them.
+ *
  * Left out: buffers, back-pressure, losses and congestion control. */
 #include "network/flow.h"
 
+#include "network/scatter.h"
 #include "resource/solver.h"
 
 /* A switch arbitrates among its inputs, and not among the flows behind them. */
 #define MOST_PACKETS_AHEAD 32U
 
 #define GUEST 0x80000000U
-
-typedef struct {
-    WlTime free_at;
-    WlTime promised_until; /* to a flow that waits for the clock */
-} Queue;
 
 typedef struct {
     guint32 active;
@@ -34,11 +32,27 @@ typedef struct {
     WlNetwork *network;
     WlSolver *solver;
     WlEventKind start_event;
-    Queue *queues;   /* by resource */
-    Sender *senders; /* by port; NULL if NICs have no bound */
+    WlQueue *queues;    /* by resource */
+    Sender *senders;    /* by port; NULL if NICs have no bound */
+    WlScatter *scatter; /* NULL if each pair has one route */
+    const double *costs;
     WlHandler guest_moved;
     void *host;
 } FlowModel;
+
+static inline gboolean scatters(const FlowModel *model, const WlConnection *connection)
+{
+    return G_UNLIKELY(model->scatter) && connection->way.via == WL_VIA_FABRIC;
+}
+
+static void start_scattered(FlowModel *model, guint32 index, const WlPath *path, double bytes)
+{
+    guint32 length = 0;
+    const WlHop *hops = wl_scatter_begin(model->scatter, index,
+                                         wl_connection(model->network, index)->way, path, &length);
+    wl_solver_start(model->solver, hops, length, wl_scatter_cut(model->scatter, index, bytes),
+                    index);
+}
 
 /* Starts a connection's flow, or has it wait for a turn at its NIC. */
 static void start_flow(FlowModel *model, guint32 index, const WlPath *path)
@@ -55,7 +69,10 @@ static void start_flow(FlowModel *model, guint32 index, const WlPath *path)
         sender->active++;
         connection->has_turn = TRUE;
     }
-    wl_solver_start(model->solver, path->hops, path->length, first->size, index);
+    if (scatters(model, connection))
+        start_scattered(model, index, path, first->size);
+    else
+        wl_solver_start(model->solver, path->hops, path->length, first->size, index);
 }
 
 static void on_start(void *state, guint32 index)
@@ -83,6 +100,54 @@ static gboolean keep_turn(FlowModel *model, guint32 index)
     return FALSE;
 }
 
+typedef struct {
+    WlNetwork *network;
+    guint32 parcel;
+} Crossing;
+
+static void count_crossing(void *context, guint32 link, double bytes)
+{
+    const Crossing *crossing = context;
+    wl_network_count_hop(crossing->network, crossing->parcel, link, bytes);
+}
+
+/* Returns what on_drained() does, for a scattered flow that has more to move. */
+static double go_on_scattered(FlowModel *model, guint32 index)
+{
+    const WlConnection *connection = wl_connection(model->network, index);
+    double bytes = wl_parcel(model->network, connection->backlog.head)->size;
+    if (!wl_scatter_is_stale(model->scatter, index))
+        return wl_scatter_cut(model->scatter, index, bytes);
+    WlPath path;
+    wl_connection_path(model->network, connection, &path);
+    start_scattered(model, index, &path, bytes);
+    return WL_FLOW_ENDS;
+}
+
+/* A scattered flow has moved a piece of its first parcel. */
+static double on_piece_drained(FlowModel *model, guint32 index)
+{
+    WlNetwork *network = model->network;
+    WlConnection *connection = wl_connection(network, index);
+    guint32 parcel = connection->backlog.head;
+    double piece = wl_scatter_piece(model->scatter, index);
+    if (network->carried || network->usage)
+        wl_scatter_trace(model->scatter, index, piece * (double)connection->wire_share,
+                         count_crossing, &(Crossing){network, parcel});
+    if ((wl_parcel(network, parcel)->size -= piece) > 0)
+        return go_on_scattered(model, index);
+    wl_fifo_pop(&connection->backlog, &network->parcels);
+    gboolean goes_on = connection->backlog.head &&
+                       !(connection->has_turn && model->senders[connection->way.from].waiting.head);
+    if (!goes_on)
+        wl_scatter_end(model->scatter, index);
+    if (connection->has_turn)
+        keep_turn(model, index);
+    double more = goes_on ? go_on_scattered(model, index) : WL_FLOW_ENDS;
+    wl_network_deliver(network, parcel);
+    return more;
+}
+
 static double on_drained(void *state, guint32 index)
 {
     FlowModel *model = state;
@@ -92,6 +157,8 @@ static double on_drained(void *state, guint32 index)
     }
     WlNetwork *network = model->network;
     WlConnection *connection = wl_connection(network, index);
+    if (scatters(model, connection))
+        return on_piece_drained(model, index);
     guint32 parcel = wl_fifo_pop(&connection->backlog, &network->parcels);
     gboolean goes_on =
         connection->has_turn ? keep_turn(model, index) : connection->backlog.head != 0;
@@ -117,7 +184,6 @@ static WlTime pass_through_queues(FlowModel *model, const WlPath *path, WlTime n
 static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlBytes packet,
                                 WlTime now)
 {
-    const WlCluster *cluster = model->network->cluster;
     double longest = -1;
     for (guint32 i = 0; i < path->length; i++) {
         if (path->is_aside[i])
@@ -126,7 +192,7 @@ static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlBy
         guint32 ahead = MIN(wl_solver_queue(model->solver, resource), MOST_PACKETS_AHEAD);
         // cppcheck-suppress knownConditionTrueFalse ; it misreads MIN
         if (ahead || model->queues[resource].promised_until > now)
-            longest = MAX(longest, ahead * cluster->costs[resource]);
+            longest = MAX(longest, ahead * model->costs[resource]);
     }
     return longest < 0 ? -1 : wl_time_round(longest * (double)packet / 2);
 }
@@ -140,10 +206,21 @@ static void become_flow(FlowModel *model, guint32 index, const WlPath *path, WlT
         return;
     }
     for (guint32 i = 0; i < path->length; i++) {
-        Queue *queue = &model->queues[path->hops[i].resource];
+        WlQueue *queue = &model->queues[path->hops[i].resource];
         queue->promised_until = MAX(queue->promised_until, start + 1);
     }
     wl_engine_schedule(model->network->engine, start, model->start_event, index);
+}
+
+static void count_packet(const FlowModel *model, guint32 parcel, const WlPath *path, double wire)
+{
+    WlNetwork *network = model->network;
+    const WlCluster *cluster = network->cluster;
+    if (!network->carried && !network->usage)
+        return;
+    for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
+        if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
+            wl_network_count_hop(network, parcel, hop->resource - cluster->first_link, wire);
 }
 
 /* Delivers a packet that need not become a flow, and returns whether it did. Otherwise it may
@@ -156,19 +233,24 @@ static gboolean pass_packet(FlowModel *model, guint32 index, WlTime *start)
     const WlLink *link = &network->cluster->system->fabric.link;
     gboolean has_nic = wl_via_has_nic(connection->way.via);
     WlBytes bytes = parcel->bytes;
+    WlBytes wire = bytes + (has_nic ? link->header + link->framing : 0);
     WlPath path;
-    wl_cluster_packet_path(network->cluster, connection->way, bytes,
-                           bytes + (has_nic ? link->header + link->framing : 0), &path);
+    wl_cluster_packet_path(network->cluster, connection->way, bytes, wire, &path);
     WlTime now = wl_engine_now(network->engine);
+    if (scatters(model, connection))
+        wl_scatter_packet(model->scatter, connection->way, (double)wire, model->queues, now, &path);
     WlTime wait = wait_behind_flows(model, &path, has_nic ? link->mtu : WL_MEMORY_TURN, now);
-    if (wait < 0 && (connection->clear_at <= now || parcel->header_only)) {
-        wl_network_deliver_at(network, index, pass_through_queues(model, &path, now));
-        return TRUE;
-    }
-    *start = MAX(*start, now + wait);
-    if (parcel->header_only)
-        wl_network_deliver_at(network, index, *start + wl_time_round(path.cost));
-    return parcel->header_only != 0;
+    gboolean is_clear = wait < 0 && (connection->clear_at <= now || parcel->header_only);
+    if (!is_clear)
+        *start = MAX(*start, now + wait);
+    if (!is_clear && !parcel->header_only)
+        return FALSE;
+    if (scatters(model, connection))
+        count_packet(model, index, &path, (double)wire);
+    wl_network_deliver_at(network, index,
+                          is_clear ? pass_through_queues(model, &path, now)
+                                   : *start + wl_time_round(path.cost));
+    return TRUE;
 }
 
 static void carry(void *state, guint32 index)
@@ -223,11 +305,14 @@ static void *create(WlNetwork *network)
     const WlCluster *cluster = network->cluster;
     FlowModel *model = g_new0(FlowModel, 1);
     model->network = network;
-    model->solver = wl_solver_new(network->engine, cluster->costs, wl_cluster_shared(cluster),
-                                  on_drained, model);
+    guint32 resources = wl_cluster_shared(cluster);
+    model->scatter = network->model == &wl_flow_model ? wl_scatter_new(network->cluster) : NULL;
+    model->costs = model->scatter ? wl_scatter_costs(model->scatter, &resources) : cluster->costs;
+    network->scatters = model->scatter != NULL;
+    model->solver = wl_solver_new(network->engine, model->costs, resources, on_drained, model);
     wl_solver_allow_lag(model->solver, cluster->system->fabric.rate_lag);
     model->start_event = wl_engine_register(network->engine, on_start, model);
-    model->queues = g_new0(Queue, wl_cluster_shared(cluster));
+    model->queues = g_new0(WlQueue, resources);
     if (cluster->system->node.nic.connections)
         model->senders = g_new0(Sender, cluster->ports);
     return model;
@@ -237,6 +322,7 @@ static void destroy(void *state)
 {
     FlowModel *model = state;
     wl_solver_free(model->solver);
+    g_clear_pointer(&model->scatter, wl_scatter_free);
     g_free(model->queues);
     g_free(model->senders);
     g_free(model);

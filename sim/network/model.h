@@ -34,6 +34,7 @@ typedef struct {
     guint8 has_turn; /* for the model */
     guint8 class, is_background;
     float long_bytes; /* of its parcels of several packets, where incasts are watched */
+    float wire_share; /* of its latest parcel's size, where the model scatters */
     WlFifo backlog;   /* for the model */
     WlKey key;
     WlTime latency, fabric_latency;
@@ -65,6 +66,7 @@ struct WlNetwork {
     WlUsage *usage; /* NULL unless it is watched */
     /* Set by a model with packets. It makes the fabric's delays itself, and counts each hop. */
     const WlFabricCounts *counts;
+    gboolean scatters; /* set by a model that has no packets, but counts each hop itself */
     WlIncasts incasts;
     struct {
         WlHandler arrived;
@@ -100,8 +102,8 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel);
 /* Ends a parcel at that time, or after the one before it on its connection. */
 void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
 
-/* For a model with packets, if there is a `usage` or a `carried`: some of a parcel's bytes cross
- * one of the topology's links. */
+/* For a model that counts hops, if there is a `usage` or a `carried`: some of a parcel's bytes
+ * cross one of the topology's links. */
 void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
 
 extern const WlNetworkModel wl_flow_model, wl_loggp_model, wl_packet_model;

@@ -24,7 +24,8 @@ gboolean wl_network_model_has_packets(const WlNetworkModel *model)
 
 static void count_bytes(const WlNetwork *network, const WlPath *path, double bytes)
 {
-    guint32 end = network->counts ? network->cluster->first_link : network->cluster->resources;
+    guint32 end = network->counts || network->scatters ? network->cluster->first_link
+                                                       : network->cluster->resources;
     for (guint32 i = 0; network->carried && i < path->length; i++)
         if (path->hops[i].resource < end)
             network->carried[path->hops[i].resource] += bytes * path->hops[i].weight;
@@ -101,7 +102,7 @@ static inline double size_as_flow(WlCluster *cluster, const WlConnection *connec
 static void add_usage(const WlNetwork *network, const WlConnection *connection, double bytes)
 {
     const WlCluster *cluster = network->cluster;
-    if (network->counts || connection->way.via != WL_VIA_FABRIC)
+    if (network->counts || network->scatters || connection->way.via != WL_VIA_FABRIC)
         return;
     WlPath path;
     wl_connection_path(network, connection, &path);
@@ -134,6 +135,13 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
 {
     const WlSystem *system = network->cluster->system;
     const WlLink *link = &system->fabric.link;
+    WlTransfer in_one_plane;
+    if (G_UNLIKELY(network->cluster->topology->networks > 1) && transfer->via == WL_VIA_FABRIC) {
+        in_one_plane = *transfer;
+        in_one_plane.to =
+            wl_topology_meet(network->cluster->topology, transfer->from, transfer->to);
+        transfer = &in_one_plane;
+    }
     gboolean is_message = transfer->via <= WL_VIA_ADAPTER &&
                           !wl_way_is_device_copy(network->cluster, wl_transfer_way(transfer));
     WlBytes bytes = transfer->payload + (is_message ? system->mpi.envelope : 0);
@@ -146,6 +154,8 @@ WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *tra
     if (G_UNLIKELY(network->usage))
         add_usage(network, connection, (double)size);
     double as_flow = size_as_flow(network->cluster, connection, bytes, (double)size);
+    if (G_UNLIKELY(network->scatters) && as_flow > 0)
+        connection->wire_share = (float)((double)size / as_flow);
     if (packets > 1)
         watch_for_incast(network, connection, size);
     gboolean is_cut = network->counts && transfer->via == WL_VIA_FABRIC;

@@ -41,6 +41,7 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
     cluster->first_link = nodes * each;
     cluster->resources = cluster->first_link + topology->links;
     cluster->payload_share = (double)wl_link_payload(link) / (double)(link->mtu + link->framing);
+    cluster->lane_share = wl_routing_scatters(topology->routing) ? 1.0 / topology->lanes : 1;
     cluster->costs = g_new(double, cluster->resources);
     cluster->times = g_new0(WlRouteTimes, wl_node_graph_routes(node->graph));
     cluster->link_latencies = g_new(WlTime, topology->links);
@@ -218,7 +219,8 @@ G_ALWAYS_INLINE static inline void cross_fabric(WlCluster *cluster, Laying *layi
     for (guint32 i = 0; i < length; i++) {
         double cost = cluster->costs[cluster->first_link + links[i]];
         if (cost > 0)
-            add_hop(laying, cluster->first_link + links[i], weight, cost, FALSE);
+            add_hop(laying, cluster->first_link + links[i],
+                    laying->is_packet ? weight : weight * cluster->lane_share, cost, FALSE);
         if (laying->is_packet)
             continue;
         latency += cluster->link_latencies[links[i]];
@@ -228,7 +230,7 @@ G_ALWAYS_INLINE static inline void cross_fabric(WlCluster *cluster, Laying *layi
     }
     laying->path->latency += latency;
     laying->path->fabric_latency = latency;
-    laying->path->fabric_cost = slowest;
+    laying->path->fabric_cost = slowest * cluster->lane_share;
 }
 
 G_ALWAYS_INLINE static inline void stream_to_core(const WlCluster *cluster, Laying *laying,

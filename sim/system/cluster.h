@@ -57,6 +57,7 @@ typedef struct {
     double *costs; /* by resource: picoseconds a byte; 0 for no limit */
     WlTime *link_latencies;
     double payload_share; /* of a full packet */
+    double lane_share;    /* of a long transfer, on one of the lanes of a port that is split */
     const WlNodeGraph *graph;
     WlRouteTimes *times;       /* by the graph's route */
     gboolean has_far_memories; /* from some NIC, by more than node.bus.latency */

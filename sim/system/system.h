@@ -80,12 +80,20 @@ enum {
 };
 
 typedef struct {
+    const char *links, *switches;
+} WlFaults;
+
+typedef struct {
     const char *topology;
     guint32 nodes;      /* 0: as many as the job needs */
     guint32 leaf_ports; /* 0: from the switch's ports */
     double oversubscription;
     double rate_lag;
-    guint32 levels, planes; /* 0: auto */
+    guint32 levels, planes, group_switches, trunk; /* 0: auto */
+    const char *dimensions;
+    WlFaults failed, slowed;
+    double slowed_speed;
+    guint32 fault_seed;
     const char *routing_name;
     const struct WlShape *shape; /* derived, as is `routing`, which is never auto */
     int routing;

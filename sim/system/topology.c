@@ -4,12 +4,14 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "system/fabric/damage.h"
 #include "system/fabric/shape.h"
 
-enum { MOST_PORTS = 1 << 24 };
+enum { MOST_PORTS = 1 << 24, MOST_CABLES = 1 << 27 };
 
 static const WlShape *const SHAPES[] = {
-    &wl_single_switch, &wl_fat_tree, &wl_rail_optimised, &wl_multi_plane, &wl_graph,
+    &wl_single_switch,  &wl_fat_tree, &wl_rail_optimised, &wl_multi_plane, &wl_dragonfly,
+    &wl_dragonfly_plus, &wl_torus,    &wl_mesh,           &wl_hyperx,      &wl_graph,
 };
 
 static const char *const ROUTINGS[] = {
@@ -151,6 +153,23 @@ void wl_topology_add_tier(WlTopology *topology, char *name)
     topology->tier_names[topology->tier_count++] = name;
 }
 
+gboolean wl_topology_add_cables(WlTopology *topology, double count, GError **error)
+{
+    if (topology->cables + count > MOST_CABLES)
+        return wl_fabric_refuse(topology->system, "fabric.topology", error,
+                                "needs more than %d cables in this shape; use fewer nodes, or "
+                                "another shape",
+                                MOST_CABLES);
+    topology->cables += (guint32)count;
+    return TRUE;
+}
+
+static guint32 route_by_hash(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
+{
+    return topology->draw(topology, from, to, wl_random(topology->seed, (guint64)from << 32 | to),
+                          topology->routing == WL_ROUTE_VALIANT, links);
+}
+
 WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *warnings,
                             GError **error)
 {
@@ -163,7 +182,9 @@ WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *wa
     if (!topology)
         return NULL;
     topology->links = 2 * topology->cables;
-    return g_steal_pointer(&topology);
+    if (topology->routing == WL_ROUTE_ECMP || topology->routing == WL_ROUTE_VALIANT)
+        topology->route = route_by_hash;
+    return wl_damage_apply(topology, warnings, error) ? g_steal_pointer(&topology) : NULL;
 }
 
 void wl_topology_free(WlTopology *topology)
@@ -172,6 +193,7 @@ void wl_topology_free(WlTopology *topology)
         topology->shape->clear(topology);
     for (guint32 tier = 0; tier < topology->tier_count; tier++)
         g_free(topology->tier_names[tier]);
+    g_clear_pointer(&topology->damage, wl_damage_free);
     g_free(topology->summary);
     g_free(topology);
 }
@@ -192,9 +214,4 @@ guint32 wl_topology_adversary(const WlTopology *topology, guint32 nodes, guint32
 {
     return topology->shape->adversary ? topology->shape->adversary(topology, nodes, node)
                                       : (node + nodes / 2) % nodes;
-}
-
-gboolean wl_topology_is_live(G_GNUC_UNUSED const WlTopology *topology, G_GNUC_UNUSED guint32 link)
-{
-    return TRUE;
 }

@@ -72,15 +72,14 @@ static guint32 route_by(const WlTree *tree, guint32 from, guint32 to, guint32 sp
 
 static guint32 route_plain_tree(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
-    return route_plainly((const WlTree *)topology, from, to,
-                         wl_topology_spread(topology, from, to, to), links);
+    return route_plainly((const WlTree *)topology, from, to, to, links);
 }
 
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
     const WlTree *tree = (const WlTree *)topology;
     guint32 slot = slot_of(tree, to / topology->networks);
-    return route_by(tree, from, to, wl_topology_spread(topology, from, to, slot), links);
+    return route_by(tree, from, to, slot, links);
 }
 
 static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
@@ -134,23 +133,30 @@ static WlCable find_cable(const WlTopology *topology, guint32 cable)
         may_be_parallel ? own / tier->peers + 1 : 0};
 }
 
+static WlSpot find_spot(const WlTopology *topology, guint32 index)
+{
+    const WlTree *tree = (const WlTree *)topology;
+    guint32 height = 0;
+    while (index >= tree->planes * tree->tiers[height + 1].first_switch)
+        height++;
+    const WlTreeTier *tier = &tree->tiers[height];
+    return (WlSpot){height, (index - tree->planes * tier->first_switch) /
+                                (tier[1].first_switch - tier->first_switch)};
+}
+
 static char *name_switch(const WlTopology *topology, guint32 index)
 {
     static const char *const kinds[] = {"leaf", "spine", "core"};
     const WlTree *tree = (const WlTree *)topology;
-    const WlTreeTier *tier = tree->tiers;
-    while (index >= tree->planes * tier[1].first_switch)
-        tier++;
-    index -= tree->planes * tier->first_switch;
-    guint32 count = tier[1].first_switch - tier->first_switch;
-    gsize height = (gsize)(tier - tree->tiers);
+    WlSpot spot = find_spot(topology, index);
+    index += topology->first_switch - vertex_of(tree, spot.group, spot.row, 0);
     GString *name = g_string_new(NULL);
     if (tree->planes > 1)
-        g_string_printf(name, "plane %u ", index / count);
-    if (height < G_N_ELEMENTS(kinds))
-        g_string_append_printf(name, "%s %u", kinds[height], index % count);
+        g_string_printf(name, "plane %u ", spot.group);
+    if (spot.row < G_N_ELEMENTS(kinds))
+        g_string_append_printf(name, "%s %u", kinds[spot.row], index);
     else
-        g_string_append_printf(name, "level %zu switch %u", height + 1, index % count);
+        g_string_append_printf(name, "level %u switch %u", spot.row + 1, index);
     return g_string_free(name, FALSE);
 }
 
@@ -248,8 +254,8 @@ static WlTopology *build(const WlSystem *system, guint32 nodes, GPtrArray *warni
         .name = (title), .usual_routing = (routing),                                               \
         .routings = WL_ROUTINGS_OF_ALL | WL_ROUTINGS(WL_ROUTE_D_MOD_K),                            \
         .keys = (const char *const[]){"oversubscription", "leaf_ports", "levels", __VA_ARGS__},    \
-        .build = build, .cable = find_cable, .name_switch = name_switch, .pool = pool,             \
-        .diameter = diameter, .bisection = bisection,                                              \
+        .build = build, .cable = find_cable, .name_switch = name_switch, .spot = find_spot,        \
+        .pool = pool, .diameter = diameter, .bisection = bisection,                                \
     }
 
 const WlShape wl_fat_tree = TREE("fat-tree", WL_ROUTE_D_MOD_K, NULL);

@@ -84,10 +84,7 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
 
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
-    gboolean detour = topology->routing == WL_ROUTE_VALIANT;
-    guint64 draw = detour ? wl_random(topology->seed, (guint64)from << 32 | to)
-                          : wl_topology_spread(topology, from, to, to);
-    return draw_route(topology, from, to, draw, detour, links);
+    return draw_route(topology, from, to, to, FALSE, links);
 }
 
 static guint32 count_draws(WlTopology *topology, guint32 from, guint32 to, gboolean detour)

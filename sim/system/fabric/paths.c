@@ -180,29 +180,30 @@ static gboolean refuse_partition(WlPaths *paths, const WlTopology *topology, gui
                      names->str, WL_LONGEST_ROUTE, first, other);
 }
 
-/* Whether the target hangs from a switch so near all others that routes through it will do. */
-static gboolean is_at_hub(WlPaths *paths, guint32 target)
+/* Whether the first endpoint's first switch is so near all the others that routes through it do. */
+static gboolean has_hub(WlPaths *paths, guint32 networks, guint32 first)
 {
-    guint32 anchor = anchor_of(paths, target);
-    const guint8 *distance = distances_to(paths, anchor);
-    for (guint32 i = 0; i < paths->vertices - paths->first_switch; i++)
-        if (distance[i] != WL_FAR_AWAY && distance[i] >= WL_LONGEST_ROUTE / 2 - 1)
+    if (paths->first_exit[first] == paths->first_exit[first + 1])
+        return FALSE;
+    guint32 hub = paths->exits[paths->first_exit[first]].vertex;
+    for (guint32 from = first; from < paths->first_switch; from += networks)
+        if (hub < paths->first_switch ||
+            wl_paths_distance(paths, from, hub) >= WL_LONGEST_ROUTE / 2)
             return FALSE;
-    return anchor != target;
+    return TRUE;
 }
 
 gboolean wl_paths_check(WlPaths *paths, const WlTopology *topology, GError **error)
 {
-    for (guint32 network = 0; network < topology->networks; network++) {
+    guint32 networks = topology->networks;
+    for (guint32 network = 0; network < networks; network++) {
+        if (has_hub(paths, networks, network))
+            continue;
         guint32 checked = G_MAXUINT32;
-        for (guint32 to = network; to < paths->first_switch; to += topology->networks) {
-            if (anchor_of(paths, to) == checked)
-                continue;
-            checked = anchor_of(paths, to);
-            if (count_lost(paths, topology->networks, to, NULL))
+        for (guint32 to = network; to < paths->first_switch; to += networks) {
+            if (anchor_of(paths, to) != checked && count_lost(paths, networks, to, NULL))
                 return refuse_partition(paths, topology, to, error);
-            if (is_at_hub(paths, to))
-                break;
+            checked = anchor_of(paths, to);
         }
     }
     return TRUE;

@@ -1,0 +1,54 @@
+/* What both dragonflies share: groups, every two of them joined by `trunk` global cables.
+ *
+ * A group deals its global cables to its gateways in turn, taking the other groups in order from
+ * the next one. */
+#pragma once
+#include "system/fabric/shape.h"
+
+typedef struct {
+    WlTopology topology;
+    guint32 down;     /* ports on a switch that holds nodes */
+    guint32 holders;  /* such switches in a group */
+    guint32 gateways; /* switches with global cables in a group */
+    guint32 groups;
+    guint32 trunk;
+    guint32 first_global; /* cable */
+} WlGroups;
+
+typedef struct {
+    guint32 link;
+    guint32 leaves, enters; /* gateways, within their groups */
+} WlCrossing;
+
+#define WL_ANY_GATEWAY G_MAXUINT32
+
+/* Sets `holders`, to at most `most`, and `groups`. */
+void wl_groups_divide(WlGroups *self, guint32 most);
+
+/* Adds the global cables after all others, given a gateway's free ports; negative if too many are
+ * taken, and INFINITY if there is no limit. Adds their pools first of all. */
+gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error);
+
+/* One of the cables between two groups; one of that gateway's own, if it has any. */
+WlCrossing wl_groups_cross(const WlGroups *self, guint32 from, guint32 to, guint32 gateway,
+                           guint32 spread);
+
+/* The `draw`th of the other groups; there must be one. */
+static inline guint32 wl_other_than(guint32 count, guint32 a, guint32 b, guint64 draw)
+{
+    guint32 other = (guint32)draw % (count - 2);
+    other += other >= MIN(a, b);
+    return other + (other >= MAX(a, b));
+}
+
+/* A global cable, with its ends as gateways counted over all groups from `first_gateway`. */
+WlCable wl_groups_cable(const WlGroups *self, guint32 cable, guint32 first_gateway);
+
+/* The pool of a global link's trunk. */
+guint32 wl_groups_pool(const WlGroups *self, guint32 link);
+
+/* Each group sends to the next, or in a job that fills no more than one, each switch. */
+guint32 wl_groups_adversary(const WlTopology *topology, guint32 nodes, guint32 node);
+
+/* Words for the global cables, to end a summary. */
+char *wl_groups_describe(const WlGroups *self);
