@@ -8,6 +8,7 @@
 #include "cli/session.h"
 #include "report/basis.h"
 #include "report/explanation.h"
+#include "report/fabric.h"
 #include "report/failures.h"
 #include "report/gantt.h"
 #include "report/results.h"
@@ -72,6 +73,10 @@ static gboolean report_study(WlSession *session, const WlStudy *study, const cha
     g_autoptr(WlSheet) sheet =
         is_for_people(session->arguments) || has_plots(session) ? wl_summary_sheet(document) : NULL;
     g_autoptr(GArray) figures = has_plots(session) ? wl_figures_draw(document) : wl_figures_new();
+    if (sheet)
+        wl_sheet_add_fabric(sheet, study, document);
+    if (has_plots(session))
+        wl_figures_add_fabric(figures, study, document);
     return deliver(session, &(Answer){document, sheet, figures, study}, error);
 }
 
@@ -133,6 +138,8 @@ static gboolean run_workload(WlSession *session, GError **error)
             return FALSE;
     g_autoptr(WlStudy) study =
         wl_arguments_fill_request(arguments, request, error) ? wl_study_new(request, error) : NULL;
+    if (study && session->folder)
+        wl_study_watch_for_page(study);
     return study && make_runs_of(session, study, error) &&
            report_study(session, study, arguments->command->name, error);
 }
@@ -247,7 +254,8 @@ const WlCommand wl_explain_command = {
     "NAME",
     1,
     1,
-    WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS)),
+    WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS) |
+                         WL_OPTION_BIT(WL_OPTION_FABRIC)),
     "DIR",
     "Shows where one operation of a benchmark spends its time, stage by stage",
     "  wirelag explain latency --on ib-hdr --sizes 8,1MiB -o out/explain\n"

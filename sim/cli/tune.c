@@ -95,7 +95,7 @@ const WlCommand wl_tune_command = {
     WL_COLLECTIVES,
     WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_LOGGOPS) | WL_OPTION_BIT(WL_OPTION_ALGORITHM) |
                          WL_OPTION_BIT(WL_OPTION_VARY) | WL_OPTION_BIT(WL_OPTION_PER_RANK) |
-                         WL_OPTION_BIT(WL_OPTION_PAIRS)),
+                         WL_OPTION_BIT(WL_OPTION_PAIRS) | WL_OPTION_BIT(WL_OPTION_FABRIC)),
     "FILE",
     "Finds a collective's best algorithms, and writes the library's settings",
     "  wirelag tune allreduce --on ib-hdr --nodes 4,16 --ppn 8 -o rules.conf\n"

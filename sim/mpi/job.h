@@ -26,7 +26,7 @@ typedef struct {
     WlObserver *observer;     /* may be NULL */
     const WlSeat *seats;      /* by rank, on a cluster */
     WlBackground *background; /* may be NULL */
-
+    WlUsage *usage;           /* of the first job: takes all the run's traffic; may be NULL */
 } WlJob;
 
 /* The ranks on its fullest node. */

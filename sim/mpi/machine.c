@@ -52,9 +52,9 @@ static void find_homes(WlHost *host)
         host->job->workload->ranks > 2 && mapping == WL_MAP_AUTO ? host->ppn : node->cores;
     host->homes = g_new0(guint8, 2 * (gsize)host->ppn);
     for (guint32 i = 0; i < 2 * host->ppn; i++) {
-        host->homes[i] = (guint8)(mapping == WL_MAP_BY_SOCKET
-                                      ? i / 2 % node->sockets
-                                      : wl_node_seat_socket(node, i / 2, seats));
+        host->homes[i] =
+            (guint8)(mapping == WL_MAP_BY_SOCKET ? i / 2 % node->sockets
+                                                 : wl_node_seat_socket(node, i / 2, seats));
         if (!wl_memory_is_device(host->system->mpi.memory, i % 2, 2))
             continue;
         guint32 device = wl_node_device_memory(node, wl_node_seat_accelerator(node, i / 2));
@@ -138,8 +138,13 @@ gboolean wl_jobs_run(const WlJob *jobs, guint32 count, WlCluster *cluster,
                             .shares_memory = wl_memory_prepare(&jobs[i], cluster)};
     g_autoptr(WlEngine) engine = wl_engine_new();
     g_autoptr(WlNetwork) network = wl_network_new(model, engine, cluster, carried);
-    for (guint32 i = 0; i < count; i++)
+    WlMeter meter = {.usage = jobs->usage};
+    wl_meter_begin(&meter, network, 0);
+    for (guint32 i = 0; i < count; i++) {
         start_host(&hosts[i], engine, network);
+        if (meter.usage)
+            wl_usage_name_client(meter.usage, hosts[i].client, jobs[i].workload->name);
+    }
     gboolean fine = wl_engine_run(engine, error);
     WlTime end = 0;
     for (WlHost *host = hosts; host < hosts + count; host++) {
@@ -147,7 +152,12 @@ gboolean wl_jobs_run(const WlJob *jobs, guint32 count, WlCluster *cluster,
         end = MAX(end, host->job->tally->end);
         clear_host(host);
     }
-    for (guint32 i = 0; i < count; i++)
+    WlPacketTotals packets = wl_meter_end(&meter, network);
+    if (meter.usage)
+        meter.usage->ended = MAX(meter.usage->ended, end);
+    for (guint32 i = 0; i < count; i++) {
         jobs[i].tally->machine_end = end;
+        jobs[i].tally->packets = packets;
+    }
     return fine;
 }

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "mpi/critical_path.h"
 #include "mpi/uses.h"
+#include "network/meter.h"
 
 /* Class n holds sizes of n bits: 0, 1, 2 to 3, 4 to 7, and so on. */
 #define WL_SIZE_CLASSES 64
@@ -35,10 +36,11 @@ typedef struct {
     WlTrail critical_path;
     gboolean in_phase; /* see wl_matcher_is_in_phase() */
     guint64 sent;
-    guint64 truncated;  /* messages larger than their receive's buffer */
-    guint64 unreceived; /* eager messages that no receive took */
-    guint64 retries;    /* after a receiver was not ready */
-    GArray *uses;       /* WlUse; filled when the run ends */
+    guint64 truncated;      /* messages larger than their receive's buffer */
+    guint64 unreceived;     /* eager messages that no receive took */
+    guint64 retries;        /* after a receiver was not ready */
+    WlPacketTotals packets; /* of all that ran on the machine */
+    GArray *uses;           /* WlUse; filled when the run ends */
     WlHistogram *latencies;
     WlSizeClass sizes[WL_SIZE_CLASSES];
     GArray *pairs; /* WlPair, if they are counted */

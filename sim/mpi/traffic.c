@@ -49,14 +49,17 @@ static double at_least_a_nanosecond(double time)
     return time < (double)WL_NANOSECOND ? 0 : time;
 }
 
-double wl_traffic_message_time(const WlLoad *load, const WlSystem *system)
+double wl_traffic_link_time(const WlSystem *system, WlBytes payload)
 {
     const WlLink *link = &system->fabric.link;
-    WlBytes bytes = load->network.message + system->mpi.envelope;
+    WlBytes bytes = payload + system->mpi.envelope;
     bytes += wl_link_packets(link, bytes) * (link->header + link->framing);
-    return load->network.utilisation > 0
-               ? at_least_a_nanosecond((double)bytes * wl_picoseconds_per_byte(link->bandwidth))
-               : 0;
+    return at_least_a_nanosecond((double)bytes * wl_picoseconds_per_byte(link->bandwidth));
+}
+
+double wl_traffic_message_time(const WlLoad *load, const WlSystem *system)
+{
+    return load->network.utilisation > 0 ? wl_traffic_link_time(system, load->network.message) : 0;
 }
 
 /* Without accelerators, a device is supposed in each NIC's slot. */

@@ -26,6 +26,9 @@ typedef struct {
     GArray *others; /* in a random order; the other jobs take them in runs */
 } WlNeighbourhood;
 
+/* Picoseconds that a message takes on one link, with its headers; 0 if under a nanosecond. */
+double wl_traffic_link_time(const WlSystem *system, WlBytes payload);
+
 /* Picoseconds that a message of the load takes on one link, and the slowest copy; 0 if the
  * load has none, or the system does not limit it. */
 double wl_traffic_message_time(const WlLoad *load, const WlSystem *system);

@@ -8,7 +8,7 @@ WlUsage *wl_usage_new(guint32 links, guint32 node_ports)
     usage->links = links;
     usage->node_ports = node_ports;
     usage->bytes = g_new0(double, links);
-    usage->shares = g_array_new(FALSE, FALSE, sizeof(WlShare));
+    usage->shares = g_array_new(FALSE, FALSE, sizeof(WlLinkShare));
     usage->names = g_ptr_array_new_with_free_func(g_free);
     return usage;
 }
@@ -30,15 +30,16 @@ void wl_usage_reset(WlUsage *usage, WlTime now)
     g_array_set_size(usage->shares, 0);
     wl_map_clear(&usage->share_numbers);
     usage->share_numbers = (WlMap){0};
+    g_ptr_array_set_size(usage->names, 0);
     usage->began = usage->ended = now;
 }
 
-static void add_share(WlUsage *usage, WlShare share)
+static void add_share(WlUsage *usage, WlLinkShare share)
 {
     WlMapSlot *slot = wl_map_claim(
         &usage->share_numbers, wl_key(share.link, share.client, share.node, share.receives != 0));
     if (slot->value) {
-        g_array_index(usage->shares, WlShare, slot->value - 1).bytes += share.bytes;
+        g_array_index(usage->shares, WlLinkShare, slot->value - 1).bytes += share.bytes;
         return;
     }
     g_array_append_val(usage->shares, share);
@@ -49,8 +50,8 @@ void wl_usage_add(WlUsage *usage, guint32 link, guint32 client, guint32 from, gu
                   double bytes)
 {
     usage->bytes[link] += bytes;
-    add_share(usage, (WlShare){link, client, from / usage->node_ports, FALSE, bytes});
-    add_share(usage, (WlShare){link, client, to / usage->node_ports, TRUE, bytes});
+    add_share(usage, (WlLinkShare){link, client, from / usage->node_ports, FALSE, bytes});
+    add_share(usage, (WlLinkShare){link, client, to / usage->node_ports, TRUE, bytes});
 }
 
 void wl_usage_name_client(WlUsage *usage, guint32 client, const char *name)

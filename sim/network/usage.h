@@ -9,14 +9,14 @@ typedef struct {
     guint32 link, client, node;
     gboolean receives;
     double bytes;
-} WlShare;
+} WlLinkShare;
 
 typedef struct {
     guint32 links;
     guint32 node_ports;
     double *bytes;        /* by link: on the wire, headers included */
     WlLinkCounts *counts; /* by link; NULL unless the model counts packets */
-    GArray *shares;       /* WlShare */
+    GArray *shares;       /* WlLinkShare */
     WlMap share_numbers;  /* plus 1 */
     GPtrArray *names;     /* by client; NULL, or past the end, for a load */
     WlTime began, ended;
@@ -26,7 +26,7 @@ WlUsage *wl_usage_new(guint32 links, guint32 node_ports);
 void wl_usage_free(WlUsage *usage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlUsage, wl_usage_free)
 
-/* Forgets all traffic before that time. */
+/* Forgets all traffic before that time, and the clients' names. */
 void wl_usage_reset(WlUsage *usage, WlTime now);
 
 /* A client's bytes, on their way between two ports, cross one of the topology's links. */

@@ -132,8 +132,9 @@ static void append_cell(GString *csv, const json_t *value, gboolean first)
 /* Every key of any row, but for lists of objects, which have no place in a cell. */
 static json_t *list_columns(const json_t *rows)
 {
-    static const char *const nested[] = {"by_size", "busiest_links", "settings", "functions",
-                                         "sizes",   "choices",       "stages",   NULL};
+    static const char *const nested[] = {"by_size",  "fabric",    "busiest_links",
+                                         "settings", "functions", "sizes",
+                                         "choices",  "stages",    NULL};
     g_autoptr(json_t) seen = json_object();
     json_t *columns = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {

@@ -5,6 +5,7 @@
 
 #include "report/bar_plot.h"
 #include "report/columns.h"
+#include "report/congestion.h"
 #include "report/line_plot.h"
 #include "report/results.h"
 
@@ -173,6 +174,9 @@ void wl_figures_add(GArray *figures, const char *name, const char *title, WlPict
 
 GArray *wl_figures_draw(const json_t *document)
 {
+    GArray *figures = wl_figures_new();
+    if (wl_figures_add_congestion(figures, document))
+        return figures;
     g_autofree char *subtitle = wl_results_heading(document);
     g_autoptr(GPtrArray) label_keys = wl_results_differing_inputs(document, "system", NULL);
     g_autoptr(GPtrArray) family_keys = wl_results_differing_inputs(document, "system", "load");
@@ -188,7 +192,7 @@ GArray *wl_figures_draw(const json_t *document)
                      source.replays ? "Bandwidth that the run's messages achieved" : "Bandwidth",
                      "bandwidth_MBps", WL_QUANTITY_RATE),
     };
-    GArray *figures = g_array_append_vals(wl_figures_new(), drawn, G_N_ELEMENTS(drawn));
+    g_array_append_vals(figures, drawn, G_N_ELEMENTS(drawn));
     if (json_is_number(json_object_get(json_array_get(source.rows, 0), "critical_compute_us"))) {
         WlFigure path = critical_path(&source);
         g_array_append_val(figures, path);

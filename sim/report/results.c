@@ -4,6 +4,8 @@
 
 #include "base/parallel.h"
 #include "report/choices.h"
+#include "report/congestion.h"
+#include "report/fabric.h"
 
 static void set_varied(json_t *row, const WlConfig *value)
 {
@@ -103,6 +105,7 @@ static void set_benchmark(json_t *row, const WlCase *one)
     wl_row_set_number(row, "bandwidth_MBps",
                       megabytes_a_second(result->bytes_per_operation, result->rate_time));
     set_own_figures(row, one);
+    wl_row_set_congestion(row, one);
     set_cpu(row, &result->cpu);
     wl_row_set_count(row, "iterations", result->iterations);
     json_object_set_new(row, "suite_iterations",
@@ -288,6 +291,7 @@ static gboolean fill_row(void *context, guint index, G_GNUC_UNUSED GError **erro
     if (rows->idle_cases)
         set_slowdown(row, one, rows->idle_cases);
     wl_row_set_choices(row, one);
+    wl_row_set_fabric(row, one);
     wl_row_set_number(row, "price_usd", round(one->result->price * 100) / 100);
     set_details(row, one->result);
     return TRUE;

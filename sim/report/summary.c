@@ -4,6 +4,8 @@
 #include "report/choices.h"
 #include "report/columns.h"
 #include "report/comparison.h"
+#include "report/congestion.h"
+#include "report/fabric.h"
 #include "report/results.h"
 
 enum { COMFORTABLE_WIDTH = 110 };
@@ -144,6 +146,7 @@ static void add_figures(WlSheet *sheet, json_t *rows, const GPtrArray *keys, gbo
     g_autoptr(GArray) columns = wl_columns_new();
     wl_columns_add_times(columns, rows);
     wl_columns_add_figures(columns, rows);
+    wl_columns_add_packets(columns, rows);
     guint cpu_from = columns->len;
     wl_columns_add_cpu(columns, rows);
     guint cpu_count = columns->len - cpu_from;
@@ -170,9 +173,11 @@ WlSheet *wl_summary_sheet(const json_t *document)
     g_autoptr(GPtrArray) keys = wl_results_differing_inputs(document, "system", NULL);
     gboolean of_replays = wl_results_are_replays(document);
     WlSheet *sheet = wl_sheet_new(description ? description : heading);
-    wl_sheet_answer_study(sheet, document, NULL);
     if (description)
         wl_sheet_add_line(sheet, "%s", heading);
+    if (wl_sheet_add_congestion(sheet, document))
+        return sheet;
+    wl_sheet_answer_study(sheet, document, NULL);
     if (!of_replays)
         g_ptr_array_add(keys, (char *)"bytes");
     if (wl_results_differ(document, "load"))

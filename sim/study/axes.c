@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "study/changes.h"
+#include "study/fabric_options.h"
 #include "study/rank_file.h"
 
 /* For an option of which only the default is modelled. */
@@ -37,6 +38,7 @@ static gboolean check_combinations(const WlRequest *request, GError **error)
         {is_abstract, WL_OPTION_ENV, abstract},
         {is_abstract, WL_OPTION_ENV_FILE, abstract},
         {is_abstract, WL_OPTION_PLACEMENT, abstract},
+        {is_abstract, WL_OPTION_FABRIC, abstract},
         {is_abstract && traces, WL_OPTION_NODES, abstract},
         {traces > 0, WL_OPTION_SIZES, benchmarks},
         {traces > 0, WL_OPTION_ITERATIONS, benchmarks},
@@ -110,13 +112,13 @@ static gboolean read_count(const WlConfig *value, gint64 low, gint64 high, gint6
            wl_blame(error, "%s: ", value->origin);
 }
 
-static gboolean read_counts(const WlRequest *request, WlOption option, GArray *counts,
-                            GError **error)
+static gboolean read_counts(const WlRequest *request, WlOption option, guint32 usual,
+                            GArray *counts, GError **error)
 {
     const GPtrArray *values = request->values[option];
     for (guint i = 0; i < MAX(values->len, 1); i++) {
         const WlConfig *value = values->len ? values->pdata[i] : NULL;
-        gint64 count = 0;
+        gint64 count = usual;
         if (value && option == WL_OPTION_PPN && g_ascii_strcasecmp(value->text, "full") == 0)
             count = WL_PPN_FULL;
         else if (!read_count(value, 1, WL_RANKS_LIMIT, &count, error))
@@ -250,7 +252,7 @@ static gboolean read_common(WlRun *common, const WlRequest *request, GError **er
     common->iterations = (guint32)iterations;
     common->per_rank = wl_request_first(request, WL_OPTION_PER_RANK) != NULL;
     common->pairs = wl_request_first(request, WL_OPTION_PAIRS) != NULL;
-    return TRUE;
+    return wl_fabric_options_read(common, request, error);
 }
 
 WlAxes *wl_axes_new(const WlRequest *request, GError **error)
@@ -264,13 +266,14 @@ WlAxes *wl_axes_new(const WlRequest *request, GError **error)
     g_array_set_clear_func(axes->seatings, clear_seating);
     axes->models = g_ptr_array_new();
     axes->algorithms = g_ptr_array_new();
-    gboolean fine = read_seeds(axes, request, error) &&
-                    read_common(&axes->common, request, error) &&
-                    check_combinations(request, error) &&
-                    read_counts(request, WL_OPTION_NODES, axes->nodes, error) &&
-                    read_counts(request, WL_OPTION_PPN, axes->ppn, error) &&
-                    read_seatings(axes, request, error) && read_sizes(axes, request, error) &&
-                    read_models(axes, request, error);
+    const WlBenchmark *benchmark = &axes->common.benchmark;
+    gboolean fine =
+        read_seeds(axes, request, error) && read_common(&axes->common, request, error) &&
+        check_combinations(request, error) &&
+        read_counts(request, WL_OPTION_NODES, benchmark->usual_nodes, axes->nodes, error) &&
+        read_counts(request, WL_OPTION_PPN, benchmark->usual_ppn, axes->ppn, error) &&
+        read_seatings(axes, request, error) && read_sizes(axes, request, error) &&
+        read_models(axes, request, error);
     return fine ? g_steal_pointer(&axes) : NULL;
 }
 

@@ -7,6 +7,9 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/warnings.h"
+#include "study/congestors.h"
+#include "study/fabric_report.h"
+#include "study/offered_load.h"
 
 enum { LARGE_OPERATION = 500000 /* messages */, MOST_RANKS_TO_SKIP = 256 };
 #define GAP_STREAM G_MAXUINT64
@@ -212,6 +215,11 @@ static void warn_of_shortfall(const WlRun *run, WlShortfall shortfall, GPtrArray
         wl_warn(warnings,
                 "the budget ran out before the 95%% interval was within %g%% of the mean; %s",
                 100 * run->timing.precision, cure);
+    else if (shortfall == WL_SHORT_OF_SAMPLES)
+        wl_warn(warnings,
+                "the victims were so slow that the congestors spent 20 budgets and stopped, so the "
+                "congested figures are too good or missing; %s",
+                cure);
 }
 
 static WlTally *run_bare(const WlStage *stage, WlBenchmarkPlan plan, GError **error)
@@ -223,17 +231,52 @@ static WlTally *run_bare(const WlStage *stage, WlBenchmarkPlan plan, GError **er
 
 gboolean wl_stage_check_benchmark(const WlStage *stage, GError **error)
 {
-    guint32 root = stage->run->timing.root;
+    const WlRun *run = stage->run;
+    guint32 nodes = ((WlPlacement *)stage->placements->pdata[0])->nodes;
+    if (!wl_benchmark_check_nodes(&run->benchmark, nodes, error))
+        return FALSE;
+    if (run->benchmark.shape == WL_OFFERED)
+        return wl_stage_check_offered_load(stage, error);
+    guint32 root = run->timing.root;
     return root < count_ranks(stage) ||
            wl_refuse(error,
                      "bench.root is %u, and the job's last rank is %u; choose one of its ranks",
                      root, count_ranks(stage) - 1);
 }
 
+static gboolean refuse_to_follow(const WlRun *run, GError **error)
+{
+    return wl_refuse(error,
+                     "%s has no one operation to explain or to draw; `bench %s --fabric` shows "
+                     "where its traffic waits",
+                     run->benchmark.name, run->benchmark.name);
+}
+
+static gboolean load_fabric(const WlStage *stage, WlResult *result, GError **error)
+{
+    const WlRun *run = stage->run;
+    if (!wl_stage_check_benchmark(stage, error) ||
+        !(run->benchmark.shape == WL_OFFERED ? wl_stage_offer_load
+                                             : wl_stage_congest)(stage, result, error))
+        return FALSE;
+    if (strcmp(wl_network_model_name(run->model), "loggp") == 0)
+        wl_warn(result->warnings,
+                "--model loggp shares no links, so %s meets no congestion but at "
+                "its NICs",
+                run->benchmark.name);
+    else if (run->benchmark.shape == WL_GPCNET && !wl_network_model_has_packets(run->model))
+        wl_warn(result->warnings, "the flow model shares links fairly and has no buffers to fill, "
+                                  "so it understates what congestors do; use --model packet");
+    warn_of_shortfall(run, result->benchmark.shortfall, result->warnings);
+    return TRUE;
+}
+
 gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, WlResult *result,
                             GError **error)
 {
     const WlRun *run = stage->run;
+    if (wl_benchmark_loads_fabric(&run->benchmark))
+        return watcher ? refuse_to_follow(run, error) : load_fabric(stage, result, error);
     WlBenchmarkPlan plan = make_plan(stage);
     plan.watcher = watcher;
     g_auto(Trial) trial = {0};
@@ -256,6 +299,7 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
     }
     result->speed = sum_speeds(stage);
     wl_result_keep_choices(result, trial.tally);
+    wl_stage_report_job(stage, trial.tally, wl_benchmark_skip_factor(trial.stream), result);
     warn_of_method(run, &plan.method, result->warnings);
     warn_of_shortfall(run, result->benchmark.shortfall, result->warnings);
     if (!run->per_rank && !run->pairs)
@@ -268,6 +312,10 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
 
 WlTally *wl_stage_one_operation(const WlStage *stage, GError **error)
 {
+    if (wl_benchmark_loads_fabric(&stage->run->benchmark)) {
+        refuse_to_follow(stage->run, error);
+        return NULL;
+    }
     WlBenchmarkPlan plan = make_plan(stage);
     g_auto(Trial) trial = {0};
     if (plan.benchmark.overlaps && !time_alone(stage, &plan, &trial, error))

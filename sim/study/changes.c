@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "study/ranges.h"
 #include "study/simulate.h"
+#include "workload/benchmark.h"
 
 static WlConfig *split_assignment(const WlConfig *given, const char *prefix, GError **error)
 {
@@ -132,6 +133,19 @@ static guint64 first_seed(const WlRequest *request)
                                                                                  : 1;
 }
 
+/* Open-loop traffic is swept over its usual loads, unless some are given. */
+static void add_usual_sweep(WlChanges *changes, const WlRequest *request)
+{
+    const WlConfig *bench = wl_request_first(request, WL_OPTION_BENCH);
+    WlBenchmark benchmark;
+    if (!bench || !wl_benchmark_find(bench->text, &benchmark, NULL) ||
+        benchmark.shape != WL_OFFERED || wl_changes_find(changes, WL_OFFERED_LOAD_KEY))
+        return;
+    g_autoptr(WlConfig) sweep =
+        wl_request_derive(bench, "vary", WL_OFFERED_LOAD_KEY "=" WL_USUAL_OFFERED_LOADS);
+    add_change(changes, WL_OPTION_VARY, sweep, NULL);
+}
+
 WlChanges *wl_changes_new(const WlRequest *request, GError **error)
 {
     static const WlOption options[] = {WL_OPTION_LOGGOPS, WL_OPTION_ENV, WL_OPTION_SET,
@@ -152,6 +166,7 @@ WlChanges *wl_changes_new(const WlRequest *request, GError **error)
             }
         }
     }
+    add_usual_sweep(changes, request);
     return check_samples(changes, error) ? g_steal_pointer(&changes) : NULL;
 }
 

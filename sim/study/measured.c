@@ -158,6 +158,7 @@ gboolean wl_measured_survives(const WlMeasured *series, WlOption option)
     case WL_OPTION_SEED:
     case WL_OPTION_PER_RANK:
     case WL_OPTION_PAIRS:
+    case WL_OPTION_FABRIC:
         return TRUE;
     default:
         return g_array_index(series->points, WlMeasuredPoint, 0).at &&

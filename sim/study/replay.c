@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/warnings.h"
-#include "study/stage.h"
+#include "study/fabric_report.h"
 #include "workload/tape.h"
 
 /* A loaded replay is drawn in batches that double, until the 95% interval of its median is within
@@ -80,7 +80,9 @@ static GArray *find_busiest_links(const WlCluster *cluster, double *carried, WlT
 static gboolean add_draw(const WlStage *stage, GArray *draws, GError **error)
 {
     g_autofree double *carried = stage->cluster ? g_new0(double, stage->cluster->resources) : NULL;
-    Draw draw = {draws->len, wl_stage_draw(stage, draws->len, FALSE, carried, error), NULL};
+    WlStage own = *stage;
+    own.usage = draws->len ? NULL : stage->usage;
+    Draw draw = {draws->len, wl_stage_draw(&own, draws->len, FALSE, carried, error), NULL};
     if (!draw.tally)
         return FALSE;
     draw.links =
@@ -214,6 +216,19 @@ static void summarise_replay(const WlTally *tally, WlResult *result)
                 tally->unreceived);
 }
 
+/* Only the first draw was watched, so another that is the median is made again. */
+static gboolean report_fabric(const WlStage *stage, const Draw *median, WlResult *result,
+                              GError **error)
+{
+    if (stage->usage && median->number) {
+        g_autoptr(WlTally) again = wl_stage_draw(stage, median->number, FALSE, NULL, error);
+        if (!again)
+            return FALSE;
+    }
+    wl_stage_report_job(stage, median->tally, 1, result);
+    return TRUE;
+}
+
 gboolean wl_stage_replay(const WlStage *stage, WlResult *result, GError **error)
 {
     g_autoptr(GArray) draws = g_array_new(FALSE, FALSE, sizeof(Draw));
@@ -227,6 +242,8 @@ gboolean wl_stage_replay(const WlStage *stage, WlResult *result, GError **error)
     summarise_replay(median->tally, result);
     result->replay.busiest_links = g_steal_pointer(&median->links);
     wl_stage_keep_details(stage, median->tally, result);
+    if (!report_fabric(stage, median, result, error))
+        return FALSE;
     if (stage->run->traces->len == 1)
         return TRUE;
     g_autoptr(WlTally) alone = wl_stage_draw(stage, median->number, TRUE, NULL, error);

@@ -55,6 +55,8 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_PER_RANK] = {"per-rank", WL_TAKES_NOTHING, NULL, "Adds figures for each rank"},
     [WL_OPTION_PAIRS] = {"pairs", WL_TAKES_NOTHING, NULL,
                          "Adds the messages and bytes of each pair of ranks"},
+    [WL_OPTION_FABRIC] = {"fabric", WL_TAKES_NOTHING, NULL,
+                          "Adds each link's use and queueing, and whose traffic is on the hottest"},
 };
 
 const WlOptionInfo *wl_option_info(WlOption option)

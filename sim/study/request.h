@@ -30,6 +30,7 @@ typedef enum {
     WL_OPTION_SEED,
     WL_OPTION_PER_RANK,
     WL_OPTION_PAIRS,
+    WL_OPTION_FABRIC,
     WL_OPTIONS,
 } WlOption;
 

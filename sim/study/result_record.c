@@ -45,6 +45,8 @@ static const Pointer IN_RESULT[] = {
     {NAME, offsetof(WlResult, benchmark.figures[1].name), NULL},
     {NAME, offsetof(WlResult, benchmark.figures[2].name), NULL},
     {NAME, offsetof(WlResult, benchmark.figures[3].name), NULL},
+    {ARRAY, offsetof(WlResult, fabric.tiers), NULL},
+    {ARRAY, offsetof(WlResult, fabric.links), NULL},
     {ARRAY, offsetof(WlResult, replay.sizes), NULL},
     {ARRAY, offsetof(WlResult, replay.busiest_links), IN_LINK},
     {END, 0, NULL},

@@ -162,6 +162,8 @@ static void add_benchmark(WlHasher *hasher, const WlRun *run)
         run->benchmark.other_collectives,
         run->pattern.compute,
         run->pattern.dimensions,
+        run->pattern.overlaps,
+        run->pattern.tests,
         run->pattern.stages,
         run->pattern.group,
         timing->window,
@@ -179,6 +181,7 @@ static void add_benchmark(WlHasher *hasher, const WlRun *run)
     };
     WL_HASHER_ADD(hasher, values);
     WL_HASHER_ADD(hasher, timing->precision);
+    WL_HASHER_ADD(hasher, timing->offered_load);
     add_computation(hasher, &run->pattern.work);
     add_computation(hasher, &run->pattern.second);
     wl_hasher_add_text(hasher, run->benchmark.name);

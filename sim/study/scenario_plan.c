@@ -64,7 +64,8 @@ static gboolean plan_case(WlScenario *scenario, WlScenarioCase *one, const WlReq
     for (WlOption option = WL_OPTION_ON; option < WL_OPTIONS; option++) {
         if (wl_request_is_changed(one->request, options, option)) {
             drop_measurements(scenario, one, option);
-            scenario->is_changed |= option != WL_OPTION_PER_RANK && option != WL_OPTION_PAIRS;
+            scenario->is_changed |= option != WL_OPTION_PER_RANK && option != WL_OPTION_PAIRS &&
+                                    option != WL_OPTION_FABRIC;
         }
     }
     warn_of_stale_label(scenario, one, options);

@@ -4,6 +4,7 @@
 
 #include "base/warnings.h"
 #include "study/bench.h"
+#include "study/fabric_report.h"
 
 gboolean wl_run_check(const WlRun *run, GError **error)
 {
@@ -26,6 +27,7 @@ WlResult *wl_simulate(const WlRun *run, gint *progress, GError **error)
     result->ppn = placement->ppn;
     result->ranks = placement->ranks;
     result->price = stage.cluster ? wl_cluster_price(stage.cluster, result->nodes) : (double)NAN;
+    wl_stage_watch_fabric(&stage);
     gboolean fine = run->trace ? wl_stage_replay(&stage, result, error)
                                : wl_stage_benchmark(&stage, NULL, result, error);
     return fine ? g_steal_pointer(&result) : NULL;
@@ -48,12 +50,14 @@ void wl_result_keep_choices(WlResult *result, const WlTally *tally)
 {
     result->uses = g_array_ref(tally->uses);
     result->retries = tally->retries;
+    result->packets = tally->packets;
 }
 
 void wl_result_free(WlResult *result)
 {
-    GArray *arrays[] = {result->uses, result->rank_finish, result->pairs, result->replay.sizes,
-                        result->replay.busiest_links};
+    GArray *arrays[] = {result->uses,         result->rank_finish,          result->pairs,
+                        result->replay.sizes, result->replay.busiest_links, result->fabric.tiers,
+                        result->fabric.links};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         if (arrays[i])
             g_array_unref(arrays[i]);

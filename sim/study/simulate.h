@@ -2,7 +2,10 @@
  * It has no global state: the same run gives the same result, and many can go on at once. */
 #pragma once
 #include "mpi/job.h"
+#include "study/fabric_figures.h"
 #include "workload/benchmark_run.h"
+#include "workload/gpcnet.h"
+#include "workload/offered.h"
 
 #define WL_PPN_FULL G_MAXUINT32
 
@@ -42,6 +45,7 @@ typedef struct {
     WlSeating seating;
     const char *algorithm; /* forced, or NULL */
     gboolean per_rank, pairs;
+    WlFabricWish fabric;
 } WlRun;
 
 typedef struct {
@@ -60,7 +64,12 @@ typedef struct {
     GArray *rank_finish; /* WlTime, if asked for */
     GArray *pairs;       /* WlPair, if asked for */
 
+    WlPacketTotals packets;
+    WlFabricFigures fabric;
+
     WlBenchmarkResult benchmark;
+    WlOfferedResult offered;
+    WlGpcnetResult gpcnet;
     double speed; /* of a benchmark's ranks together, in cores of a node of speed 1 */
 
     struct {

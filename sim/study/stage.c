@@ -38,6 +38,7 @@ void wl_stage_clear(WlStage *stage)
         wl_cluster_free(stage->cluster);
     g_clear_pointer(&stage->nodes.ours, g_array_unref);
     g_clear_pointer(&stage->nodes.others, g_array_unref);
+    g_clear_pointer(&stage->usage, wl_usage_free);
     g_free(stage->traffic_sent);
 }
 
@@ -52,7 +53,15 @@ WlJob wl_stage_job(const WlStage *stage, guint index, const WlWorkload *workload
         .progress = index == run->trace_index ? stage->progress : NULL,
         .observer = index == run->trace_index ? stage->observer : NULL,
         .seats = ((WlPlacement *)stage->placements->pdata[index])->seats,
+        .usage = stage->usage,
     };
+}
+
+WlBackground *wl_stage_new_load(const WlStage *stage, guint64 seed)
+{
+    return stage->nodes.ours->len || stage->nodes.others->len
+               ? wl_traffic_new(&stage->run->load, &stage->nodes, seed, stage->traffic_sent)
+               : NULL;
 }
 
 gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, double *carried,
@@ -61,13 +70,10 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
     const WlRun *run = stage->run;
     if (!run->system)
         return wl_job_run_loggops(jobs, &run->loggops, error);
-    if (!stage->nodes.ours->len && !stage->nodes.others->len)
-        return wl_jobs_run(jobs, count, stage->cluster, run->model, carried, error);
     g_autofree WlJob *loaded = g_memdup2(jobs, count * sizeof *jobs);
-    loaded->background =
-        wl_traffic_new(&run->load, &stage->nodes, ~jobs->seed, stage->traffic_sent);
+    loaded->background = wl_stage_new_load(stage, ~jobs->seed);
     gboolean fine = wl_jobs_run(loaded, count, stage->cluster, run->model, carried, error);
-    wl_traffic_free(loaded->background);
+    g_clear_pointer(&loaded->background, wl_traffic_free);
     return fine;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     guint64 *traffic_sent; /* its transfers so far, in all the stage's runs */
     gint *progress;
     WlObserver *observer;
+    WlUsage *usage; /* of its latest run, if the fabric is watched */
 } WlStage;
 
 /* For a stage that has only its run. */
@@ -21,6 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlStage, wl_stage_clear)
 
 /* Job number `index`, at one draw of the load's phases. It still needs its stream and tally. */
 WlJob wl_stage_job(const WlStage *stage, guint index, const WlWorkload *workload, guint32 draw);
+
+/* The load's traffic for one run, to be freed by wl_traffic_free(); NULL if it has none. */
+WlBackground *wl_stage_new_load(const WlStage *stage, guint64 seed);
 
 /* `carried` is as for wl_jobs_run(). */
 gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, double *carried,

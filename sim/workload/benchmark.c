@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "workload/gpcnet.h"
+
+enum { FABRIC_NODES = 64, CONGESTING_PPN = 8 };
 
 static const WlBenchmark POINT_TO_POINT[] = {
     {"latency", WL_PING_PONG, .description = "Half a ping-pong"},
@@ -14,7 +17,23 @@ static const WlBenchmark POINT_TO_POINT[] = {
      .description = "A request at a random time and its reply, from a rank with work of its own"},
     {"overlap", WL_ONE_MESSAGE, .description = "How much of a receive hides behind compute",
      .overlaps = TRUE},
-    {"incast", WL_INCAST, .description = "A message from every rank to rank 0"},
+    {"incast", WL_INCAST, .description = "A message from every rank to rank 0",
+     .destinations = WL_TO_FIRST},
+    {"uniform", WL_OFFERED, .description = "Latency against offered load, to random nodes",
+     .destinations = WL_TO_ANY, .usual_nodes = FABRIC_NODES},
+    {"permutation", WL_OFFERED,
+     .description = "Latency against offered load, each node to one random partner",
+     .destinations = WL_TO_PERMUTED, .usual_nodes = FABRIC_NODES},
+    {"worst-case", WL_OFFERED,
+     .description = "Latency against offered load, on the topology's worst permutation",
+     .destinations = WL_TO_WORST, .usual_nodes = FABRIC_NODES},
+    {"bisection", WL_OFFERED,
+     .description = "Latency against offered load, between the two halves of the nodes",
+     .destinations = WL_TO_OPPOSITE, .usual_nodes = FABRIC_NODES},
+    {"gpcnet", WL_GPCNET,
+     .description = "Victims' latency, bandwidth and allreduce, alone and beside congestors",
+     .other_collectives = 1U << WL_ALLREDUCE, .usual_nodes = FABRIC_NODES,
+     .usual_ppn = CONGESTING_PPN},
 };
 
 static const char *const NONBLOCKING[WL_COLLECTIVES] = {
@@ -121,6 +140,18 @@ gboolean wl_benchmark_check(const WlBenchmark *benchmark, guint32 ranks, GError 
     if (benchmark->shape == WL_INCAST && ranks < 2)
         return wl_refuse(error, "incast needs at least 2 ranks; raise --nodes or --ppn");
     return TRUE;
+}
+
+gboolean wl_benchmark_check_nodes(const WlBenchmark *benchmark, guint32 nodes, GError **error)
+{
+    guint32 fewest = benchmark->shape == WL_GPCNET    ? WL_GPCNET_FEWEST_NODES
+                     : benchmark->shape == WL_OFFERED ? 2
+                                                      : 1;
+    if (nodes < fewest)
+        return wl_refuse(error, "%s needs at least %u nodes; raise --nodes", benchmark->name,
+                         fewest);
+    return benchmark->destinations != WL_TO_OPPOSITE || nodes % 2 == 0 ||
+           wl_refuse(error, "bisection runs in pairs, and --nodes is %u; make it even", nodes);
 }
 
 gboolean wl_benchmark_has_root(const WlBenchmark *benchmark)

@@ -14,8 +14,13 @@ typedef enum {
     WL_ONE_MESSAGE,
     WL_INCAST,
     WL_ONE_COLLECTIVE,
-    WL_PATTERN
+    WL_PATTERN,
+    WL_OFFERED, /* see offered.h */
+    WL_GPCNET
 } WlBenchmarkShape;
+
+/* Of open-loop traffic. */
+typedef enum { WL_TO_ANY, WL_TO_PERMUTED, WL_TO_WORST, WL_TO_OPPOSITE, WL_TO_FIRST } WlDestinations;
 
 struct WlBenchmark {
     const char *name;
@@ -26,6 +31,8 @@ struct WlBenchmark {
     gboolean overlaps;         /* it posts its operation, computes, and then waits */
     gboolean counts_messages;  /* it reports their rate */
     guint32 other_collectives; /* a bit for each that a setting puts in its operation's place */
+    WlDestinations destinations;
+    guint32 usual_nodes, usual_ppn; /* 0 for 2 and 1 */
 };
 
 /* Sets one of all the benchmarks, by its number. Returns FALSE past the last. */
@@ -42,6 +49,8 @@ gboolean wl_benchmark_set_collective(WlBenchmark *benchmark, const char *name, G
 /* Refuses a number of ranks that the benchmark cannot use. */
 gboolean wl_benchmark_check(const WlBenchmark *benchmark, guint32 ranks, GError **error);
 
+gboolean wl_benchmark_check_nodes(const WlBenchmark *benchmark, guint32 nodes, GError **error);
+
 gboolean wl_benchmark_has_root(const WlBenchmark *benchmark);
 
 /* Whether its operations hold its ranks together, so that no barrier goes between them. */
@@ -50,6 +59,12 @@ gboolean wl_benchmark_paces_itself(const WlBenchmark *benchmark);
 static inline gboolean wl_benchmark_is_paired(const WlBenchmark *benchmark)
 {
     return benchmark->shape < WL_INCAST;
+}
+
+/* Whether it loads the whole fabric by a method of its own, and repeats no one operation. */
+static inline gboolean wl_benchmark_loads_fabric(const WlBenchmark *benchmark)
+{
+    return benchmark->shape >= WL_OFFERED;
 }
 
 static inline gboolean wl_benchmark_has_window(const WlBenchmark *benchmark)

@@ -126,6 +126,28 @@ WlBenchmarkResult wl_benchmark_result(const WlStream *stream)
     return result;
 }
 
+WlBenchmarkResult wl_benchmark_result_blank(void)
+{
+    return (WlBenchmarkResult){
+        .is_random = TRUE,
+        .time_min = NAN,
+        .time_max = NAN,
+        .half_width = NAN,
+        .cpu = {.compute = NAN,
+                .overhead = NAN,
+                .kernel = NAN,
+                .wait = NAN,
+                .asleep = NAN,
+                .stolen = NAN},
+    };
+}
+
+double wl_benchmark_skip_factor(const WlStream *stream)
+{
+    const WlBenchmarkRun *run = (const WlBenchmarkRun *)stream;
+    return 1 + (double)run->skipped / MAX(run->allowed, 1);
+}
+
 void wl_benchmark_own_times(const WlStream *stream, WlTime *times)
 {
     const WlBenchmarkRun *run = (const WlBenchmarkRun *)stream;

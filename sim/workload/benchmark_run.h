@@ -43,7 +43,8 @@ typedef enum {
     WL_SHORT_OF_NOTHING,
     WL_SHORT_OF_REPETITIONS,
     WL_SHORT_OF_PERIODS,
-    WL_SHORT_OF_PRECISION
+    WL_SHORT_OF_PRECISION,
+    WL_SHORT_OF_SAMPLES /* gpcnet's congestors gave up */
 } WlShortfall;
 
 /* Times are picoseconds for one operation. What does not apply is NAN. */
@@ -69,6 +70,9 @@ typedef struct {
     double target_useful, target_overhead, useful_work;
 } WlBenchmarkResult;
 
+/* For a benchmark with a method of its own: a random run, with no figures yet. */
+WlBenchmarkResult wl_benchmark_result_blank(void);
+
 /* Adds the communicators that it needs to the workload. */
 WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan, WlWorkload *workload);
 
@@ -80,6 +84,9 @@ guint64 wl_benchmark_spent(const WlStream *stream);
 
 /* The rest are for a stream from wl_benchmark_open() whose run has ended. */
 WlBenchmarkResult wl_benchmark_result(const WlStream *stream);
+
+/* Its iterations, over those that were simulated. */
+double wl_benchmark_skip_factor(const WlStream *stream);
 
 /* Sets each rank's mean time for an operation, without what was stolen from it. */
 void wl_benchmark_own_times(const WlStream *stream, WlTime *times);

@@ -78,6 +78,8 @@ gboolean wl_suite_sizes(const WlSuite *suite, const WlBenchmark *benchmark, WlBy
     *high = family == OSU && benchmark->shape == WL_ONE_COLLECTIVE ? MEBIBYTE : 4 * MEBIBYTE;
     if (wl_benchmark_calls(benchmark, WL_BARRIER)) {
         *low = *high = 0;
+    } else if (wl_benchmark_loads_fabric(benchmark)) {
+        *low = *high = benchmark->shape == WL_GPCNET ? 4096 : 1024;
     } else if (benchmark->pattern) {
         *low = *high = benchmark->pattern->usual_size;
     } else if (benchmark->shape == WL_REMOTE_READ) {

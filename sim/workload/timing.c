@@ -15,7 +15,10 @@ static const char *const SIDES[] = {"two-sided", "one-sided", NULL};
 
 static const WlSetting ROWS[] = {
     {"bench.window", WL_SETTING_COUNT, AT(window), "64", 1, 65536,
-     .help = "Messages that a bandwidth benchmark sends before it waits"},
+     .help = "Messages that a bandwidth benchmark sends before it waits, and that a source of "
+             "open-loop traffic or of gpcnet's incast keeps outstanding"},
+    {WL_OFFERED_LOAD_KEY, WL_SETTING_NUMBER, AT(offered_load), "1", 1e-3, 100,
+     .help = "Open-loop traffic as a share of a link's rate; swept from 0.1 unless it is given"},
     {"bench.barrier", WL_SETTING_CHOICE, AT(barrier), "auto", .choices = AUTO_YES_NO,
      .help = "Whether an untimed barrier separates operations; auto is as the suite has it"},
     {"bench.root", WL_SETTING_TEXT, offsetof(Given, root), "auto",
@@ -60,14 +63,22 @@ static gboolean check_keys(const WlBenchmark *benchmark, gboolean is_counted,
                            const WlSettings *settings, GError **error)
 {
     static const char uncounted[] = "runs whose length --iterations does not fix";
+    static const char repeated[] = "benchmarks that repeat one operation";
+    gboolean loads_fabric = wl_benchmark_loads_fabric(benchmark);
     gboolean reads = benchmark->shape == WL_REMOTE_READ;
     const struct {
         const char *key;
         gboolean applies;
         const char *purpose;
     } uses[] = {
-        {"bench.window", wl_benchmark_has_window(benchmark),
-         "bandwidth, bibandwidth and message-rate"},
+        {"bench.window", wl_benchmark_has_window(benchmark) || loads_fabric,
+         "bandwidth, bibandwidth, message-rate, gpcnet and open-loop traffic"},
+        {WL_OFFERED_LOAD_KEY, benchmark->shape == WL_OFFERED,
+         "uniform, permutation, worst-case, bisection and incast"},
+        {"bench.warm_up", !loads_fabric, repeated},
+        {"bench.skip", !loads_fabric, repeated},
+        {"bench.precision", benchmark->shape != WL_GPCNET, "benchmarks other than gpcnet"},
+        {"bench.barrier", !loads_fabric, repeated},
         {"bench.barrier", !wl_benchmark_paces_itself(benchmark),
          "incast, patterns and collectives other than barrier"},
         {"bench.root", wl_benchmark_has_root(benchmark), "collectives that have a root"},

@@ -7,7 +7,13 @@ typedef struct WlBenchmark WlBenchmark;
 
 enum { WL_AS_THE_SUITE, WL_YES, WL_NO };
 
+#define WL_OFFERED_LOAD_KEY "bench.offered_load"
+
+/* The loads that are swept where none is given. */
+#define WL_USUAL_OFFERED_LOADS "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1.2"
+
 typedef struct {
+    double offered_load;
     guint32 window;
     int barrier, warm_up, rotation, skip; /* of the three above */
     guint32 root;

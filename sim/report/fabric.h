@@ -1,0 +1,27 @@
+/* The fabric report of a study: in its rows, for people, and as plots. `document` is that study's.
+ *
+ * People see only a few rows of it: those of the largest size and the highest offered load. */
+#pragma once
+#include "report/sheet.h"
+#include "study/study.h"
+
+/* Before the study runs: has the rows that a page shows watched, though no option asks for that. */
+void wl_study_watch_for_page(WlStudy *study);
+
+/* Sets the packet model's counts and, if it was asked for, the report. */
+void wl_row_set_fabric(json_t *row, const WlCase *one);
+
+/* Adds the counts' columns, where some row has any. */
+void wl_columns_add_packets(GArray *columns, const json_t *rows);
+
+void wl_sheet_add_fabric(WlSheet *sheet, const WlStudy *study, const json_t *document);
+void wl_figures_add_fabric(GArray *figures, const WlStudy *study, const json_t *document);
+
+/* For those two. The places of the cases to show, as guint. */
+GArray *wl_fabric_shown_cases(const WlStudy *study);
+
+/* NULL if this run wants none, whatever a result that was saved by another holds. */
+const WlFabricFigures *wl_fabric_of(const WlStudy *study, guint row);
+char *wl_fabric_label(const json_t *document, guint row);
+json_t *wl_fabric_list_tiers(const WlFabricFigures *fabric);
+json_t *wl_fabric_list_hottest(const WlFabricFigures *fabric);
