@@ -15,6 +15,14 @@ static inline gboolean is_rdma(WlBulk bulk)
     return bulk == WL_BULK_READ || bulk == WL_BULK_WRITE;
 }
 
+/* Lets the other adapter reach a buffer. */
+static void expose(WlHost *host, WlHostThread *actor, WlBufferUse use, WlBytes bytes)
+{
+    if (actor->role != WL_ROLE_ADAPTER)
+        wl_spend(host, actor, host->system->mpi.rdma.rendezvous_overhead, WL_WORK_LIBRARY, FALSE);
+    wl_register(host, actor, use, bytes);
+}
+
 /* The whole message leaves at once, in a stripe for each rail. */
 static void send_stripes(WlHost *host, guint32 index, const WlCause *cause, WlTime delay)
 {
@@ -38,7 +46,7 @@ void wl_rendezvous_ask(WlHost *host, WlHostThread *actor, guint32 message)
         return;
     }
     if (is_rdma(transport->bulk))
-        wl_register(host, actor, WL_BUFFER_SENT, state->post.bytes);
+        expose(host, actor, WL_BUFFER_SENT, state->post.bytes);
     else if (transport->bulk == WL_BULK_ONE_COPY &&
              host->system->mpi.shm.single_copy == WL_SINGLE_COPY_KNEM)
         wl_spend(host, actor,
@@ -84,7 +92,7 @@ void wl_rendezvous_begin(WlHost *host, WlHostThread *actor, guint32 message)
         copy_once(host, actor, message);
     } else {
         if (is_rdma(bulk))
-            wl_register(host, actor, WL_BUFFER_RECEIVED, state->post.bytes);
+            expose(host, actor, WL_BUFFER_RECEIVED, state->post.bytes);
         wl_packet_post(host, actor, message, bulk == WL_BULK_READ ? WL_PACKET_READ : WL_PACKET_GO,
                        0, 0, FALSE);
     }

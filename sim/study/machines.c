@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/warnings.h"
+#include "study/calibrated.h"
 #include "study/env/environment.h"
 #include "study/planner.h"
 
@@ -92,7 +93,9 @@ static gboolean build_piece(void *context, guint index, GError **error)
                                        : NULL;
     WlCase machine = {planner.axes->common, piece->name,
                       .varied = whole->combinations->pdata[piece->combination]};
-    return add_machine(&planner, machine, piece->base, options, error);
+    g_autoptr(GPtrArray) kept =
+        options ? wl_options_spare_fit(options, piece->base, piece->study.warnings) : NULL;
+    return add_machine(&planner, machine, piece->base, kept, error);
 }
 
 static void join_piece(WlPlanner *planner, Piece *piece)

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/warnings.h"
 #include "study/accelerators.h"
+#include "study/calibrated.h"
 #include "study/env/environment.h"
 #include "study/forced.h"
 #include "study/planner.h"
@@ -176,6 +177,8 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
         one.run.model = axes->models->pdata[model];
         one.run.ppn = g_array_index(axes->ppn, guint32, ppn);
         one.run.nodes = g_array_index(axes->nodes, guint32, nodes);
+        if (!wl_study_fit_node(planner->study, &one.run, error))
+            return FALSE;
         if (trace + size + load + seed + algorithm + model == 0)
             g_array_append_val(layouts, one);
         g_array_append_val(planner->study->cases, one);

@@ -25,8 +25,9 @@ static const WlSetting ROWS[] = {
            "Bytes that cross the memory for each that a message copies past the caches"),
     FLAG("node.cpu.stand_in", node.caches.is_stand_in, "no",
          "Whether it stands for any processor, so that its memory bandwidth follows node.cores"),
-    FLAG("node.fits_job", node.caches.fits_job, "no",
-         "For a node of unknown size: a job of over 16 ranks a node is taken to fill it"),
+    CHOICE("node.fits_job", node.caches.fits_job, "no", WORDS("no", "grow", "yes"),
+           "For a node of unknown size: grow gives each rank a core, and with yes a job of over 16 "
+           "ranks a node also fills it"),
     CHOICE("mpi.mapping", node.caches.mapping, "auto", WORDS("auto", "core", "socket"),
            "Whether ranks fill a socket before the next, or alternate; auto spreads them in "
            "blocks"),

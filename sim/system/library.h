@@ -14,7 +14,7 @@ typedef struct {
     const char *model;
     int service;
     guint32 most_connections; /* 0: no limit */
-    WlTime overhead;
+    WlTime overhead, rendezvous_overhead;
     WlBytes eager_limit, copy_limit, segment;
     gboolean is_direct;
     int rendezvous;

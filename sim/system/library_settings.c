@@ -56,6 +56,8 @@ static const WlSetting ROWS[] = {
          "Whether eager data lands in the receive's own buffer, with no copy"),
     CHOICE("mpi.rdma.rendezvous", mpi.rdma.rendezvous, "read", WORDS("read", "write", "copy"),
            "The receiver's adapter reads the data, the sender's writes it, or both cores copy it"),
+    TIME("mpi.rdma.rendezvous_overhead", mpi.rdma.rendezvous_overhead, "0",
+         "CPU time at each end to find a rendezvous's buffer among those registered"),
     COUNT("mpi.rdma.rails", mpi.rdma.rails, "2", 1, 64,
           "The most adapters over which one rendezvous is striped"),
     BYTES("mpi.rdma.registration_cache", mpi.rdma.registration_cache, "1 TiB", 0, LARGEST,

@@ -1,0 +1,81 @@
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "report/calibration.h"
+#include "report/folder.h"
+
+static gboolean is_same_file(const char *path, const char *other)
+{
+    struct stat one, two;
+    return other && stat(path, &one) == 0 && stat(other, &two) == 0 && one.st_dev == two.st_dev &&
+           one.st_ino == two.st_ino;
+}
+
+static gboolean check_output(const char *path, GError **error)
+{
+    if (!g_str_has_suffix(path, ".cfg") ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        return wl_refuse(error, "-o %s: a system is a plain file whose name ends in .cfg", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return wl_folder_prepare(folder, error);
+}
+
+/* The new file has the starting system as its base, so it can take the place of no part of that. */
+static gboolean check_unread(const char *path, const WlCalibration *calibration, GError **error)
+{
+    gboolean is_read = is_same_file(path, wl_settings_path(calibration->base));
+    const WlSettingTable *table = wl_system_table();
+    for (gsize i = 0; i < table->count; i++) {
+        const WlConfig *value = wl_settings_value(calibration->known, table->rows[i].key);
+        is_read |= value && is_same_file(path, value->file);
+    }
+    const GArray *samples = calibration->measurements->samples;
+    for (guint i = 0; i < samples->len; i++)
+        if (!i || g_array_index(samples, WlPoint, i).file != g_array_index(samples, WlPoint, i - 1).file)
+            is_read |= is_same_file(path, g_array_index(samples, WlPoint, i).file);
+    return !is_read ||
+           wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
+}
+
+static gboolean calibrate(const WlArguments *arguments, GError **error)
+{
+    const char *path = arguments->output;
+    guint threads = wl_arguments_threads(arguments, error);
+    g_autoptr(WlRequest) options = wl_request_new();
+    if (!threads || !wl_arguments_fill_request(arguments, options, error) ||
+        (path && !check_output(path, error)))
+        return FALSE;
+    g_autoptr(WlCalibration) calibration =
+        wl_calibrate(options, (const char *const *)arguments->operands, threads, error);
+    if (!calibration || (path && !check_unread(path, calibration, error)))
+        return FALSE;
+    g_autofree char *system = path ? wl_calibration_text(calibration, path) : NULL;
+    if (system && !wl_file_write(path, system, strlen(system), error))
+        return FALSE;
+    g_autoptr(json_t) document = wl_calibration_document(calibration);
+    wl_row_set_text(document, "file", path);
+    g_autoptr(WlSheet) sheet = wl_calibration_sheet(document, path);
+    g_autofree char *text = wl_sheet_text(sheet);
+    wl_print_answer(arguments, document, text);
+    return TRUE;
+}
+
+const WlCommand wl_calibrate_command = {
+    "calibrate",
+    "FILE...",
+    1,
+    G_MAXUINT,
+    WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) | WL_OPTION_BIT(WL_OPTION_SUITE) |
+        WL_OPTION_BIT(WL_OPTION_MEMORY) | WL_OPTION_BIT(WL_OPTION_ENV) |
+        WL_OPTION_BIT(WL_OPTION_ENV_FILE) | WL_OPTION_BIT(WL_OPTION_SET),
+    "SYSTEM.cfg",
+    "Fits a system to a real machine's benchmark output",
+    "  wirelag calibrate osu_latency.txt osu_bw.txt -o ours.cfg\n"
+    "  wirelag calibrate pingpong.txt@2x1 pingpong-shm.txt@1x2 --on ib-edr --mpi intel-2021 \\\n"
+    "      --set node.cores=40 -o ours.cfg\n",
+    .run = calibrate,
+    .shared = WL_TAKES_JOBS,
+    .output_help = "Writes the fitted system to this file",
+};
