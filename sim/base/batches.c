@@ -5,9 +5,11 @@
 enum { FEWEST_BATCHES = 4 };
 #define MOST_CORRELATION 0.9
 
-/* The 97.5% point of Student's t, by Fisher's expansion: within 1% from 3 degrees of freedom. */
-static double student(double freedom)
+/* Fisher's expansion, which is within 1% from 3 degrees of freedom; below, the closed forms. */
+double wl_student(double freedom)
 {
+    if (freedom < 3)
+        return freedom < 2 ? tan(0.475 * G_PI) : 0.95 * sqrt(2 / (1 - 0.95 * 0.95));
     const double z = 1.959964;
     double z2 = z * z;
     double first = (z2 + 1) / 4;
@@ -36,7 +38,7 @@ static void estimate(WlBatches *batches)
     }
     double correlation = squares > 0 ? CLAMP(products / squares, 0, MOST_CORRELATION) : 0;
     double variance = squares / (count - 1) / count * (1 + correlation) / (1 - correlation);
-    batches->half_width = student(count - 1) * sqrt(variance);
+    batches->half_width = wl_student(count - 1) * sqrt(variance);
 }
 
 static void merge_neighbours(WlBatches *batches)

@@ -26,3 +26,6 @@ double wl_batches_half_width(const WlBatches *batches);
 
 /* Whether that is at most this fraction of the mean. */
 gboolean wl_batches_are_tight(const WlBatches *batches, double fraction);
+
+/* The 97.5% point of Student's t, for a whole number of degrees of freedom. */
+double wl_student(double freedom);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "cli/decide.h"
 #include "cli/page.h"
 #include "cli/save_scenario.h"
 #include "cli/session.h"
@@ -136,8 +137,11 @@ static gboolean run_workload(WlSession *session, GError **error)
     for (char **operand = arguments->operands; *operand; operand++)
         if (!wl_request_add(request, option, *operand, error))
             return FALSE;
-    g_autoptr(WlStudy) study =
-        wl_arguments_fill_request(arguments, request, error) ? wl_study_new(request, error) : NULL;
+    if (!wl_arguments_fill_request(arguments, request, error))
+        return FALSE;
+    if (wl_request_decides(request))
+        return wl_session_decide(session, request, NULL, error);
+    g_autoptr(WlStudy) study = wl_study_new(request, error);
     if (study && session->folder)
         wl_study_watch_for_page(study);
     return study && make_runs_of(session, study, error) &&
@@ -194,8 +198,11 @@ static gboolean run_parts(WlSession *session, GError **error)
 {
     WlScenario *scenario = session->data;
     g_autoptr(WlRequest) options = wl_request_new();
-    if (!wl_arguments_fill_request(session->arguments, options, error) ||
-        !wl_scenario_plan(scenario, options, error))
+    if (!wl_arguments_fill_request(session->arguments, options, error))
+        return FALSE;
+    if (wl_scenario_decides(scenario, options))
+        return wl_session_decide(session, options, scenario, error);
+    if (!wl_scenario_plan(scenario, options, error))
         return FALSE;
     g_autoptr(GPtrArray) studies = wl_scenario_studies(scenario);
     if (wl_arguments_flag(session->arguments, "timeline") && studies->len > 1)
@@ -239,14 +246,15 @@ const WlCommand wl_bench_command = {
     "NAME",
     1,
     1,
-    WL_STUDY_OPTIONS,
+    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
     "DIR",
     "Simulates a benchmark, a collective or an application pattern",
     "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
     "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
     .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
-    .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
+    .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW) | WL_OPTION_BIT(WL_OPTION_RECORDINGS) |
+                WL_OPTION_BIT(WL_OPTION_FIT) | WL_OPTION_BIT(WL_OPTION_WEIGHTS),
 };
 
 const WlCommand wl_explain_command = {
@@ -270,15 +278,17 @@ const WlCommand wl_replay_command = {
     "TRACE...",
     1,
     G_MAXUINT,
-    WL_STUDY_OPTIONS,
+    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
     "DIR",
     "Simulates a trace, or several on one machine; formats are detected",
     "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
+    "  wirelag replay app.wlt --ppn 1 --on roce-100,ib-hdr --budget 100k --sensitivity\n"
     "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
     .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_SIZES) | WL_OPTION_BIT(WL_OPTION_ITERATIONS) |
-                WL_OPTION_BIT(WL_OPTION_SUITE),
+                WL_OPTION_BIT(WL_OPTION_SUITE) | WL_OPTION_BIT(WL_OPTION_SIZED_FOR) |
+                WL_OPTION_BIT(WL_OPTION_WEIGHTS),
 };
 
 const WlCommand wl_run_command = {
@@ -286,7 +296,7 @@ const WlCommand wl_run_command = {
     "SCENARIO",
     1,
     1,
-    WL_STUDY_OPTIONS | WL_OPTION_BIT(WL_OPTION_PART),
+    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS | WL_OPTION_BIT(WL_OPTION_PART),
     "DIR",
     "Runs a study from a file, or a bundled one; options override it",
     "  wirelag run networks -o out/networks\n"

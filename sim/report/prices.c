@@ -47,7 +47,7 @@ json_t *wl_prices_in_words(const json_t *rows)
     return copy;
 }
 
-static json_t *list_parts(const WlBill *bill)
+json_t *wl_prices_list_parts(const WlBill *bill)
 {
     json_t *parts = json_array();
     for (const WlItem *item = bill->items; item < bill->items + bill->length; item++) {
@@ -75,9 +75,9 @@ void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster)
     };
     WlBill bill = wl_bill(cluster, cluster->topology->nodes);
     set_totals(row, &bill);
-    json_object_set_new(row, "parts", list_parts(&bill));
+    json_object_set_new(row, "parts", wl_prices_list_parts(&bill));
 
-    g_autoptr(json_t) lines = list_parts(&bill);
+    g_autoptr(json_t) lines = wl_prices_list_parts(&bill);
     json_t *total = json_pack("{s:s, s:s, s:i}", "part", "whole system", "model", "", "count", 1);
     set_totals(total, &bill);
     json_array_append_new(lines, total);

@@ -1,11 +1,14 @@
 /* Prices and power, as fields of a row and as text. What is unknown is null in a row. */
 #pragma once
 #include "report/document.h"
-#include "system/cluster.h"
+#include "system/price_bill.h"
 
 /* Gives a row the whole system's price_usd, price_years, power_w and parts, and appends the parts'
  * table to `text`. */
 void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster);
+
+/* A row for each of a bill's items. */
+json_t *wl_prices_list_parts(const WlBill *bill);
 
 /* Gives a row of `list` the price_usd, price_years and power_w of a bundled file: for a system, of
  * one node with its share of the fabric. Does nothing for a kind that has no price. */

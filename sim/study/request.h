@@ -31,8 +31,26 @@ typedef enum {
     WL_OPTION_PER_RANK,
     WL_OPTION_PAIRS,
     WL_OPTION_FABRIC,
+    WL_OPTION_COST,
+    WL_OPTION_BUDGET,
+    WL_OPTION_DEADLINE,
+    WL_OPTION_GOAL,
+    WL_OPTION_QUOTE,
+    WL_OPTION_LIFETIME,
+    WL_OPTION_ELECTRICITY,
+    WL_OPTION_UTILISATION,
+    WL_OPTION_REPEAT,
+    WL_OPTION_MARGIN,
+    WL_OPTION_RECORDINGS,
+    WL_OPTION_FIT,
+    WL_OPTION_SIZED_FOR,
+    WL_OPTION_SENSITIVITY,
+    WL_OPTION_WEIGHTS,
     WL_OPTIONS,
 } WlOption;
+
+/* The options from here on ask for a decision (study/decide/), and no study takes them. */
+#define WL_FIRST_DECISION_OPTION WL_OPTION_COST
 
 typedef enum {
     WL_TAKES_ONE,

@@ -11,7 +11,7 @@
 
 #define HEADING_KEYS "format", "kind", "description", "folder"
 /* A root that has any of these is a decision's. */
-#define DECISION_KEYS "mix"
+#define DECISION_KEYS "mix", "offers"
 #define PART_KEYS "text", "after", "columns", "plot", "ratio", "side_by_side", "cases", "measured"
 enum { LONGEST_NAME = 60 };
 

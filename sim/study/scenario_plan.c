@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
+#include "study/decide/asking.h"
 #include "study/scenario.h"
 #include "study/scenario_values.h"
 #include "study/study_run.h"
@@ -176,6 +177,12 @@ gboolean wl_scenario_check(const char *name, GPtrArray *warnings, GError **error
     g_autoptr(WlScenario) scenario = wl_scenario_load(name, error);
     if (scenario && scenario->command)
         return check_command(scenario, warnings, error);
+    if (scenario && wl_scenario_decides(scenario, none)) {
+        g_autoptr(WlDecision) decision = wl_scenario_decision(scenario, none, error);
+        if (decision)
+            wl_warnings_add_all(warnings, decision->warnings);
+        return decision != NULL;
+    }
     if (!scenario || !wl_scenario_plan(scenario, none, error))
         return FALSE;
     wl_warnings_add_all(warnings, scenario->warnings);

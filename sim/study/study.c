@@ -50,7 +50,7 @@ static gboolean check_pattern_keys(const WlChanges *changes, const WlPattern *pa
     return TRUE;
 }
 
-static WlWorkload *read_trace(const WlRequest *request, const WlConfig *given, GError **error)
+WlWorkload *wl_study_read_trace(const WlRequest *request, const WlConfig *given, GError **error)
 {
     g_autofree char *path = wl_path_beside(given->file, given->text);
     g_autoptr(WlWorkload) whole = wl_trace_read(path, error);
@@ -87,12 +87,13 @@ static void warn_of_another_cpu(WlStudy *study, const WlWorkload *trace)
     }
 }
 
-static gboolean read_workload(WlStudy *study, WlAxes *axes, GError **error)
+static gboolean read_workload(WlStudy *study, WlAxes *axes, WlWorkload *lent, GError **error)
 {
     const GPtrArray *given = study->request->values[WL_OPTION_REPLAY];
     guint32 collectives = given->len ? 0 : wl_benchmark_collectives(&axes->common.benchmark);
     for (guint i = 0; i < given->len; i++) {
-        WlWorkload *trace = read_trace(study->request, given->pdata[i], error);
+        WlWorkload *trace =
+            lent ? lent : wl_study_read_trace(study->request, given->pdata[i], error);
         if (!trace)
             return FALSE;
         g_ptr_array_add(study->traces, trace);
@@ -252,7 +253,7 @@ static void warn_of_instant_matching(WlStudy *study, const WlBenchmark *benchmar
     }
 }
 
-static gboolean plan(WlStudy *study, GError **error)
+static gboolean plan(WlStudy *study, WlWorkload *lent, GError **error)
 {
     const WlRequest *request = study->request;
     g_autoptr(WlAxes) axes = wl_axes_new(request, error);
@@ -277,16 +278,16 @@ static gboolean plan(WlStudy *study, GError **error)
     WlPlanner planner = {study, axes, changes, loads, planned, scripted};
     /* The trace comes last, so that a slip in a setting is not told only after a long read. */
     if (!wl_planner_read_loads(&planner, error) || !wl_planner_read_machines(&planner, error) ||
-        !read_workload(study, axes, error) || !add_cases(&planner, error))
+        !read_workload(study, axes, lent, error) || !add_cases(&planner, error))
         return FALSE;
     warn_of_instant_matching(study, &axes->common.benchmark);
     wl_study_warn_of_idle_accelerators(study);
     return wl_study_settle_algorithms(study, error);
 }
 
-WlStudy *wl_study_new(const WlRequest *request, GError **error)
+WlStudy *wl_study_new_empty(const WlRequest *request)
 {
-    g_autoptr(WlStudy) study = g_new0(WlStudy, 1);
+    WlStudy *study = g_new0(WlStudy, 1);
     study->request = request;
     study->cases = g_array_new(FALSE, FALSE, sizeof(WlCase));
     g_array_set_clear_func(study->cases, clear_case);
@@ -296,7 +297,27 @@ WlStudy *wl_study_new(const WlRequest *request, GError **error)
     study->systems = g_ptr_array_new_with_free_func((GDestroyNotify)wl_system_free);
     study->combinations = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     study->limits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    return plan(study, error) ? g_steal_pointer(&study) : NULL;
+    return study;
+}
+
+WlStudy *wl_study_new_with_trace(const WlRequest *request, WlWorkload *trace, GError **error)
+{
+    for (WlOption option = WL_FIRST_DECISION_OPTION; option < WL_OPTIONS; option++)
+        if (!wl_request_refuse_if_given(
+                request, option,
+                "asks for a decision, which only a whole scenario of bench, "
+                "replay or mix can do",
+                error))
+            return NULL;
+    g_autoptr(WlStudy) study = wl_study_new_empty(request);
+    if (trace)
+        g_ptr_array_set_free_func(study->traces, NULL);
+    return plan(study, trace, error) ? g_steal_pointer(&study) : NULL;
+}
+
+WlStudy *wl_study_new(const WlRequest *request, GError **error)
+{
+    return wl_study_new_with_trace(request, NULL, error);
 }
 
 void wl_study_free(WlStudy *study)

@@ -32,6 +32,13 @@ typedef struct {
 
 /* Reads every file that the request names, and checks every run. Borrows the request. */
 WlStudy *wl_study_new(const WlRequest *request, GError **error);
+
+/* The same, but it borrows `trace`, unless that is NULL, in place of reading the request's one. */
+WlStudy *wl_study_new_with_trace(const WlRequest *request, WlWorkload *trace, GError **error);
+
+/* A study of no runs, for a caller that makes its cases. */
+WlStudy *wl_study_new_empty(const WlRequest *request);
+
 void wl_study_free(WlStudy *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStudy, wl_study_free)
 
@@ -53,3 +60,6 @@ void wl_study_keep_finished(WlStudy *study);
  * hides a bundled one. */
 WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *name,
                                    GPtrArray *warnings, GError **error);
+
+/* Reads a trace that the request names, and cuts it to the request's window. */
+WlWorkload *wl_study_read_trace(const WlRequest *request, const WlConfig *given, GError **error);

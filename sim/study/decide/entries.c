@@ -1,0 +1,121 @@
+/* Reads a scenario's mix and its offers: lists of groups, each with a label and options. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/warnings.h"
+#include "study/decide/stages.h"
+#include "study/scenario_values.h"
+
+WlRequest *wl_entry_apply(const WlEntry *entry, const WlRequest *request)
+{
+    WlRequest *copy = wl_request_new();
+    wl_request_overlay(copy, request);
+    wl_request_overlay(copy, entry->options);
+    return copy;
+}
+
+static gboolean describes_the_job(WlOption option)
+{
+    return option == WL_OPTION_BENCH || option == WL_OPTION_REPLAY || option == WL_OPTION_WINDOW ||
+           option == WL_OPTION_SIZES || option == WL_OPTION_RECORDINGS || option == WL_OPTION_FIT ||
+           option == WL_OPTION_SIZED_FOR;
+}
+
+static gboolean may_hold(gboolean is_mix, WlOption option)
+{
+    if (describes_the_job(option))
+        return is_mix;
+    if (option == WL_OPTION_ON || option == WL_OPTION_LOGGOPS || option == WL_OPTION_VARY ||
+        option == WL_OPTION_QUOTE)
+        return !is_mix;
+    return option != WL_OPTION_SEED && option < WL_FIRST_DECISION_OPTION;
+}
+
+static gboolean check_options(const WlEntry *entry, gboolean is_mix, const WlRequest *request,
+                              GPtrArray *warnings, GError **error)
+{
+    for (WlOption option = 0; option < WL_OPTIONS; option++) {
+        const WlConfig *given = wl_request_first(entry->options, option);
+        const WlConfig *under = wl_request_first(request, option);
+        if (given && !may_hold(is_mix, option))
+            return wl_refuse(error, "%s: %s is not for %s; move it to the top of the file",
+                             given->origin, given->name,
+                             is_mix ? "one workload of a mix" : "one offer");
+        if (given && under && !under->file && !(is_mix && option == WL_OPTION_NODES) &&
+            wl_request_is_replaced(request, entry->options, option))
+            wl_warn(warnings, "%s: \"%s\" keeps its own %s, in spite of %s", given->origin,
+                    entry->label, given->name, under->origin);
+    }
+    return TRUE;
+}
+
+/* An entry without a label is known by its workload, or by its system. */
+static gboolean name_entry(WlEntry *entry, const WlConfig *group, gboolean is_mix,
+                           const WlRequest *request, GError **error)
+{
+    const char *label = NULL;
+    if (group && !wl_group_read_text(group, "label", &label, error))
+        return FALSE;
+    g_autoptr(WlRequest) whole = wl_entry_apply(entry, request);
+    const WlConfig *bench = wl_request_first(whole, WL_OPTION_BENCH);
+    const WlConfig *replay = wl_request_first(whole, WL_OPTION_REPLAY);
+    const char *origin = group ? group->origin : "the study";
+    if (is_mix && !bench == !replay)
+        return wl_refuse(error,
+                         "%s: name one workload; write either bench = \"NAME\"; or replay = "
+                         "\"TRACE\";",
+                         origin);
+    if (label && *label)
+        entry->label = g_strdup(label);
+    else if (is_mix)
+        entry->label = g_path_get_basename(bench ? bench->text : replay->text);
+    return entry->label || !group ||
+           wl_refuse(error, "%s: an offer has no label; add label = \"...\";", origin);
+}
+
+static gboolean read_entry(GArray *entries, const WlConfig *group, gboolean is_mix,
+                           const WlRequest *request, GPtrArray *warnings, GError **error)
+{
+    const char *const keys[] = {"label", is_mix ? "weight" : NULL, NULL};
+    g_array_set_size(entries, entries->len + 1);
+    WlEntry *entry = &g_array_index(entries, WlEntry, entries->len - 1);
+    *entry = (WlEntry){.options = wl_request_new(), .weight = 1};
+    if (!group)
+        return name_entry(entry, NULL, is_mix, request, error);
+    if (!wl_request_read(entry->options, group, keys, error) ||
+        !name_entry(entry, group, is_mix, request, error) ||
+        !check_options(entry, is_mix, request, warnings, error) ||
+        !wl_terms_read_number(wl_config_member(group, "weight"), 1e-9, 1e15, &entry->weight, error))
+        return FALSE;
+    for (guint i = 0; i + 1 < entries->len; i++)
+        if (strcmp(g_array_index(entries, WlEntry, i).label, entry->label) == 0)
+            return wl_refuse(error, "%s: two are labelled \"%.60s\"; give one another label",
+                             group->origin, entry->label);
+    return TRUE;
+}
+
+static gboolean read_entries(GArray *entries, const WlConfig *list, gboolean is_mix,
+                             const WlRequest *request, GPtrArray *warnings, GError **error)
+{
+    if (!wl_items_check(list, WL_CONFIG_GROUP, error))
+        return FALSE;
+    for (guint i = 0; i < MAX(wl_items_count(list), 1); i++)
+        if (!read_entry(entries, list ? wl_items_at(list, i) : NULL, is_mix, request, warnings,
+                        error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean wl_decision_read_entries(WlDecision *decision, const WlRequest *request,
+                                  const WlConfig *file, GError **error)
+{
+    const WlConfig *mix = file ? wl_config_member(file, "mix") : NULL;
+    const WlConfig *offers = file ? wl_config_member(file, "offers") : NULL;
+    static const char beside[] = "would be lost beside a mix, which names the workloads";
+    if (mix ? !wl_request_refuse_if_given(request, WL_OPTION_BENCH, beside, error) ||
+                  !wl_request_refuse_if_given(request, WL_OPTION_REPLAY, beside, error)
+            : !wl_request_refuse_if_given(request, WL_OPTION_WEIGHTS, "is for a mix", error))
+        return FALSE;
+    return read_entries(decision->mix, mix, TRUE, request, decision->warnings, error) &&
+           read_entries(decision->offers, offers, FALSE, request, decision->warnings, error);
+}

@@ -1,0 +1,211 @@
+/* Plans each workload of the mix on each candidate, so that all candidates do the same job. */
+#include "base/error.h"
+#include "base/warnings.h"
+#include "study/decide/scaling.h"
+#include "study/decide/stages.h"
+#include "study/seating.h"
+
+static void remove_option(WlRequest *request, WlOption option)
+{
+    g_ptr_array_set_size(request->values[option], 0);
+}
+
+static gboolean check_request(const WlRequest *request, GError **error)
+{
+    static const char no_details[] = "adds nothing to a decision's rows";
+    guint traces = request->values[WL_OPTION_REPLAY]->len;
+    gboolean has_nodes = wl_request_first(request, WL_OPTION_NODES) != NULL;
+    const struct {
+        gboolean holds;
+        WlOption option;
+        const char *reason;
+    } conflicts[] = {
+        {TRUE, WL_OPTION_PER_RANK, no_details},
+        {TRUE, WL_OPTION_PAIRS, no_details},
+        {!traces, WL_OPTION_FIT, "is for traces"},
+        {!traces, WL_OPTION_RECORDINGS, "is for traces"},
+        {traces > 0, WL_OPTION_SIZED_FOR, "is for patterns, and a trace has --fit"},
+        {!has_nodes, WL_OPTION_FIT, "needs --nodes, to say at what sizes to run the pattern"},
+        {wl_request_first(request, WL_OPTION_RECORDINGS) != NULL, WL_OPTION_FIT,
+         "takes one recording, and does not go with --recordings"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(conflicts); i++)
+        if (conflicts[i].holds &&
+            !wl_request_refuse_if_given(request, conflicts[i].option, conflicts[i].reason, error))
+            return FALSE;
+    return traces <= 1 ||
+           wl_refuse(error, "several traces would run at once, and a decision weighs one job; list "
+                            "them in a scenario's mix, or give other sizes with --recordings");
+}
+
+/* What a study takes of a request. */
+static WlRequest *without_terms(const WlRequest *request)
+{
+    WlRequest *plain = wl_request_new();
+    wl_request_overlay(plain, request);
+    for (WlOption option = WL_FIRST_DECISION_OPTION; option < WL_OPTIONS; option++)
+        remove_option(plain, option);
+    return plain;
+}
+
+static gboolean read_count(const WlConfig *value, gint64 *count, GError **error)
+{
+    return !value || wl_count_parse(value->text, 1, WL_RANKS_LIMIT, count, error) ||
+           wl_blame(error, "%s: ", value->origin);
+}
+
+/* The ranks that the request's nodes hold. How many fill a node is known only to a study. */
+static gboolean count_room(const WlRequest *request, WlWorkload *trace, guint64 *room,
+                           GError **error)
+{
+    const WlConfig *given = wl_request_first(request, WL_OPTION_PPN);
+    gint64 nodes = 1;
+    gint64 ppn = 1;
+    if (!read_count(wl_request_first(request, WL_OPTION_NODES), &nodes, error))
+        return FALSE;
+    if (given && !read_count(given, &ppn, NULL)) {
+        g_autoptr(WlRequest) unsized = without_terms(request);
+        remove_option(unsized, WL_OPTION_NODES);
+        g_autoptr(WlStudy) study = wl_study_new_with_trace(unsized, trace, error);
+        if (!study)
+            return FALSE;
+        const WlSystem *system = g_array_index(study->cases, WlCase, 0).run.system;
+        ppn = system ? system->node.cores : 1;
+    }
+    *room = (guint64)(nodes * ppn);
+    return TRUE;
+}
+
+static gboolean find_source(WlDecision *decision, const WlCandidate *candidate,
+                            const WlRequest *request, WlBasis *source, GError **error)
+{
+    if (!wl_request_first(request, WL_OPTION_REPLAY))
+        return TRUE;
+    const WlConfig *others = wl_request_first(request, WL_OPTION_RECORDINGS);
+    gboolean has_nodes = wl_request_first(request, WL_OPTION_NODES) != NULL;
+    if (others && !has_nodes &&
+        (others != wl_request_first(candidate->request, WL_OPTION_RECORDINGS) ||
+         !wl_request_first(candidate->request, WL_OPTION_REPLAY)))
+        return wl_refuse(error,
+                         "%s: in a mix, the number of nodes chooses among recordings; add nodes",
+                         others->origin);
+    guint64 room = 0;
+    return wl_sources_take(decision->sources, request, candidate->recording, source, error) &&
+           (!has_nodes || (count_room(request, source->trace, &room, error) &&
+                           wl_sources_choose(decision->sources, request, room, source, error)));
+}
+
+static gboolean check_one_run_a_seed(const WlTask *task, GError **error)
+{
+    for (guint i = 1; i < task->study->cases->len; i++)
+        if (wl_task_case(task, i)->run.seed == wl_task_case(task, 0)->run.seed)
+            return wl_refuse(error,
+                             "this is %u runs where a decision needs one for each seed; give a "
+                             "benchmark its --sizes, name the algorithms in place of all, and "
+                             "list no values inside a mix",
+                             task->study->cases->len);
+    return TRUE;
+}
+
+static gboolean measure_task(WlTask *task, GError **error)
+{
+    const WlRun *run = &wl_task_case(task, 0)->run;
+    g_autoptr(GPtrArray) told_later = wl_warnings_new();
+    g_autoptr(GPtrArray) placements = wl_run_place(run, told_later, error);
+    if (!placements)
+        return FALSE;
+    const WlPlacement *placement = placements->pdata[0];
+    task->nodes = placement->nodes;
+    task->ppn = placement->ppn;
+    task->ranks = placement->ranks;
+    return TRUE;
+}
+
+static gboolean plan_task(WlDecision *decision, WlCandidate *candidate, guint index, GError **error)
+{
+    g_autoptr(WlRequest) request =
+        wl_entry_apply(wl_decision_workload(decision, index), candidate->request);
+    WlTask *task = wl_candidate_task(candidate, index);
+    gint64 sized_for = 0;
+    if (!check_request(request, error) ||
+        !read_count(wl_request_first(request, WL_OPTION_SIZED_FOR), &sized_for, error) ||
+        !find_source(decision, candidate, request, &task->source, error))
+        return FALSE;
+    task->sized_for = (guint32)sized_for;
+    task->request = without_terms(request);
+    task->study = wl_study_new_with_trace(task->request, task->source.trace, error);
+    if (!task->study || !check_one_run_a_seed(task, error) || !measure_task(task, error))
+        return FALSE;
+    task->study->label = candidate->label;
+    if (task->source.fit)
+        wl_warnings_add_all(decision->warnings, task->source.fit->trace->warnings);
+    const WlRun *run = &wl_task_case(task, 0)->run;
+    if (decision->terms.has_sensitivity && run->system && run->system->management)
+        return wl_refuse(error,
+                         "--sensitivity changes the fabric, and this job uses the management "
+                         "network; give that network's own system to --on");
+    return wl_pattern_divides(run->benchmark.pattern) ||
+           wl_request_refuse_if_given(request, WL_OPTION_SIZED_FOR,
+                                      "is for the application patterns, such as halo", error);
+}
+
+/* A generated workload's settings are for one rank, so at different sizes it is not one job until
+ * it has been divided. */
+static void size_workload(WlDecision *decision, guint index)
+{
+    guint32 fewest = G_MAXUINT32;
+    guint32 most = 0;
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        const WlTask *task = wl_candidate_task(wl_decision_candidate(decision, i), index);
+        fewest = MIN(fewest, task->ranks);
+        most = MAX(most, task->ranks);
+    }
+    gboolean is_weighed = decision->terms.has_costs || decision->mix->len > 1;
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        WlTask *task = wl_candidate_task(wl_decision_candidate(decision, i), index);
+        const WlRun *run = &wl_task_case(task, 0)->run;
+        if (!run->trace && !task->sized_for && fewest < most) {
+            if (!is_weighed)
+                decision->is_one_job = FALSE;
+            else if (wl_pattern_divides(run->benchmark.pattern))
+                task->sized_for = fewest;
+            else
+                wl_warn(decision->warnings,
+                        "%s has no work that more ranks could divide, so larger machines are given "
+                        "a larger job; a pattern or a trace shows what more nodes gain",
+                        run->benchmark.name);
+        }
+        for (guint seed = 0; task->sized_for && seed < task->study->cases->len; seed++)
+            wl_run_divide(&wl_task_case(task, seed)->run, task->sized_for, task->ranks);
+    }
+}
+
+static void clear_task(void *data)
+{
+    WlTask *task = data;
+    g_clear_pointer(&task->study, wl_study_free);
+    g_clear_pointer(&task->request, wl_request_free);
+}
+
+gboolean wl_decision_plan_tasks(WlDecision *decision, GError **error)
+{
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        WlCandidate *candidate = wl_decision_candidate(decision, i);
+        candidate->tasks = g_array_new(FALSE, TRUE, sizeof(WlTask));
+        g_array_set_clear_func(candidate->tasks, clear_task);
+        g_array_set_size(candidate->tasks, decision->mix->len);
+        for (guint j = 0; j < decision->mix->len; j++) {
+            if (plan_task(decision, candidate, j, error))
+                continue;
+            if (decision->mix->len > 1)
+                g_prefix_error(error,
+                               "workload \"%s\": ", wl_decision_workload(decision, j)->label);
+            if (candidate->offer->label)
+                g_prefix_error(error, "offer \"%s\": ", candidate->offer->label);
+            return FALSE;
+        }
+    }
+    for (guint i = 0; i < decision->mix->len; i++)
+        size_workload(decision, i);
+    return TRUE;
+}

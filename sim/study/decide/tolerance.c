@@ -1,0 +1,119 @@
+/* How much latency can be added before the job loses 1, 2 or 5% of its speed.
+ *
+ * The loss is nearly a convex, piecewise linear function of the added latency: flat while the delay
+ * hides behind other work, and then as steep as the messages on the critical path are many. Each
+ * round tries one point for each loss that is not yet placed: along the line through the nearest
+ * points, and from the third round on, every other time, halfway between them, which ends the
+ * search at a sharp corner too. */
+#include <math.h>
+
+#include "study/decide/stages.h"
+
+#define FIRST_TRY ((double)WL_MICROSECOND)
+#define MOST_GROWTH 32.0
+#define PRECISION 0.005 /* of the loss, or failing that, of the latency */
+#define RESOLUTION 4.0  /* picoseconds */
+enum { MOST_ROUNDS = 40 };
+
+typedef struct {
+    double added, loss;
+} Point;
+
+typedef struct {
+    guint candidate;
+    double added;
+} Try;
+
+static int compare_points(const void *a, const void *b)
+{
+    double first = ((const Point *)a)->added;
+    double second = ((const Point *)b)->added;
+    return (first > second) - (first < second);
+}
+
+static double along(Point from, Point to, double loss)
+{
+    return from.added + (to.added - from.added) * (loss - from.loss) / (to.loss - from.loss);
+}
+
+/* Sets the best estimate, and returns the latency to try next, or 0 if the estimate is good. The
+ * points are sorted, and the first is the origin. */
+static double estimate(const GArray *points, double loss, gboolean bisects, double *added)
+{
+    guint above = 1;
+    while (above < points->len && g_array_index(points, Point, above).loss < loss * (1 - PRECISION))
+        above++;
+    Point low = g_array_index(points, Point, above - 1);
+    *added = INFINITY;
+    if (above == points->len) {
+        if (above == 1 || low.added >= WL_MOST_ADDED_LATENCY)
+            return above == 1 ? FIRST_TRY : 0;
+        Point before = g_array_index(points, Point, above - 2);
+        double ahead = low.loss > before.loss ? along(before, low, loss) : (double)INFINITY;
+        return fmin(CLAMP(ahead, (bisects ? 2 : 1) * low.added, MOST_GROWTH * low.added),
+                    WL_MOST_ADDED_LATENCY);
+    }
+    Point high = g_array_index(points, Point, above);
+    *added = along(low, high, loss);
+    if (high.loss <= loss * (1 + PRECISION) ||
+        high.added - low.added <= fmax(PRECISION * high.added, RESOLUTION))
+        return 0;
+    return bisects ? (low.added > 0 ? sqrt(low.added * high.added) : high.added / 4) : *added;
+}
+
+static gboolean add_try(const WlCandidate *candidate, Try try, GArray *tries, WlTrials *trials,
+                        GError **error)
+{
+    const Try *last = tries->len ? &g_array_index(tries, Try, tries->len - 1) : NULL;
+    /* Half goes to each adapter, in whole picoseconds. */
+    try.added = 2 * fmax(round(try.added / 2), 1);
+    if (last && last->candidate == try.candidate && last->added == try.added)
+        return TRUE;
+    g_array_append_val(tries, try);
+    for (guint i = 0; i < candidate->tasks->len; i++)
+        if (!wl_run_add_latency(wl_trials_add(trials, wl_candidate_task(candidate, i)), try.added,
+                                trials->systems, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean plan_round(const WlDecision *decision, const GPtrArray *curves, guint round,
+                           GArray *tries, WlTrials *trials, GError **error)
+{
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        WlCandidate *candidate = wl_decision_candidate(decision, i);
+        for (guint level = 0; level < WL_TOLERANCES; level++) {
+            double next =
+                estimate(curves->pdata[i], WL_TOLERATED_LOSSES[level] / 100.0,
+                         round > 2 && round % 2, &candidate->sensitivity.tolerances[level]);
+            if (next > 0 && round < MOST_ROUNDS &&
+                !add_try(candidate, (Try){i, next}, tries, trials, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+gboolean wl_decision_find_tolerances(WlDecision *decision, WlRunner *runner, GError **error)
+{
+    g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < decision->candidates->len; i++)
+        g_ptr_array_add(curves, g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Point)), 1));
+    for (guint round = 0;; round++) {
+        g_autoptr(WlTrials) trials = wl_trials_new();
+        g_autoptr(GArray) tries = g_array_new(FALSE, FALSE, sizeof(Try));
+        if (!plan_round(decision, curves, round, tries, trials, error))
+            return FALSE;
+        if (!tries->len)
+            return TRUE;
+        if (!wl_trials_run(trials, NULL, runner, error))
+            return FALSE;
+        for (guint i = 0, next = 0; i < tries->len; i++) {
+            Try try = g_array_index(tries, Try, i);
+            double before = wl_decision_candidate(decision, try.candidate)->sensitivity.time;
+            double after = wl_trials_take_job(trials, decision, &next);
+            Point point = {try.added, (after - before) / fmax(before, 1)};
+            g_array_sort(g_array_append_val(curves->pdata[try.candidate], point), compare_points);
+        }
+    }
+}
