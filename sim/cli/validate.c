@@ -1,12 +1,35 @@
+#include <math.h>
+
+#include "base/error.h"
 #include "cli/comparing.h"
 #include "cli/page.h"
 #include "report/validation.h"
 
+static void list_points(const WlArguments *arguments, const WlMeasurements *measurements)
+{
+    static const WlColumn columns[] = {{"series", "series", WL_CELL_TEXT},
+                                       {"bytes", "size", WL_CELL_BYTES},
+                                       {"measured_us", "measured", WL_CELL_MICROSECONDS},
+                                       {"repeats", "repeats", WL_CELL_COUNT}};
+    g_autoptr(json_t) document = wl_document_new("validate", measurements->warnings);
+    for (guint i = 0; i < measurements->points->len; i++)
+        wl_row_set_point(wl_document_add_row(document),
+                         &g_array_index(measurements->points, WlPoint, i), NAN);
+    wl_print_table(arguments, document, columns, G_N_ELEMENTS(columns));
+}
+
 static gboolean validate(const WlArguments *arguments, GError **error)
 {
     g_auto(WlComparing) comparing = {0};
+    gboolean only_lists = wl_arguments_flag(arguments, "list") != NULL;
+    if (only_lists && arguments->output)
+        return wl_refuse(error, "--list predicts nothing, so there is no report; leave out -o");
     if (!wl_comparing_begin(&comparing, arguments, error))
         return FALSE;
+    if (only_lists) {
+        list_points(arguments, comparing.measurements);
+        return TRUE;
+    }
     g_autoptr(WlValidation) validation =
         wl_validation_new(&comparing.predictor, comparing.measurements, error);
     wl_progress_bar_erase(&comparing.bar);
@@ -31,5 +54,6 @@ const WlCommand wl_validate_command = {
     "  wirelag validate osu_latency.txt osu_allreduce.txt@16x32 --on ib-hdr\n"
     "  wirelag validate job.log@8x4,allreduce --on mine.cfg --sizes 0:64KiB -o results\n",
     .run = validate,
+    .flags = (const WlFlag[]){{"list", NULL, "Only lists the points that were read", FALSE}, {0}},
     .shared = WL_TAKES_JOBS,
 };

@@ -41,6 +41,8 @@ static json_t *describe_point(const WlCalibration *calibration, guint index)
     wl_row_set_text(row, "test", point->test);
     wl_row_set_count(row, "nodes", point->nodes);
     wl_row_set_count(row, "ppn", point->ppn);
+    wl_row_set_count(row, "ranks", point->ranks);
+    wl_row_set_text(row, "suite", point->suite);
     wl_row_set_text(row, "mapping", point->mapping);
     wl_row_set_count(row, "bytes", (guint64)point->bytes);
     wl_row_set_time(row, "measured_us", point->time);
