@@ -239,9 +239,7 @@ gboolean wl_settings_load_group(WlSettings *settings, const WlConfig *group, GEr
     const WlSettingTable *table = settings->table;
     g_free(settings->path);
     settings->path = g_strdup(group->origin);
-    WlConfig root = *group;
-    root.shape = WL_CONFIG_GROUP; /* an option's value has a name as well as members */
-    return apply_group(settings, &root, (Layer){table->kind, table->prefix, 0}, error);
+    return apply_group(settings, group, (Layer){table->kind, table->prefix, 0}, error);
 }
 
 gboolean wl_settings_load(WlSettings *settings, const char *name, const char *beside,

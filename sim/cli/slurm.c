@@ -103,18 +103,16 @@ static gboolean write_scripts(const Submission *submission, GError **error)
 {
     guint tasks = submission->tasks;
     g_auto(GStrv) words = wl_arguments_words(submission->arguments);
-    g_autofree char *directives = g_strdup_printf(
-        "#SBATCH --job-name=wirelag\n#SBATCH --array=1-%u\n#SBATCH --output=shard-%%a.log\n",
-        tasks);
+    g_autofree char *directives =
+        g_strdup_printf("#SBATCH --job-name=wirelag\n#SBATCH --array=1-%u\n", tasks);
     g_autoptr(GString) array = begin_script(submission, directives, (const char *const *)words);
     g_string_append_printf(array,
                            "%s\\\n    --shard \"$SLURM_ARRAY_TASK_ID/%u\" "
                            "-o \"$out/shards/$SLURM_ARRAY_TASK_ID-of-%u\"\n",
                            wl_arguments_flag(submission->arguments, "fresh") ? "--fresh " : "",
                            tasks, tasks);
-    g_autoptr(GString) merge =
-        begin_script(submission, "#SBATCH --job-name=wirelag-merge\n#SBATCH --output=merge.log\n",
-                     (const char *const[]){"merge", NULL});
+    g_autoptr(GString) merge = begin_script(submission, "#SBATCH --job-name=wirelag-merge\n",
+                                            (const char *const[]){"merge", NULL});
     g_string_append_printf(merge, "\\\n    \"$out\"/shards/*-of-%u", tasks);
     if (!writes_a_file(submission->arguments))
         g_string_append(merge, " -o \"$out\"\n");
@@ -139,7 +137,11 @@ static guint64 submit(const Submission *submission, const char *name, guint64 af
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     g_ptr_array_add(words, g_strdup("sbatch"));
     g_ptr_array_add(words, g_strdup("--parsable"));
-    g_ptr_array_add(words, g_strconcat("--chdir=", submission->scripts, NULL));
+    /* Slurm expands a % in the log's folder too. */
+    g_autoptr(GString) logs = g_string_new(submission->scripts);
+    g_string_replace(logs, "%", "%%", 0);
+    g_ptr_array_add(
+        words, g_strconcat("--output=", logs->str, after ? "/merge.log" : "/shard-%a.log", NULL));
     for (guint i = 0; i < submission->options->len; i++)
         g_ptr_array_add(words, g_strdup(submission->options->pdata[i]));
     /* After any end, so that a failed task is named by the merge, and leaves no job waiting. */
@@ -197,6 +199,11 @@ gboolean wl_slurm_submit(const WlArguments *arguments, guint runs, GError **erro
             : g_strdup_printf("wirelag-%.8s", name);
     submission.folder = g_canonicalize_filename(submission.shown, NULL);
     submission.scripts = g_build_filename(submission.folder, "slurm", NULL);
+    if (strchr(submission.folder, '\\'))
+        return wl_refuse(
+            error,
+            "%s: Slurm cannot write logs under a name with a backslash; give -o another folder",
+            submission.folder);
     if (!read_options(&submission, error) || !read_tasks(&submission, runs, error) ||
         !write_scripts(&submission, error))
         return FALSE;

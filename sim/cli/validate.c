@@ -55,5 +55,5 @@ const WlCommand wl_validate_command = {
     "  wirelag validate job.log@8x4,allreduce --on mine.cfg --sizes 0:64KiB -o results\n",
     .run = validate,
     .flags = (const WlFlag[]){{"list", NULL, "Only lists the points that were read", FALSE}, {0}},
-    .shared = WL_TAKES_JOBS,
+    .shared = WL_TAKES_JOBS | WL_TAKES_SCENARIO,
 };

@@ -45,9 +45,9 @@ static void set_measured(json_t *view, json_t *row, const WlMeasured *series, co
     if (!point)
         return;
     const char *field = series->field;
-    wl_row_set_number(row, wl_story_key("measured", field), point->value);
-    wl_row_set_number(row, wl_story_key("error", field),
-                      wl_row_number(row, field) / point->value - 1);
+    double value = wl_measured_value(point, run);
+    wl_row_set_number(row, wl_story_key("measured", field), value);
+    wl_row_set_number(row, wl_story_key("error", field), wl_row_number(row, field) / value - 1);
     wl_row_set_text(row, wl_story_key("basis", field), point->fitted ? "fitted" : "predicted");
     wl_row_set_text(row, wl_story_key("credit", field), series->credit);
     g_autoptr(json_t) name = json_string(field);

@@ -222,6 +222,12 @@ gboolean wl_measured_check(const WlMeasured *series, const WlStudy *study, guint
     return TRUE;
 }
 
+double wl_measured_value(const WlMeasuredPoint *point, const WlCase *one)
+{
+    return point->is_span ? one->result->benchmark.bytes_per_operation / point->value
+                          : point->value;
+}
+
 const WlMeasuredPoint *wl_measured_find(const WlMeasured *series, const WlCase *one)
 {
     for (guint i = 0; i < series->points->len; i++)

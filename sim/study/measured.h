@@ -3,9 +3,10 @@
 #include "study/study.h"
 
 typedef struct {
-    const char *at; /* the value of the series' `by`; NULL in a series of one value */
-    WlBytes bytes;  /* `at`, where that is a size */
-    double value;   /* in the unit of the series' field: microseconds, or MB/s */
+    const char *at;   /* the value of the series' `by`; NULL in a series of one value */
+    WlBytes bytes;    /* `at`, where that is a size */
+    double value;     /* in the unit of the series' field: microseconds, or MB/s */
+    gboolean is_span; /* but a file's rate is the microseconds in which the run's bytes moved */
     gboolean fitted;
     const char *origin;
 } WlMeasuredPoint;
@@ -32,6 +33,9 @@ gboolean wl_measured_survives(const WlMeasured *series, WlOption option);
 /* Refuses a point that several runs would answer, and counts those that none does. */
 gboolean wl_measured_check(const WlMeasured *series, const WlStudy *study, guint *unanswered,
                            GError **error);
+
+/* What was measured, in the unit of the series' field, for the run that predicts the point. */
+double wl_measured_value(const WlMeasuredPoint *point, const WlCase *one);
 
 /* The point that a run predicts, or NULL. */
 const WlMeasuredPoint *wl_measured_find(const WlMeasured *series, const WlCase *one);

@@ -220,6 +220,18 @@ static WlRequest *change_request(const WlRequest *request, const char *const *ch
     return g_steal_pointer(&changed);
 }
 
+WlStudy *wl_series_study(const WlRequest *options, const WlPoint *points, guint count,
+                         WlRequest *request, GPtrArray *hosts, GError **error)
+{
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < count; i++)
+        g_array_append_val(members, i);
+    g_autofree char *library = NULL;
+    if (points->library && !name_library(options, &library, error))
+        return NULL;
+    return plan_series(&(Series){points, members, request, hosts}, options, library, points, error);
+}
+
 gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
                     guint count, double *times, GError **error)
 {

@@ -24,3 +24,8 @@ gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, co
 
 /* Whether a library of that name, such as nccl-2 or my-nccl.cfg, can run the point's tool. */
 gboolean wl_point_runs_on(const WlPoint *point, const char *library);
+
+/* The study that wl_predict() makes of one series' points, for options that have no sizes. It
+ * borrows an empty request and an empty array of text, and fills them. */
+WlStudy *wl_series_study(const WlRequest *options, const WlPoint *points, guint count,
+                         WlRequest *request, GPtrArray *hosts, GError **error);

@@ -130,6 +130,7 @@ static gboolean add_described(GPtrArray *values, const char *option, const WlCon
             return wl_refuse(error, "%s: %s has two named \"%.60s\"; change one", group->origin,
                              option, name);
     WlConfig *value = wl_request_derive(group, option, name);
+    value->shape = WL_CONFIG_GROUP;
     value->children = wl_config_array_new();
     for (guint i = 0; i < group->children->len; i++)
         if (strcmp(((WlConfig *)group->children->pdata[i])->name, "name") != 0)

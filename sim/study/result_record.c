@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/warnings.h"
 
+enum { BLOCK = 32 };
+
 typedef enum {
     END,
     NAME,     /* const char *, which is never freed; or any text in an array's element */
@@ -95,6 +97,20 @@ static void put_pointers(GString *record, const char *whole, const Pointer *poin
     }
 }
 
+/* Most of a result belongs to other kinds of run, so only its blocks that are not all 0 are kept.
+ */
+static void put_plain(GString *record, const WlResult *result)
+{
+    static const char zeros[BLOCK];
+    for (gsize at = 0; at < sizeof *result; at += BLOCK) {
+        const char *block = (const char *)result + at;
+        gsize length = MIN(BLOCK, sizeof *result - at);
+        gboolean is_kept = memcmp(block, zeros, length) != 0;
+        g_string_append_c(record, (char)is_kept);
+        g_string_append_len(record, block, is_kept ? (gssize)length : 0);
+    }
+}
+
 GBytes *wl_case_record(const WlCase *one)
 {
     GString *record = g_string_new(NULL);
@@ -102,7 +118,7 @@ GBytes *wl_case_record(const WlCase *one)
     if (one->failure) {
         put_text(record, one->failure->message);
     } else {
-        g_string_append_len(record, (const char *)one->result, sizeof *one->result);
+        put_plain(record, one->result);
         put_pointers(record, (const char *)one->result, IN_RESULT);
     }
     return g_string_free_to_bytes(record);
@@ -183,6 +199,19 @@ static void take_pointers(Reader *reader, char *whole, const Pointer *pointers)
     }
 }
 
+static WlResult *take_plain(Reader *reader)
+{
+    g_autofree WlResult *result = g_new0(WlResult, 1);
+    for (gsize at = 0; at < sizeof *result; at += BLOCK) {
+        gsize length = MIN(BLOCK, sizeof *result - at);
+        const char *is_kept = take(reader, 1);
+        const char *block = is_kept && *is_kept ? take(reader, length) : NULL;
+        if (block)
+            memcpy((char *)result + at, block, length);
+    }
+    return reader->is_short ? NULL : g_steal_pointer(&result);
+}
+
 gboolean wl_case_restore(WlCase *one, GBytes *record)
 {
     Reader reader = {g_bytes_get_data(record, NULL), g_bytes_get_size(record), FALSE};
@@ -191,10 +220,9 @@ gboolean wl_case_restore(WlCase *one, GBytes *record)
         wl_error_set(&one->failure, (WlErrorCode)code, "%s", take_text(&reader));
         return TRUE;
     }
-    const char *plain = take(&reader, sizeof(WlResult));
-    if (!plain)
+    g_autoptr(WlResult) result = take_plain(&reader);
+    if (!result)
         return FALSE;
-    g_autoptr(WlResult) result = g_memdup2(plain, sizeof(WlResult));
     take_pointers(&reader, (char *)result, IN_RESULT);
     if (reader.is_short || reader.left)
         return FALSE;

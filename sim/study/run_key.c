@@ -5,12 +5,17 @@
 #include "base/catalogue.h"
 #include "workload/trace_digest.h"
 
-/* The options that reach a run only through what add_run() takes. Any other counts whole. */
+/* The options that reach a run only through what add_run() takes, or not at all. Any other counts
+ * whole. */
 static const WlOption IN_THE_RUN[] = {
-    WL_OPTION_REPLAY, WL_OPTION_PART,      WL_OPTION_ON,       WL_OPTION_MPI,    WL_OPTION_NODES,
-    WL_OPTION_PPN,    WL_OPTION_PLACEMENT, WL_OPTION_SIZES,    WL_OPTION_LOAD,   WL_OPTION_MODEL,
-    WL_OPTION_PATH,   WL_OPTION_ALGORITHM, WL_OPTION_PROGRESS, WL_OPTION_MEMORY, WL_OPTION_VARY,
-    WL_OPTION_SEED,   WL_OPTION_ENV_FILE,
+    WL_OPTION_REPLAY,      WL_OPTION_PART,        WL_OPTION_ON,        WL_OPTION_MPI,
+    WL_OPTION_NODES,       WL_OPTION_PPN,         WL_OPTION_PLACEMENT, WL_OPTION_SIZES,
+    WL_OPTION_LOAD,        WL_OPTION_MODEL,       WL_OPTION_PATH,      WL_OPTION_ALGORITHM,
+    WL_OPTION_PROGRESS,    WL_OPTION_MEMORY,      WL_OPTION_VARY,      WL_OPTION_SEED,
+    WL_OPTION_ENV_FILE,    WL_OPTION_FABRIC,      WL_OPTION_COST,      WL_OPTION_BUDGET,
+    WL_OPTION_DEADLINE,    WL_OPTION_GOAL,        WL_OPTION_QUOTE,     WL_OPTION_LIFETIME,
+    WL_OPTION_ELECTRICITY, WL_OPTION_UTILISATION, WL_OPTION_REPEAT,    WL_OPTION_MARGIN,
+    WL_OPTION_WEIGHTS,
 };
 
 typedef struct {
@@ -197,6 +202,7 @@ static void add_run(Keyer *keyer, const WlRun *run)
                              run->seating.order,
                              run->per_rank,
                              run->pairs,
+                             run->fabric,
                              run->load.network.script.length,
                              run->load.network.script.nodes,
                              run->load.network.script.most_in_flight};

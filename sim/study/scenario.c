@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "study/fields.h"
 #include "study/scenario_file.h"
+#include "study/scenario_measured.h"
 #include "study/scenario_values.h"
 
 #define HEADING_KEYS "format", "kind", "description", "folder"
@@ -15,13 +16,13 @@
 #define PART_KEYS "text", "after", "columns", "plot", "ratio", "side_by_side", "cases", "measured"
 enum { LONGEST_NAME = 60 };
 
-static void free_case(void *data)
+void wl_scenario_case_free(WlScenarioCase *one)
 {
-    WlScenarioCase *one = data;
     if (one->study)
         wl_study_free(one->study);
     if (one->measured)
         g_array_unref(one->measured);
+    g_clear_pointer(&one->hosts, g_ptr_array_unref);
     wl_request_free(one->request);
     g_free(one);
 }
@@ -58,6 +59,10 @@ static WlScenarioCase *add_case(WlScenarioPart *part, const WlConfig *source,
 
 static gboolean finish_case(WlScenarioCase *one, GError **error)
 {
+    if (wl_case_names_files(one))
+        return wl_items_check(wl_config_member(one->source, "measured"), WL_CONFIG_VALUE, error) &&
+               wl_request_refuse_if_given(one->request, WL_OPTION_REPLAY,
+                                          "does not go with files of benchmark output", error);
     if (!wl_request_first(one->request, WL_OPTION_BENCH) ==
         !wl_request_first(one->request, WL_OPTION_REPLAY))
         return wl_refuse(error,
@@ -256,7 +261,7 @@ static WlScenarioPart *add_part(WlScenario *scenario, const WlConfig *source)
     part->source = source;
     part->columns = g_ptr_array_new();
     part->charts = g_array_new(FALSE, TRUE, sizeof(WlChart));
-    part->cases = g_ptr_array_new_with_free_func(free_case);
+    part->cases = g_ptr_array_new_with_free_func((GDestroyNotify)wl_scenario_case_free);
     g_ptr_array_add(scenario->parts, part);
     return part;
 }

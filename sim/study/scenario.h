@@ -23,6 +23,7 @@ typedef struct {
     const WlConfig *source;
     WlRequest *request;
     GArray *measured; /* WlMeasured */
+    GPtrArray *hosts; /* for wl_series_study(), or NULL */
     WlStudy *study;   /* once planned */
 } WlScenarioCase;
 
@@ -58,7 +59,10 @@ WlScenario *wl_scenario_load(const char *name, GError **error);
 void wl_scenario_free(WlScenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlScenario, wl_scenario_free)
 
-/* Those of its command. */
+/* Whether its command's operands are measurement files, and not benchmarks. */
+gboolean wl_scenario_reads_files(const WlScenario *scenario);
+
+/* Those operands. Files are named from the working directory. */
 GStrv wl_scenario_operands(const WlScenario *scenario);
 
 /* Whether a file has settings that make it a scenario, though it names no workload. */
@@ -71,6 +75,8 @@ gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError *
 /* Makes the runs of all cases, as wl_study_run() does. */
 gboolean wl_scenario_run(WlScenario *scenario, guint threads, WlStudyWatcher watcher, void *context,
                          GError **error);
+
+void wl_scenario_case_free(WlScenarioCase *one);
 
 /* The studies of its cases, once planned, in an array that borrows them. */
 GPtrArray *wl_scenario_studies(const WlScenario *scenario);

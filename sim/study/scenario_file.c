@@ -43,13 +43,17 @@ static WlConfig *load_root(const char *name, const char *beside, GError **error)
         path = wl_catalogue_find("scenario", name, beside, error);
     }
     g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
-    if (root && !wl_config_member(root, "kind") && wl_scenario_has_own_keys(root))
+    if (root && !wl_config_member(root, "kind") &&
+        (wl_scenario_has_own_keys(root) || wl_config_member(root, "measured")))
         g_ptr_array_add(root->children, wl_config_new_value("kind", "scenario", root->origin));
     if (root && strcmp(wl_config_kind(root), "scenario") != 0) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "%s:1: a scenario names one workload; write either bench = \"NAME\"; or "
-                     "replay = \"TRACE\";",
-                     path);
+                     "replay = \"TRACE\";%s",
+                     path,
+                     wl_config_member(root, "base")
+                         ? " or, if its base is a scenario, kind = \"scenario\";"
+                         : "");
         return NULL;
     }
     return root && read_folder(root, path, error) ? g_steal_pointer(&root) : NULL;
@@ -113,10 +117,17 @@ gboolean wl_scenario_read_command(WlScenario *scenario, GError **error)
     return TRUE;
 }
 
+gboolean wl_scenario_reads_files(const WlScenario *scenario)
+{
+    return !g_strv_contains((const char *const[]){"explain", "tune", NULL},
+                            scenario->command->name);
+}
+
 GStrv wl_scenario_operands(const WlScenario *scenario)
 {
+    const char *beside = wl_scenario_reads_files(scenario) ? scenario->command->file : NULL;
     GStrv operands = g_new0(char *, wl_items_count(scenario->command) + 1);
     for (guint i = 0; i < wl_items_count(scenario->command); i++)
-        operands[i] = g_strdup(wl_items_at(scenario->command, i)->text);
+        operands[i] = wl_path_beside(beside, wl_items_at(scenario->command, i)->text);
     return operands;
 }

@@ -6,8 +6,10 @@
 #include "base/warnings.h"
 #include "study/decide/asking.h"
 #include "study/scenario.h"
+#include "study/scenario_measured.h"
 #include "study/scenario_values.h"
 #include "study/study_run.h"
+#include "study/validation.h"
 
 static gboolean keep_parts(WlScenario *scenario, const GPtrArray *asked, GError **error)
 {
@@ -75,7 +77,6 @@ static gboolean plan_case(WlScenario *scenario, WlScenarioCase *one, const WlReq
     one->study = wl_study_new(one->request, error);
     if (!one->study)
         return FALSE;
-    wl_warnings_add_all(scenario->warnings, one->study->warnings);
     for (guint i = 0; i < one->measured->len; i++) {
         const WlMeasured *series = &g_array_index(one->measured, WlMeasured, i);
         guint unanswered = 0;
@@ -88,6 +89,43 @@ static gboolean plan_case(WlScenario *scenario, WlScenarioCase *one, const WlReq
     return TRUE;
 }
 
+/* Plans the first case, and moves it, or those that its files give, to the end of `planned`. */
+static gboolean plan_next(WlScenario *scenario, const WlScenarioPart *part,
+                          const WlRequest *options, GPtrArray *planned, GError **error)
+{
+    WlScenarioCase *one = g_ptr_array_steal_index(part->cases, 0);
+    WlStudy place = {.part = part->name, .label = one->label};
+    if (!wl_case_names_files(one)) {
+        g_ptr_array_add(planned, one);
+        return plan_case(scenario, one, options, error) || wl_study_blame(&place, error);
+    }
+    for (WlOption option = WL_OPTION_ON; option < WL_OPTIONS; option++)
+        scenario->is_changed |= wl_request_is_changed(one->request, options, option);
+    warn_of_stale_label(scenario, one, options);
+    gboolean fine = wl_case_plan_files(one, options, planned, scenario->warnings, error);
+    wl_scenario_case_free(one);
+    return fine || wl_study_blame(&place, error);
+}
+
+static gboolean plan_part(WlScenario *scenario, WlScenarioPart *part, const WlRequest *options,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) planned =
+        g_ptr_array_new_with_free_func((GDestroyNotify)wl_scenario_case_free);
+    while (part->cases->len)
+        if (!plan_next(scenario, part, options, planned, error))
+            return FALSE;
+    g_ptr_array_unref(part->cases);
+    part->cases = g_steal_pointer(&planned);
+    for (guint i = 0; i < part->cases->len; i++) {
+        const WlScenarioCase *one = part->cases->pdata[i];
+        one->study->part = part->name;
+        one->study->label = one->label;
+        wl_warnings_add_all(scenario->warnings, one->study->warnings);
+    }
+    return TRUE;
+}
+
 gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError **error)
 {
     g_autoptr(WlRequest) options = wl_request_new();
@@ -95,16 +133,9 @@ gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError *
     wl_request_overlay(options, given);
     if (!keep_parts(scenario, options->values[WL_OPTION_PART], error))
         return FALSE;
-    for (guint i = 0; i < scenario->parts->len; i++) {
-        const WlScenarioPart *part = scenario->parts->pdata[i];
-        for (guint j = 0; j < part->cases->len; j++) {
-            WlScenarioCase *one = part->cases->pdata[j];
-            if (!plan_case(scenario, one, options, error))
-                return wl_study_blame(&(WlStudy){.part = part->name, .label = one->label}, error);
-            one->study->part = part->name;
-            one->study->label = one->label;
-        }
-    }
+    for (guint i = 0; i < scenario->parts->len; i++)
+        if (!plan_part(scenario, scenario->parts->pdata[i], options, error))
+            return FALSE;
     return TRUE;
 }
 
@@ -154,9 +185,19 @@ gboolean wl_scenario_run(WlScenario *scenario, guint threads, WlStudyWatcher wat
     return TRUE;
 }
 
-/* Each operand is a benchmark's name. */
+static gboolean check_files(const WlScenario *scenario, GPtrArray *warnings, GError **error)
+{
+    g_auto(GStrv) names = wl_scenario_operands(scenario);
+    g_autoptr(WlMeasurements) read = wl_measurements_read((const char *const *)names, NULL, error);
+    g_autoptr(WlSettings) system =
+        read ? wl_validation_prepare(scenario->options, read, warnings, error) : NULL;
+    return system || wl_blame(error, "%s: ", scenario->command->origin);
+}
+
 static gboolean check_command(const WlScenario *scenario, GPtrArray *warnings, GError **error)
 {
+    if (wl_scenario_reads_files(scenario))
+        return check_files(scenario, warnings, error);
     for (guint i = 0; i < wl_items_count(scenario->command); i++) {
         g_autoptr(WlRequest) request = wl_request_new();
         if (!wl_request_add_value(request, WL_OPTION_BENCH, wl_items_at(scenario->command, i),
