@@ -104,7 +104,12 @@ static gboolean check_format(const WlConfig *root, GError **error)
 
 WlConfig *wl_config_load(const char *path, GError **error)
 {
-    g_autoptr(WlPrescan) scan = wl_prescan_file(path, error);
+    return wl_config_parse(path, NULL, error);
+}
+
+WlConfig *wl_config_parse(const char *path, const char *text, GError **error)
+{
+    g_autoptr(WlPrescan) scan = wl_prescan_file(path, text, error);
     g_autoptr(WlConfig) root = scan ? parse(scan, error) : NULL;
     return root && check_format(root, error) ? g_steal_pointer(&root) : NULL;
 }

@@ -20,6 +20,9 @@ typedef struct {
 /* Reads a file (see wl_catalogue_read()) and checks its `format`. */
 WlConfig *wl_config_load(const char *path, GError **error);
 
+/* The same for text that is in no file, as if it were in that one. */
+WlConfig *wl_config_parse(const char *path, const char *text, GError **error);
+
 WlConfig *wl_config_new_value(const char *name, const char *text, const char *origin);
 WlConfig *wl_config_ref(WlConfig *config);
 void wl_config_unref(WlConfig *config);

@@ -198,6 +198,16 @@ static gboolean scan_token(Scanner *scanner, Source *source, GError **error)
     return TRUE;
 }
 
+static gboolean scan_text(Scanner *scanner, const char *path, const char *text, GError **error)
+{
+    Source source = {g_string_chunk_insert(scanner->out->strings, path), text, 1};
+    begin_line(scanner, &source);
+    while (*source.at)
+        if (!scan_token(scanner, &source, error))
+            return wl_blame(error, "%s:%u: ", path, source.line);
+    return TRUE;
+}
+
 static gboolean scan_file(Scanner *scanner, const char *path, GError **error)
 {
     g_autofree char *canonical = g_canonicalize_filename(path, NULL);
@@ -207,16 +217,13 @@ static gboolean scan_file(Scanner *scanner, const char *path, GError **error)
     if (!text)
         return FALSE;
     g_ptr_array_add(scanner->open_files, g_steal_pointer(&canonical));
-    Source source = {g_string_chunk_insert(scanner->out->strings, path), text, 1};
-    begin_line(scanner, &source);
-    while (*source.at)
-        if (!scan_token(scanner, &source, error))
-            return wl_blame(error, "%s:%u: ", path, source.line);
+    if (!scan_text(scanner, path, text, error))
+        return FALSE;
     g_ptr_array_remove_index(scanner->open_files, scanner->open_files->len - 1);
     return TRUE;
 }
 
-WlPrescan *wl_prescan_file(const char *path, GError **error)
+WlPrescan *wl_prescan_file(const char *path, const char *text, GError **error)
 {
     g_autoptr(WlPrescan) scan = g_new0(WlPrescan, 1);
     scan->text = g_string_new(NULL);
@@ -224,7 +231,9 @@ WlPrescan *wl_prescan_file(const char *path, GError **error)
     scan->strings = g_string_chunk_new(1024);
     g_autoptr(GPtrArray) open_files = g_ptr_array_new_with_free_func(g_free);
     Scanner scanner = {.out = scan, .open_files = open_files};
-    return scan_file(&scanner, path, error) ? g_steal_pointer(&scan) : NULL;
+    gboolean is_read =
+        text ? scan_text(&scanner, path, text, error) : scan_file(&scanner, path, error);
+    return is_read ? g_steal_pointer(&scan) : NULL;
 }
 
 void wl_prescan_free(WlPrescan *scan)

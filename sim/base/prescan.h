@@ -18,7 +18,7 @@ typedef struct {
     GStringChunk *strings; /* holds the file names and comments */
 } WlPrescan;
 
-/* The path is one that wl_catalogue_read() takes. */
-WlPrescan *wl_prescan_file(const char *path, GError **error);
+/* The path is one that wl_catalogue_read() takes. `text`, unless NULL, is read in its place. */
+WlPrescan *wl_prescan_file(const char *path, const char *text, GError **error);
 void wl_prescan_free(WlPrescan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlPrescan, wl_prescan_free)

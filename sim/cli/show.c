@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/warnings.h"
 #include "cli/command.h"
+#include "import/machine/machine.h"
 #include "report/folder.h"
 #include "report/node_plot.h"
 #include "report/node_sheet.h"
@@ -170,7 +171,7 @@ static gboolean show_system(const WlArguments *arguments, const char *path, GErr
     g_autoptr(WlSettings) settings = wl_settings_new(wl_system_table());
     g_autoptr(GPtrArray) warnings = wl_warnings_new();
     if (!wl_arguments_fill_request(arguments, request, error) ||
-        !wl_settings_load(settings, path, NULL, error) ||
+        !wl_machine_load(settings, path, NULL, warnings, error) ||
         !apply_request(request, settings, warnings, error))
         return FALSE;
     const GPtrArray *sizes = request->values[WL_OPTION_NODES];
@@ -200,6 +201,10 @@ static gboolean copy_out(const char *text, const char *target, GError **error)
 
 static gboolean show(const WlArguments *arguments, GError **error)
 {
+    if (wl_is_machine_description(arguments->operands[0]))
+        return !arguments->output || is_drawing(arguments->output)
+                   ? show_system(arguments, arguments->operands[0], error)
+                   : wl_refuse(error, "to write that system as a file, use `wirelag import`");
     g_autofree char *path = wl_catalogue_find_any(arguments->operands[0], error);
     g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
     if (!root)

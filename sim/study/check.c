@@ -3,6 +3,8 @@
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
+#include "import/machine/known.h"
+#include "import/machine/machine.h"
 #include "study/loads.h"
 #include "study/scenario.h"
 #include "study/study.h"
@@ -14,7 +16,7 @@ WlCluster *wl_check_system(const WlSystem *system, GPtrArray *warnings, GError *
     if (!selection)
         return NULL;
     const WlFabric *fabric = &system->fabric;
-    gboolean is_graph = g_ascii_strcasecmp(fabric->topology, "graph") == 0;
+    gboolean is_graph = wl_fabric_is(fabric, "graph") || wl_fabric_is(fabric, "routes");
     gboolean has_size = fabric->nodes && g_ascii_strcasecmp(fabric->topology, "fat-tree") == 0;
     return wl_cluster_new(system,
                           is_graph             ? 1
@@ -60,6 +62,8 @@ static gboolean check_config(const WlConfig *root, const char *path, GPtrArray *
     const char *kind = wl_config_kind(root);
     if (strcmp(kind, "scenario") == 0)
         return wl_scenario_check(path, warnings, error);
+    if (strcmp(kind, "devices") == 0)
+        return wl_known_check(root, error);
     gboolean is_load = strcmp(kind, "load") == 0;
     if (!is_load && strcmp(kind, "system") != 0)
         return check_part(root, path, error);
@@ -67,6 +71,21 @@ static gboolean check_config(const WlConfig *root, const char *path, GPtrArray *
     return wl_settings_load(settings, path, NULL, error) &&
            (is_load ? wl_study_check_load(settings, warnings, error)
                     : check_settings(settings, warnings, error));
+}
+
+static char *check_description(const char *path, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(WlImport) import =
+        wl_import(&(WlImportRequest){.paths = (const char *const[]){path, NULL}}, error);
+    g_autoptr(WlSettings) settings = wl_settings_new(wl_system_table());
+    g_autofree char *label = g_strconcat(path, " (imported)", NULL);
+    if (!import || !wl_import_load(import, settings, label, error))
+        return NULL;
+    wl_warnings_add_all(warnings, import->findings);
+    const json_t *format = json_object_get(json_array_get(import->sources, 0), "format");
+    return check_settings(settings, warnings, error)
+               ? g_strdup_printf("machine description (%s)", json_string_value(format))
+               : NULL;
 }
 
 char *wl_check_file(const char *name, GPtrArray *warnings, GError **error)
@@ -77,6 +96,8 @@ char *wl_check_file(const char *name, GPtrArray *warnings, GError **error)
             wl_warnings_add_all(warnings, trace->warnings);
         return trace ? g_strconcat(trace->format, " trace", NULL) : NULL;
     }
+    if (wl_is_machine_description(name))
+        return check_description(name, warnings, error);
     g_autofree char *path = wl_catalogue_find_any(name, error);
     g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
     return root && check_config(root, path, warnings, error) ? g_strdup(wl_config_kind(root))

@@ -1,7 +1,7 @@
 /* Any graph, given as a list of cables. A name in fabric.hosts is a node, and any other a switch.
  *
  * A minimal route is a path of fewest hops, and a detour passes a random switch. A node's NICs
- * share the cables that the list gives it. */
+ * share the cables that the list gives it, but for one that a cable names with `nic`. */
 #include <string.h>
 
 #include "base/error.h"
@@ -15,6 +15,9 @@ typedef struct {
     guint32 parallel;
     WlRate bandwidth;
     WlTime latency;
+    guint32 trunk; /* how many cables' worth it carries */
+    guint32 nic;   /* plus 1; 0 for any */
+    guint32 place; /* of a NIC's cable, counted switch by switch */
 } Cable;
 
 typedef struct {
@@ -23,6 +26,7 @@ typedef struct {
     GArray *cables;
     WlPaths *paths;    /* made at the first route, when the damage is known */
     GArray *waypoints; /* the switches that hold nodes */
+    WlMap own_links;   /* by port: the link that leaves it */
 } Graph;
 
 static void describe(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency)
@@ -68,6 +72,34 @@ static guint32 route_via(WlPaths *paths, guint32 from, guint32 via, guint32 to, 
     return length + wl_paths_route(paths, via, to, spread >> 16, links + length, NULL);
 }
 
+/* The vertex that a port's routes start from: the far end of its own cable, or else its node. */
+static guint32 leave_port(const WlTopology *topology, guint32 port, guint32 *link)
+{
+    const WlMapSlot *own = wl_map_find(&((const Graph *)topology)->own_links, wl_key(port, 0, 0, 0));
+    guint32 node = port / topology->system->node.nic.count;
+    guint32 beyond = node;
+    if (own && wl_topology_is_live(topology, own->value))
+        wl_topology_ends(topology, *link = own->value, &node, &beyond);
+    return beyond;
+}
+
+/* Returns 0 if neither port has a cable of its own, or no path joins the two. */
+static guint32 route_by_ports(WlTopology *topology, guint32 from, guint32 to, guint64 spread,
+                              guint32 *links)
+{
+    guint32 last = 0;
+    guint32 start = leave_port(topology, from, &links[0]);
+    guint32 end = leave_port(topology, to, &last);
+    if (MAX(start, end) < topology->nodes ||
+        wl_paths_distance(paths_of(topology), start, end) + 2 > WL_LONGEST_ROUTE)
+        return 0;
+    guint32 length = start >= topology->nodes;
+    length += wl_paths_route(paths_of(topology), start, end, spread, links + length, NULL);
+    if (end >= topology->nodes)
+        links[length++] = last ^ 1;
+    return length;
+}
+
 static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
                           gboolean detour, guint32 *links)
 {
@@ -79,6 +111,8 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
         length =
             route_via(paths, from / nics, g_array_index(waypoints, guint32, draw % waypoints->len),
                       to / nics, wl_random(draw, 0), links);
+    if (!length && ((Graph *)topology)->own_links.count)
+        length = route_by_ports(topology, from, to, draw, links);
     return length ? length : wl_paths_route(paths, from / nics, to / nics, draw, links, NULL);
 }
 
@@ -101,6 +135,7 @@ static void clear(WlTopology *topology)
 {
     Graph *graph = (Graph *)topology;
     g_clear_pointer(&graph->paths, wl_paths_free);
+    wl_map_clear(&graph->own_links);
     g_array_unref(graph->waypoints);
     g_array_unref(graph->cables);
     g_ptr_array_unref(graph->names);
@@ -118,13 +153,20 @@ static guint32 vertex_named(Graph *graph, GHashTable *vertices, char *name)
 
 static gboolean read_cable_setting(const WlConfig *member, Cable *cable, GError **error)
 {
-    static const char *const keys[] = {"from", "to", "bandwidth", "latency", NULL};
+    static const char *const keys[] = {"from", "to", "bandwidth", "latency", "trunk", "nic", NULL};
     if (!g_strv_contains(keys, member->name)) {
         g_autofree char *hint = wl_suggest(member->name, keys);
         return wl_refuse(error, "is not a setting of a link; %s", hint);
     }
     if (!member->text)
         return wl_refuse(error, "takes one value");
+    gint64 number = 0;
+    if (strcmp(member->name, "trunk") == 0 || strcmp(member->name, "nic") == 0) {
+        gboolean is_nic = member->name[0] == 'n';
+        if (!wl_count_parse(member->text, !is_nic, is_nic ? WL_MOST_PORTS - 1 : 1 << 24, &number, error))
+            return FALSE;
+        *(is_nic ? &cable->nic : &cable->trunk) = (guint32)(number + is_nic);
+    }
     gboolean is_rate = strcmp(member->name, "bandwidth") == 0;
     if (!is_rate && strcmp(member->name, "latency") != 0)
         return TRUE;
@@ -133,11 +175,27 @@ static gboolean read_cable_setting(const WlConfig *member, Cable *cable, GError 
                             is_rate ? (void *)&cable->bandwidth : (void *)&cable->latency, error);
 }
 
+/* A cable for a NIC that the nodes do not have is one more for them all. */
+static gboolean give_to_port(Graph *graph, const Cable *cable, GError **error)
+{
+    guint32 nics = graph->topology.system->node.nic.count;
+    guint32 end = cable->ends[1] < graph->topology.nodes;
+    if (cable->ends[end] >= graph->topology.nodes || cable->ends[1 - end] < graph->topology.nodes)
+        return wl_refuse(error, "nic is for a cable between a node and a switch; leave it out");
+    if (cable->nic > nics)
+        return TRUE;
+    WlKey port = wl_key(cable->ends[end] * nics + cable->nic - 1, 0, 0, 0);
+    if (wl_map_find(&graph->own_links, port))
+        return wl_refuse(error, "that NIC has a cable already; give this one another");
+    wl_map_claim(&graph->own_links, port)->value = 2 * graph->cables->len + end;
+    return TRUE;
+}
+
 static gboolean read_cable(Graph *graph, GHashTable *vertices, const WlConfig *entry,
                            GError **error)
 {
     const WlLink *usual = &graph->topology.system->fabric.link;
-    Cable cable = {.bandwidth = usual->bandwidth, .latency = usual->latency};
+    Cable cable = {.bandwidth = usual->bandwidth, .latency = usual->latency, .trunk = 1};
     for (guint i = 0; entry->shape == WL_CONFIG_GROUP && i < entry->children->len; i++) {
         const WlConfig *member = entry->children->pdata[i];
         if (!read_cable_setting(member, &cable, error))
@@ -152,6 +210,9 @@ static gboolean read_cable(Graph *graph, GHashTable *vertices, const WlConfig *e
                          entry->origin);
     cable.ends[0] = vertex_named(graph, vertices, from->text);
     cable.ends[1] = vertex_named(graph, vertices, to->text);
+    cable.bandwidth *= cable.trunk;
+    if (cable.nic && !give_to_port(graph, &cable, error))
+        return wl_blame(error, "%s: fabric.links: ", entry->origin);
     g_array_append_val(graph->cables, cable);
     return TRUE;
 }
@@ -178,6 +239,20 @@ static gboolean read_graph(Graph *graph, GError **error)
     graph->topology.first_switch = graph->topology.nodes;
     graph->topology.vertices = graph->names->len;
     return TRUE;
+}
+
+/* D-mod-k spreads consecutive destinations, so the ports on one switch must be consecutive. */
+static void place_own_cables(Graph *graph)
+{
+    g_autofree guint32 *next = g_new0(guint32, graph->topology.vertices + 1);
+    Cable *first = (Cable *)(void *)graph->cables->data;
+    for (guint32 i = 0; i < graph->cables->len; i++)
+        next[MAX(first[i].ends[0], first[i].ends[1]) + 1] += first[i].nic > 0;
+    for (guint32 vertex = 0; vertex < graph->topology.vertices; vertex++)
+        next[vertex + 1] += next[vertex];
+    for (guint32 i = 0; i < graph->cables->len; i++)
+        if (first[i].nic)
+            first[i].place = next[MAX(first[i].ends[0], first[i].ends[1])]++;
 }
 
 static void number_parallel_cables(Graph *graph)
@@ -216,7 +291,7 @@ static void find_waypoints(Graph *graph)
     topology->has_detours |= topology->routing == WL_ROUTE_VALIANT && graph->waypoints->len;
 }
 
-static gboolean check_graph(const WlTopology *topology, guint32 job_nodes, GError **error)
+gboolean wl_listed_nodes_check(const WlTopology *topology, guint32 job_nodes, GError **error)
 {
     const WlSystem *system = topology->system;
     guint32 wanted = system->fabric.nodes;
@@ -230,6 +305,14 @@ static gboolean check_graph(const WlTopology *topology, guint32 job_nodes, GErro
         return wl_fabric_refuse(system, "fabric.nodes", error,
                                 "is %u, but fabric.hosts lists %u; remove it", wanted,
                                 topology->nodes);
+    return TRUE;
+}
+
+static gboolean check_graph(const WlTopology *topology, guint32 job_nodes, GError **error)
+{
+    const WlSystem *system = topology->system;
+    if (!wl_listed_nodes_check(topology, job_nodes, error))
+        return FALSE;
     g_autoptr(WlPaths) paths = wl_paths_new(topology);
     g_autoptr(GError) fault = NULL;
     return wl_paths_check(paths, topology, &fault) ||
@@ -252,6 +335,7 @@ static WlTopology *build(const WlSystem *system, guint32 nodes, G_GNUC_UNUSED GP
     if (!read_graph(graph, error) || !check_graph(topology, nodes, error))
         return NULL;
     number_parallel_cables(graph);
+    place_own_cables(graph);
     find_waypoints(graph);
     return g_steal_pointer(&topology);
 }

@@ -64,11 +64,14 @@ struct WlShape {
 };
 
 extern const WlShape wl_single_switch, wl_fat_tree, wl_rail_optimised, wl_multi_plane, wl_dragonfly,
-    wl_dragonfly_plus, wl_torus, wl_mesh, wl_hyperx, wl_graph;
+    wl_dragonfly_plus, wl_torus, wl_mesh, wl_hyperx, wl_graph, wl_routes;
 
 /* A zeroed struct of `size` bytes that begins with a WlTopology, whose links are all alike and
  * whose endpoints are the ports of that many nodes. */
 void *wl_topology_start(gsize size, const WlSystem *system, guint32 nodes);
+
+/* For a topology that lists its nodes: refuses a job, or a fabric.nodes, that does not fit them. */
+gboolean wl_listed_nodes_check(const WlTopology *topology, guint32 job_nodes, GError **error);
 
 /* Takes the name. */
 void wl_topology_add_tier(WlTopology *topology, char *name);

@@ -1,0 +1,126 @@
+/* Tells the formats apart by their content. A text file may hold the output of several tools. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/lines.h"
+#include "import/machine/machine.h"
+#include "import/machine/readers.h"
+
+#define LARGEST_FILE ((gsize)256 << 20)
+#define LINE "^[ \\t]*+"
+
+static const struct {
+    const char *root, *name;
+    WlXmlReader *read;
+} XML_FORMATS[] = {
+    {"topology", "hwloc XML", wl_hwloc_read},
+    {"system", "NCCL topology", wl_nccl_topology_read},
+    {"platform", "SimGrid platform", wl_simgrid_platform_read},
+};
+
+static const struct {
+    const char *sign, *name;
+    WlTextReader *read;
+} TEXT_FORMATS[] = {
+    {LINE "GPU0[ \\t]++X\\b", "nvidia-smi topo", wl_nvidia_smi_read},
+    {LINE "CA '[^'\\n]++'", "ibstat", wl_ibstat_read},
+    {LINE "Infiniband device '", "ibstatus", wl_ibstatus_read},
+    {LINE "hca_id:", "ibv_devinfo", wl_ibv_devinfo_read},
+    {LINE "# ++Transport: ", "ucx_info", wl_ucx_info_read},
+    {LINE "([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7] [^:\\n]{3,80}: ", "lspci",
+     wl_lspci_read},
+    {LINE "((Switch|Ca|Hca)[ \\t]++\\d++[ \\t]++\"|(CA|SW)([ \\t]++\\d++){2}[ \\t]++0x)",
+     "ibnetdiscover", wl_ibnetdiscover_read},
+    {LINE "(Switch|Block|Ring)Name[ \\t]*+=", "Slurm topology", wl_slurm_topology_read},
+};
+
+static gboolean has_sign(const char *text, const char *sign)
+{
+    return g_regex_match_simple(sign, text, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0);
+}
+
+static gboolean is_xml(const char *text)
+{
+    text += strspn(text, " \t\n");
+    return text[0] == '<' && (text[1] == '?' || text[1] == '!' || g_ascii_isalpha(text[1]));
+}
+
+/* nvidia-smi underlines its header even in a file, and pasting can lose the escape character. */
+static char *read_text(const char *path, GError **error)
+{
+    char *text = wl_lines_read_all(path, LARGEST_FILE, error);
+    if (!text || is_xml(text))
+        return text;
+    char *out = text;
+    for (const char *at = text; *at;) {
+        gsize escape = *at == '\033' ? 1 : strncmp(at, "^[[", 3) == 0 ? 2 : 0;
+        const char *code = at + escape;
+        gsize digits = *code == '[' ? strspn(code + 1, "0123456789;") : 0;
+        if (*code == '[' && code[digits + 1] == 'm' && (escape || digits == 1))
+            at = code + digits + 2;
+        else
+            *out++ = *at++;
+    }
+    *out = '\0';
+    return text;
+}
+
+static WlDescription *add(GPtrArray *descriptions, const char *path, const char *format,
+                          GPtrArray *findings)
+{
+    WlDescription *description = wl_description_new(path, format, findings);
+    g_ptr_array_add(descriptions, description);
+    return description;
+}
+
+static gboolean read_xml(const char *path, const char *text, GPtrArray *descriptions,
+                         GPtrArray *findings, GError **error)
+{
+    g_autoptr(WlXml) root = wl_xml_parse(path, text, error);
+    if (!root)
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(XML_FORMATS); i++)
+        if (wl_xml_is(root, XML_FORMATS[i].root))
+            return XML_FORMATS[i].read(add(descriptions, path, XML_FORMATS[i].name, findings), root,
+                                       error);
+    return wl_refuse(error,
+                     "%s:%u: <%.40s> describes no machine; give hwloc's <topology>, NCCL's <system> "
+                     "or SimGrid's <platform>",
+                     path, root->line, root->name);
+}
+
+gboolean wl_describe_file(const char *path, GPtrArray *descriptions, GPtrArray *findings,
+                          GError **error)
+{
+    g_autofree char *text = read_text(path, error);
+    if (!text)
+        return FALSE;
+    if (is_xml(text))
+        return read_xml(path, text, descriptions, findings, error);
+    guint before = descriptions->len;
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_strstrip(*line);
+    for (gsize i = 0; i < G_N_ELEMENTS(TEXT_FORMATS); i++)
+        if (has_sign(text, TEXT_FORMATS[i].sign) &&
+            !TEXT_FORMATS[i].read(add(descriptions, path, TEXT_FORMATS[i].name, findings), lines,
+                                  error))
+            return FALSE;
+    return descriptions->len > before ||
+           wl_refuse(error,
+                     "%s: is not a machine description; give the output of lstopo --of xml, "
+                     "nvidia-smi topo -m, ibstat, ibstatus, ibv_devinfo -v, ucx_info -d, lspci -vv "
+                     "or ibnetdiscover, or an NCCL topology, a topology.conf or a SimGrid platform",
+                     path);
+}
+
+gboolean wl_is_machine_description(const char *path)
+{
+    if (g_str_has_suffix(path, ".cfg") || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return FALSE;
+    g_autofree char *text = read_text(path, NULL);
+    gboolean is_one = text && is_xml(text);
+    for (gsize i = 0; text && !is_one && i < G_N_ELEMENTS(TEXT_FORMATS); i++)
+        is_one = has_sign(text, TEXT_FORMATS[i].sign);
+    return is_one;
+}
