@@ -31,6 +31,7 @@ static const WlShelf SHELVES[] = {
     {"tcp", "models/tcp"},
     {"shm", "models/shm"},
     {"collectives", "models/collectives"},
+    {"devices", "models/devices"},
     {NULL, NULL},
 };
 

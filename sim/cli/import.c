@@ -36,11 +36,16 @@ static void add_row(json_t *document, const WlArguments *arguments, const WlImpo
                     WlCluster *cluster, GString *text)
 {
     static const WlColumn columns[] = {
-        {"nodes", "nodes", WL_CELL_COUNT},   {"switches", "switches", WL_CELL_COUNT},
-        {"links", "cables", WL_CELL_COUNT},  {"sockets", "sockets", WL_CELL_COUNT},
-        {"cores", "cores", WL_CELL_COUNT},   {"nics", "NICs", WL_CELL_COUNT},
-        {"nic", "NIC", WL_CELL_TEXT},        {"link_MBps", "link", WL_CELL_MEGABYTES_A_SECOND},
-        {"accelerators", "accelerators", WL_CELL_COUNT}, {"accelerator", "accelerator", WL_CELL_TEXT},
+        {"nodes", "nodes", WL_CELL_COUNT},
+        {"switches", "switches", WL_CELL_COUNT},
+        {"links", "cables", WL_CELL_COUNT},
+        {"sockets", "sockets", WL_CELL_COUNT},
+        {"cores", "cores", WL_CELL_COUNT},
+        {"nics", "NICs", WL_CELL_COUNT},
+        {"nic", "NIC", WL_CELL_TEXT},
+        {"link_MBps", "link", WL_CELL_MEGABYTES_A_SECOND},
+        {"accelerators", "accelerators", WL_CELL_COUNT},
+        {"accelerator", "accelerator", WL_CELL_TEXT},
     };
     const WlSystem *system = cluster->system;
     const WlNode *node = &system->node;

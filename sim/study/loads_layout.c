@@ -43,7 +43,7 @@ static guint32 count_leaf_nodes(const WlSystem *system, WlTopology *topology)
  * graph cannot grow at all. */
 static gboolean fill_leaves(const WlRun *run, guint32 span, guint32 *total, GError **error)
 {
-    gboolean is_graph = has_topology(run->system, "graph");
+    gboolean is_graph = has_topology(run->system, "graph") || has_topology(run->system, "routes");
     g_autoptr(GPtrArray) told_later = wl_warnings_new();
     for (;;) {
         g_autoptr(WlTopology) topology =

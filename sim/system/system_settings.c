@@ -17,7 +17,7 @@ static const WlSetting HOST_ROWS[] = {
     {"node.cpu.speed", WL_SETTING_NUMBER, AT(node.cpu.speed), "1", 1e-6, 1e9,
      "Divides a trace's compute time: 2 is twice as fast as the recorded machine",
      .survives_part = TRUE},
-    {"node.cpu.flops", WL_SETTING_FLOPS, AT(node.cpu.flops), "1 Gflop/s", 1e6, 1e15,
+    {"node.cpu.flops", WL_SETTING_FLOPS, AT(node.cpu.flops), "1 Gflop/s", 1, 1e15,
      .help = "One core's sustained rate, for traces that count flops"},
     RATE("node.cpu.memory_bandwidth", node.cpu.memory_bandwidth, "unlimited",
          "One processor's memory bandwidth, which copies and NICs share"),
@@ -58,7 +58,7 @@ static const WlSetting HOST_ROWS[] = {
 static const WlSetting FABRIC_ROWS[] = {
     {"fabric.topology", WL_SETTING_TEXT, AT(fabric.topology), "fat-tree",
      .help = "single-switch, fat-tree, rail-optimised, multi-plane, dragonfly, dragonfly+, torus, "
-             "mesh, hyperx or graph"},
+             "mesh, hyperx, graph or routes"},
     COUNT("fabric.nodes", fabric.nodes, "auto", 1, WL_RANKS_LIMIT,
           "Nodes in the machine; a generated topology grows if the job needs more"),
     {"fabric.oversubscription", WL_SETTING_NUMBER, AT(fabric.oversubscription), "1", 1, 1024,
@@ -86,7 +86,8 @@ static const WlSetting FABRIC_ROWS[] = {
     {"fabric.hosts", WL_SETTING_LIST, AT(fabric.hosts), "none",
      .help = "A graph's nodes, by name, in the order that a job fills them"},
     {"fabric.links", WL_SETTING_LIST, AT(fabric.links), "none",
-     .help = "A graph's cables: groups of from, to, and optionally bandwidth and latency"},
+     .help =
+         "A graph's cables: groups of from, to, and optionally bandwidth, latency, trunk and nic"},
 
     TEXT("fabric.failed.links", fabric.failed.links, "none",
          "Cables that are removed: names, such as \"leaf 0 to spine 1\", or a random share, as 5%"),

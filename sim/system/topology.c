@@ -10,8 +10,9 @@
 enum { MOST_PORTS = 1 << 24, MOST_CABLES = 1 << 27 };
 
 static const WlShape *const SHAPES[] = {
-    &wl_single_switch,  &wl_fat_tree, &wl_rail_optimised, &wl_multi_plane, &wl_dragonfly,
-    &wl_dragonfly_plus, &wl_torus,    &wl_mesh,           &wl_hyperx,      &wl_graph,
+    &wl_single_switch, &wl_fat_tree,       &wl_rail_optimised, &wl_multi_plane,
+    &wl_dragonfly,     &wl_dragonfly_plus, &wl_torus,          &wl_mesh,
+    &wl_hyperx,        &wl_graph,          &wl_routes,
 };
 
 static const char *const ROUTINGS[] = {

@@ -4,6 +4,7 @@
 
 #include "base/warnings.h"
 #include "system/node_graph.h"
+#include "system/topology.h"
 
 void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
                            GPtrArray *warnings)
@@ -25,7 +26,8 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
     gboolean tcp = wl_system_uses_tcp(system);
     gboolean over_ip = tcp && system->node.nic.transport == WL_NIC_RDMA;
     gboolean is_tree = g_ascii_strcasecmp(system->fabric.topology, "fat-tree") == 0;
-    gboolean is_graph = g_ascii_strcasecmp(system->fabric.topology, "graph") == 0;
+    gboolean is_graph =
+        wl_fabric_is(&system->fabric, "graph") || wl_fabric_is(&system->fabric, "routes");
     gboolean loops_back = mpi->inside_node == WL_INSIDE_BY_NETWORK;
     gboolean has_price = !(system->prices.node.usd < 0);
     gboolean has_power = !(system->prices.node.watts < 0);
@@ -74,8 +76,8 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
          "where the switches do not reduce"},
         {!is_tree, "fabric.oversubscription", "except on a fat tree"},
         {!is_tree, "fabric.leaf_ports", "except on a fat tree"},
-        {!is_graph, "fabric.hosts", "unless fabric.topology is graph"},
-        {!is_graph, "fabric.links", "unless fabric.topology is graph"},
+        {!is_graph, "fabric.hosts", "unless fabric.topology is graph or routes"},
+        {!is_graph, "fabric.links", "unless fabric.topology is graph or routes"},
         {has_price, "node.chassis.price", "where node.price is set"},
         {has_price, "node.cpu.price", "where node.price is set"},
         {!has_price, "node.price_year", "unless node.price is set"},

@@ -90,8 +90,8 @@ void wl_import_choose_accelerators(WlImporter *importer)
         g_autofree char *names = wl_some_names(others);
         if ((picked->len || each->lists_io) && picked->len != chosen->devices->len)
             wl_find(importer->findings, WL_CONFLICT,
-                    "%s has %u accelerators, and %s has %u; the first is used", chosen->source->path,
-                    chosen->devices->len, each->path, picked->len);
+                    "%s has %u accelerators, and %s has %u; the first is used",
+                    chosen->source->path, chosen->devices->len, each->path, picked->len);
         if (each == chosen->source && others->len)
             wl_find(importer->findings, WL_LEFT_OUT,
                     "accelerators in %s that are not like the rest: %s", each->path, names);
@@ -188,10 +188,11 @@ static void assume_host_links(WlImporter *importer, guint32 links, Peers *peers)
             wl_import_socket(importer, chosen->source, chosen->devices->pdata[i / count]) ==
                 wl_import_socket(importer, chosen->source, chosen->devices->pdata[i % count]))
             peers->direct[i / count][i % count] = peers->to_host;
-    wl_find(importer->findings, WL_ASSUMED,
-            "each GPU has %u peer links to its socket and to each other GPU there, as is usual with "
-            "this processor; its PCIe link is not the data path",
-            peers->to_host);
+    wl_find(
+        importer->findings, WL_ASSUMED,
+        "each GPU has %u peer links to its socket and to each other GPU there, as is usual with "
+        "this processor; its PCIe link is not the data path",
+        peers->to_host);
 }
 
 static gboolean has_peer_switch(const WlImporter *importer)
@@ -216,7 +217,10 @@ static void write_usual_peers(WlImporter *importer)
     if (count < 2 || (count != 8 && (is_list || (count > 4 && g_strcmp0(usual, "mesh") == 0))))
         usual = NULL;
     wl_draft_set(importer->draft, "node.accelerator.peers.topology",
-                 !usual ? "none" : is_list ? "pairs" : usual, "assumed");
+                 !usual    ? "none"
+                 : is_list ? "pairs"
+                           : usual,
+                 "assumed");
     if (usual && is_list)
         wl_draft_set(importer->draft, "node.accelerator.peers.pairs", usual, "assumed");
     if (count > 1)
@@ -245,13 +249,17 @@ static guint32 write_pairs(WlImporter *importer, const Peers *peers)
         most = MAX(most, total);
     }
     wl_draft_set(importer->draft, "node.accelerator.peers.topology",
-                 !most ? "none" : is_mesh ? "mesh" : "pairs", peers->note);
+                 !most     ? "none"
+                 : is_mesh ? "mesh"
+                           : "pairs",
+                 peers->note);
     if (most && !is_mesh)
         wl_draft_set(importer->draft, "node.accelerator.peers.pairs", pairs->str, peers->note);
     return most;
 }
 
-static void write_peers(WlImporter *importer, Peers *peers, guint32 listed_links, WlRate listed_rate)
+static void write_peers(WlImporter *importer, Peers *peers, guint32 listed_links,
+                        WlRate listed_rate)
 {
     guint count = importer->accelerators.devices->len;
     /* A few GPUs of a switched board look like a mesh with more links than they have. */
@@ -286,7 +294,10 @@ static void write_part(WlImporter *importer)
     const WlDevice *first = chosen->devices->pdata[0];
     const char *part = wl_match_text(chosen->match, "part");
     const char *product = wl_match_text(chosen->match, "stands_for");
-    product = product ? product : first->title ? first->title : first->id ? first->id : first->family;
+    product = product        ? product
+              : first->title ? first->title
+              : first->id    ? first->id
+                             : first->family;
     wl_draft_set(importer->draft, "node.accelerator", part,
                  WL_NOTE(importer, "%s%s%s%s", chosen->match.is_sure ? "" : "assumed for ",
                          first->origin, product ? ": " : "", product ? product : ""));

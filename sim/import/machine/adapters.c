@@ -100,10 +100,10 @@ static int authority(const WlImporter *importer, const WlDescription *descriptio
                      const WlDevice *port)
 {
     return 1000 * !is_plain(importer, port) + 500 * (port->state != WL_PORT_INACTIVE) +
-           (!port->rate                          ? 10 * (port->id != NULL) + description->detail
-            : description == importer->fabric    ? 300
-            : description->detail                ? 100
-                                                 : 200 + (port->id != NULL));
+           (!port->rate                       ? 10 * (port->id != NULL) + description->detail
+            : description == importer->fabric ? 300
+            : description->detail             ? 100
+                                              : 200 + (port->id != NULL));
 }
 
 static gboolean is_same(const WlDevice *one, const WlDevice *other)
@@ -152,7 +152,8 @@ static void compare(WlImporter *importer, const WlDescription *source, const GPt
     WlMatch two = wl_import_match_adapter(importer, second);
     if (one.is_sure && two.is_sure && one.entry != two.entry && !is_same(port, second))
         wl_find(importer->findings, WL_CONFLICT,
-                "%s and %s have different adapters; the first's is used", source->path, other->path);
+                "%s and %s have different adapters; the first's is used", source->path,
+                other->path);
 }
 
 /* Of more ports than there should be, those beside accelerators are the likelier ones. */
@@ -178,7 +179,8 @@ static void place_ports(WlImporter *importer, const WlDescription *source, GPtrA
             continue;
         compare(importer, source, ports, each, found);
         const WlDescription *frame = importer->accelerators.source;
-        if (found->len < ports->len || each->detail == WL_DETAIL_PORTS || adapters->source == frame ||
+        if (found->len < ports->len || each->detail == WL_DETAIL_PORTS ||
+            adapters->source == frame ||
             (each != frame && each->detail <= adapters->source->detail))
             continue;
         trim(found, ports->len);
@@ -199,9 +201,9 @@ static void report_unused(WlImporter *importer, const WlDescription *source, GPt
         if (port->kind != WL_DEVICE_ADAPTER)
             continue;
         g_autofree char *rate = wl_exact_rate(port->rate);
-        const char *label = port->rate ? WL_NOTE(importer, "%s (%s, %s)", wl_device_label(port),
-                                                 port->layer, rate)
-                                       : wl_device_label(port);
+        const char *label =
+            port->rate ? WL_NOTE(importer, "%s (%s, %s)", wl_device_label(port), port->layer, rate)
+                       : wl_device_label(port);
         if (port->state == WL_PORT_INACTIVE)
             g_ptr_array_add(down, (void *)label);
         else if (!g_ptr_array_find(ports, port, NULL))
@@ -223,8 +225,8 @@ static void report_unused(WlImporter *importer, const WlDescription *source, GPt
                 down_names);
     if (slow->len)
         wl_find(importer->findings, WL_SLOW,
-                "ports in %s run on one lane, or slower than others of their kind: %s", source->path,
-                slow_names);
+                "ports in %s run on one lane, or slower than others of their kind: %s",
+                source->path, slow_names);
     if (others->len)
         wl_find(importer->findings, WL_LEFT_OUT,
                 "ports in %s that are not of the main network, such as for management: %s",
@@ -248,7 +250,8 @@ const WlDevice *wl_import_choose_adapters(WlImporter *importer)
     if (!ports)
         return NULL;
     if (ports->len > WL_MOST_PORTS) {
-        wl_find(importer->findings, WL_LEFT_OUT, "all but %d of %u ports", WL_MOST_PORTS, ports->len);
+        wl_find(importer->findings, WL_LEFT_OUT, "all but %d of %u ports", WL_MOST_PORTS,
+                ports->len);
         g_ptr_array_set_size(ports, WL_MOST_PORTS);
     }
     report_unused(importer, source, ports);

@@ -59,8 +59,8 @@ WlDevice *wl_device_add(WlDescription *description, WlDeviceKind kind, guint32 l
 {
     WlDevice *device = g_new0(WlDevice, 1);
     device->kind = kind;
-    device->origin = line ? wl_keep(description, "%s:%u", description->path, line)
-                          : description->path;
+    device->origin =
+        line ? wl_keep(description, "%s:%u", description->path, line) : description->path;
     device->place = WL_NO_PLACE;
     g_ptr_array_add(description->devices, device);
     return device;
@@ -139,8 +139,8 @@ void wl_peers_add(WlDescription *description, WlSeenPeers peers)
 
 WlSeenSlot wl_seen_slot_of(guint32 generation, guint32 width)
 {
-    static const WlRate lanes[GENERATIONS] = {
-        2.5e9 / 10, 5e9 / 10, 1e9 * 128 / 130, 2e9 * 128 / 130, 4e9 * 128 / 130, 8e9 * 242 / 256};
+    static const WlRate lanes[GENERATIONS] = {2.5e9 / 10,      5e9 / 10,        1e9 * 128 / 130,
+                                              2e9 * 128 / 130, 4e9 * 128 / 130, 8e9 * 242 / 256};
     if (generation < 1 || generation > GENERATIONS || width < 1 || width > 32 ||
         (width != 12 && (width & (width - 1))))
         return (WlSeenSlot){0};
@@ -182,8 +182,8 @@ GStrv wl_capture(WlDescription *description, const char *pattern, const char *li
     int count = g_regex_get_capture_count(regex) + 1;
     GStrv groups = g_new0(char *, (gsize)count + 1);
     for (int i = 0; i < count; i++)
-        groups[i] = i < g_match_info_get_match_count(match) ? g_match_info_fetch(match, i)
-                                                            : g_strdup("");
+        groups[i] =
+            i < g_match_info_get_match_count(match) ? g_match_info_fetch(match, i) : g_strdup("");
     return groups;
 }
 
@@ -195,8 +195,8 @@ guint32 wl_leading_count(const char *text, guint base)
 
 const char *wl_finding_heading(WlFindingKind kind)
 {
-    static const char *const headings[] = {"conflict: ", "below capability: ", "assumed: ",
-                                           "left out: "};
+    static const char *const headings[] = {
+        "conflict: ", "below capability: ", "assumed: ", "left out: "};
     return headings[kind];
 }
 

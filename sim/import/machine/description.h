@@ -113,7 +113,8 @@ void wl_peers_add(WlDescription *description, WlSeenPeers peers);
 WlSeenSlot wl_seen_slot(double gigatransfers, guint32 width);
 WlSeenSlot wl_seen_slot_of(guint32 generation, guint32 width);
 
-/* The data rate of a port that tools call so many Gb/s: up to FDR, InfiniBand counts line coding. */
+/* The data rate of a port that tools call so many Gb/s: up to FDR, InfiniBand counts line coding.
+ */
 WlRate wl_port_rate(const char *layer, double gigabits);
 
 /* The groups of a pattern's first match, from the whole match on, with "" for those that took no

@@ -114,7 +114,8 @@ static void write_links(Writer *writer)
 
 static void write_hosts(WlImporter *importer, const GPtrArray *hosts)
 {
-    GString *text = wl_draft_list(importer->draft, "fabric.hosts", "in the order that a job fills them");
+    GString *text =
+        wl_draft_list(importer->draft, "fabric.hosts", "in the order that a job fills them");
     for (gsize i = 0, start = 0; i < hosts->len; i++) {
         const char *name = ((WlSeenPoint *)hosts->pdata[i])->name;
         if (i && text->len - start + strlen(name) > NAMES_WIDTH)
@@ -138,9 +139,9 @@ static void write_usual_link(Writer *writer, const char *path)
     g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) latencies = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < fabric->ways->len + fabric->links->len; i++) {
-        const WlSeenLink *link =
-            i < fabric->ways->len ? &wl_seen_way_at(fabric, i)->cable
-                                  : &g_array_index(fabric->links, WlSeenLink, i - fabric->ways->len);
+        const WlSeenLink *link = i < fabric->ways->len ? &wl_seen_way_at(fabric, i)->cable
+                                                       : &g_array_index(fabric->links, WlSeenLink,
+                                                                        i - fabric->ways->len);
         if (link->rate && isfinite(link->rate)) {
             g_array_append_val(rates, link->rate);
             g_array_append_val(latencies, link->latency);
@@ -154,10 +155,11 @@ static void write_usual_link(Writer *writer, const char *path)
     wl_draft_set(importer->draft, "fabric.link.latency", latency, note);
     wl_import_reset(importer, "fabric.switch.latency", "0");
     if (!importer->has_given_base && !importer->adapters.source)
-        wl_find(importer->findings, WL_ASSUMED,
-                "hosts and the library cost no time, and the links of %s have their stated figures, "
-                "without SimGrid's factors; for real hosts, import it with --on",
-                path);
+        wl_find(
+            importer->findings, WL_ASSUMED,
+            "hosts and the library cost no time, and the links of %s have their stated figures, "
+            "without SimGrid's factors; for real hosts, import it with --on",
+            path);
 }
 
 static void write_host_figures(WlImporter *importer, const GPtrArray *hosts, const char *path)
@@ -171,7 +173,8 @@ static void write_host_figures(WlImporter *importer, const GPtrArray *hosts, con
     }
     guint32 usual_cores = (guint32)commonest(cores, 1);
     double flops = CLAMP(commonest(speeds, 1e9), 1, 1e15);
-    wl_draft_set(importer->draft, "node.cpu.flops", WL_NOTE(importer, "%.10g Gflop/s", flops / 1e9), path);
+    wl_draft_set(importer->draft, "node.cpu.flops", WL_NOTE(importer, "%.10g Gflop/s", flops / 1e9),
+                 path);
     g_autoptr(GString) ratios = g_string_new(NULL);
     guint unlike = 0;
     guint clamped = 0;
@@ -185,7 +188,8 @@ static void write_host_figures(WlImporter *importer, const GPtrArray *hosts, con
         unlike += host->cores != usual_cores;
     }
     if (is_mixed)
-        wl_draft_set(importer->draft, "node.speeds", ratios->str, "each host's speed over node.cpu.flops");
+        wl_draft_set(importer->draft, "node.speeds", ratios->str,
+                     "each host's speed over node.cpu.flops");
     if (clamped)
         wl_find(importer->findings, WL_ASSUMED,
                 "%u hosts of %s are no more than 1,000 times slower or faster than the usual one",
@@ -206,10 +210,11 @@ static void size_from_base(Writer *writer, const char *path)
     const char *taper = wl_import_base_text(importer, "fabric.oversubscription");
     if (taper)
         wl_quantity_parse(taper, WL_QUANTITY_NUMBER, &writer->taper, NULL);
-    wl_find(importer->findings, WL_ASSUMED,
-            "%s counts no cables, so the bandwidth above each switch is that of the hosts below it%s; "
-            "change `trunk` in fabric.links, or add the output of ibnetdiscover",
-            path, writer->taper > 1 ? ", divided by the base's oversubscription" : "");
+    wl_find(
+        importer->findings, WL_ASSUMED,
+        "%s counts no cables, so the bandwidth above each switch is that of the hosts below it%s; "
+        "change `trunk` in fabric.links, or add the output of ibnetdiscover",
+        path, writer->taper > 1 ? ", divided by the base's oversubscription" : "");
 }
 
 gboolean wl_import_fabric(WlImporter *importer, GError **error)
@@ -230,7 +235,8 @@ gboolean wl_import_fabric(WlImporter *importer, GError **error)
         importer->node_ports =
             MAX(wl_leading_count(wl_import_base_text(importer, "node.nic.count"), 10), 1) *
             MAX(wl_leading_count(wl_import_base_text(importer, "node.nic.ports"), 10), 1);
-    wl_draft_set(importer->draft, "fabric.topology", fabric->needs_routes ? "routes" : "graph", path);
+    wl_draft_set(importer->draft, "fabric.topology", fabric->needs_routes ? "routes" : "graph",
+                 path);
     wl_draft_set_count(importer->draft, "fabric.nodes", hosts->len, path);
     if (fabric->is_ordered)
         wl_draft_set(importer->draft, "fabric.routing", "dimension-order", "as in SimGrid's torus");

@@ -83,10 +83,11 @@ static gboolean read_xml(const char *path, const char *text, GPtrArray *descript
         if (wl_xml_is(root, XML_FORMATS[i].root))
             return XML_FORMATS[i].read(add(descriptions, path, XML_FORMATS[i].name, findings), root,
                                        error);
-    return wl_refuse(error,
-                     "%s:%u: <%.40s> describes no machine; give hwloc's <topology>, NCCL's <system> "
-                     "or SimGrid's <platform>",
-                     path, root->line, root->name);
+    return wl_refuse(
+        error,
+        "%s:%u: <%.40s> describes no machine; give hwloc's <topology>, NCCL's <system> "
+        "or SimGrid's <platform>",
+        path, root->line, root->name);
 }
 
 gboolean wl_describe_file(const char *path, GPtrArray *descriptions, GPtrArray *findings,

@@ -55,11 +55,11 @@ static gboolean expand(Expansion *expansion, const char *rest, int depth, GError
             is_read = read_number(&at, &last, &digits);
         }
         if (!is_read || last < first || (*at != ',' && *at != ']'))
-            return wl_refuse(error, "cannot read \"%.60s\"; write ranges upwards, as in n[01-08,12]",
-                             rest);
+            return wl_refuse(
+                error, "cannot read \"%.60s\"; write ranges upwards, as in n[01-08,12]", rest);
         for (guint64 number = first; number <= last; number++) {
-            g_string_append_printf(g_string_truncate(expansion->name, stem),
-                                   "%0*" G_GUINT64_FORMAT, width, number);
+            g_string_append_printf(g_string_truncate(expansion->name, stem), "%0*" G_GUINT64_FORMAT,
+                                   width, number);
             if (!expand(expansion, close + 1, depth + 1, error))
                 return FALSE;
         }

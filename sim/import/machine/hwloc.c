@@ -115,7 +115,8 @@ static void read_os_device(Reader *reader, const WlXml *object, WlDevice *device
         device->name = wl_keep(description, "%s", wl_xml_get(object, "name", "net"));
 }
 
-/* Bridges alternate: a root port, then a switch's upstream port, its downstream ports, and so on. */
+/* Bridges alternate: a root port, then a switch's upstream port, its downstream ports, and so on.
+ */
 static Position read_bridge(Reader *reader, const WlXml *object, Position at)
 {
     if (wl_xml_get(object, "bridge_type", "1")[0] == '0')
@@ -198,8 +199,7 @@ static gboolean read_matrix(Reader *reader, const WlXml *matrix, GError **error)
     g_autoptr(GPtrArray) ends = words_of(matrix, "indexes");
     g_autoptr(GPtrArray) values = words_of(matrix, "u64values");
     if (ends->len > LARGEST_MATRIX || values->len != ends->len * ends->len)
-        return wl_refuse(error,
-                         "%s:%u: the matrix has %u values for %u objects; run lstopo again",
+        return wl_refuse(error, "%s:%u: the matrix has %u values for %u objects; run lstopo again",
                          reader->description->path, matrix->line, values->len, ends->len);
     wl_peers_add(reader->description, (WlSeenPeers){0});
     for (guint i = 0; i < values->len; i++) {

@@ -59,8 +59,9 @@ static void add_cable(Reader *reader, WlIbCable cable, const char *width, const 
 /* Routers (Rt) forward, as switches do. */
 static gboolean read_record(Reader *reader, const char *line)
 {
-    g_auto(GStrv) record = wl_capture(
-        reader->description, "^(Switch|Ca|Hca|Rt)\\s+\\d+\\s+\"([^\"]+)\"(?:\\s*#\\s*\"(.*)\")?", line);
+    g_auto(GStrv) record =
+        wl_capture(reader->description,
+                   "^(Switch|Ca|Hca|Rt)\\s+\\d+\\s+\"([^\"]+)\"(?:\\s*#\\s*\"(.*)\")?", line);
     if (!record)
         return FALSE;
     gboolean is_switch = strchr("SR", g_ascii_toupper(record[1][0])) != NULL;
@@ -77,7 +78,8 @@ static gboolean read_port(Reader *reader, const char *line)
 {
     g_auto(GStrv) port = wl_capture(
         reader->description,
-        "^\\[(\\d+)\\][^\"#]*\"([^\"]+)\"\\s*\\[(\\d+)\\][^#]*(?:#[^\"]*(?:\"(.*)\")?(.*))?$", line);
+        "^\\[(\\d+)\\][^\"#]*\"([^\"]+)\"\\s*\\[(\\d+)\\][^#]*(?:#[^\"]*(?:\"(.*)\")?(.*))?$",
+        line);
     if (!port || !reader->chip)
         return FALSE;
     g_auto(GStrv) rate =
@@ -92,9 +94,9 @@ static gboolean read_port(Reader *reader, const char *line)
 /* In this layout an adapter's GUID is its port's. An unconnected port has no second half. */
 static gboolean read_listed_port(Reader *reader, const char *line)
 {
-    g_auto(GStrv) near = wl_capture(
-        reader->description, "^(CA|SW|RT)\\s+\\d+\\s+(\\d+)\\s+(0x\\w+)\\s+(\\S+)\\s+(\\S+)\\s*(.*)$",
-        line);
+    g_auto(GStrv) near =
+        wl_capture(reader->description,
+                   "^(CA|SW|RT)\\s+\\d+\\s+(\\d+)\\s+(0x\\w+)\\s+(\\S+)\\s+(\\S+)\\s*(.*)$", line);
     if (!near)
         return FALSE;
     g_auto(GStrv) far = wl_capture(
@@ -104,11 +106,12 @@ static gboolean read_listed_port(Reader *reader, const char *line)
     g_auto(GStrv) alone = wl_capture(reader->description, "^'(.*)'", near[6]);
     if (!far && !alone)
         return FALSE;
-    WlIbChip *chip = chip_of(reader, near[3], g_ascii_toupper(near[1][0]) != 'C',
-                             far ? far[4] : alone[1]);
+    WlIbChip *chip =
+        chip_of(reader, near[3], g_ascii_toupper(near[1][0]) != 'C', far ? far[4] : alone[1]);
     if (far) {
-        WlIbCable cable = {{chip, chip_of(reader, far[3], g_ascii_toupper(far[1][0]) != 'C', far[5])},
-                           .ports = {wl_leading_count(near[2], 10), wl_leading_count(far[2], 10)}};
+        WlIbCable cable = {
+            {chip, chip_of(reader, far[3], g_ascii_toupper(far[1][0]) != 'C', far[5])},
+            .ports = {wl_leading_count(near[2], 10), wl_leading_count(far[2], 10)}};
         add_cable(reader, cable, near[4], near[5]);
     }
     return TRUE;
@@ -121,7 +124,8 @@ static gboolean read_line(Reader *reader, const char *line, GError **error)
         return read_port(reader, line) ||
                wl_refuse(error, "cannot read this port; it should be as in [1] \"S-0002c9\"[7]");
     if (g_str_has_prefix(line, "devid=")) {
-        reader->id = wl_keep(description, "15b3:%04x", wl_leading_count(line + strlen("devid="), 16));
+        reader->id =
+            wl_keep(description, "15b3:%04x", wl_leading_count(line + strlen("devid="), 16));
     } else if (g_str_has_prefix(line, "sysimgguid=")) {
         const char *guid = line + strlen("sysimgguid=");
         if (g_ascii_isxdigit(guid[strspn(guid, "0x")]))

@@ -38,8 +38,8 @@ static gboolean is_inside_switch(const WlIbChip *chip)
 static const char *host_name(Grouping *grouping, const WlIbChip *chip)
 {
     g_auto(GStrv) vague = wl_capture(
-        grouping->description, "^(MT\\d{4}|localhost|ubuntu\\s|Mellanox|QLogic|ConnectX|\\(none\\))",
-        chip->title);
+        grouping->description,
+        "^(MT\\d{4}|localhost|ubuntu\\s|Mellanox|QLogic|ConnectX|\\(none\\))", chip->title);
     if (!chip->title || !*chip->title || vague ||
         GPOINTER_TO_UINT(g_hash_table_lookup(grouping->titles, chip->title)) > 1)
         return NULL;
@@ -234,8 +234,11 @@ void wl_ib_fabric_describe(WlIbFabric *fabric, WlDescription *description)
     for (guint i = 0; i < fabric->cables->len; i++) {
         WlIbCable *cable = &g_array_index(fabric->cables, WlIbCable, i);
         if (cable->ends[0]->is_switch && !cable->ends[1]->is_switch)
-            *cable = (WlIbCable){{cable->ends[1], cable->ends[0]}, {cable->ports[1], cable->ports[0]},
-                                 cable->lanes, cable->rate, cable->speed};
+            *cable = (WlIbCable){{cable->ends[1], cable->ends[0]},
+                                 {cable->ports[1], cable->ports[0]},
+                                 cable->lanes,
+                                 cable->rate,
+                                 cable->speed};
         wl_count(description, "switch_switch_links", cable->ends[0]->is_switch);
         if (cable->ends[0] == cable->ends[1]) {
             loops++;

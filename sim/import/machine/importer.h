@@ -26,9 +26,9 @@ typedef struct {
     WlMatch processor;
     WlChosen accelerators, adapters;
     gboolean is_coherent; /* the accelerators reach their sockets by no PCIe link */
-    guint32 ports;    /* on each adapter */
-    guint32 node_ports; /* on them all; 0 while it is the base's */
-    WlRate link_rate; /* of the system that is written */
+    guint32 ports;        /* on each adapter */
+    guint32 node_ports;   /* on them all; 0 while it is the base's */
+    WlRate link_rate;     /* of the system that is written */
 } WlImporter;
 
 /* Gives each device what other descriptions know of it, and reports where they disagree. */
@@ -44,7 +44,8 @@ void wl_import_accelerators(WlImporter *importer);
 void wl_import_tree(WlImporter *importer);
 gboolean wl_import_fabric(WlImporter *importer, GError **error);
 
-/* Fills importer->adapters with ports, and returns one that is best known; NULL if there are none. */
+/* Fills importer->adapters with ports, and returns one that is best known; NULL if there are none.
+ */
 const WlDevice *wl_import_choose_adapters(WlImporter *importer);
 
 /* Keeps one port for each card, and writes how many there are. */

@@ -13,7 +13,8 @@ static const struct {
     {"processors", "cpu", (const char *const[]){"match", "part", "host_link", NULL}},
     {"accelerators", "accelerator",
      (const char *const[]){"part", "match", "stands_for", "four", "eight", "slot", NULL}},
-    {"adapters", "nic", (const char *const[]){"match", "part", "stands_for", "layer", "rate", NULL}},
+    {"adapters", "nic",
+     (const char *const[]){"match", "part", "stands_for", "layer", "rate", NULL}},
     {"networks", "system", (const char *const[]){"part", "layer", NULL}},
 };
 
@@ -56,7 +57,8 @@ gboolean wl_known_check(const WlConfig *root, GError **error)
         if (!WL_CHOOSE_ROW(member->name, LISTS, "list", &list, error))
             return wl_blame(error, "%s: ", member->origin);
         if (member->shape != WL_CONFIG_LIST)
-            return wl_refuse(error, "%s: write %s = ( { ... }, ... );", member->origin, member->name);
+            return wl_refuse(error, "%s: write %s = ( { ... }, ... );", member->origin,
+                             member->name);
         for (guint j = 0; j < member->children->len; j++)
             if (!check_entry(member->children->pdata[j], list, error))
                 return wl_blame(error, "%s: ", ((WlConfig *)member->children->pdata[j])->origin);

@@ -70,7 +70,8 @@ static void begin_device(Reader *reader, char **heading, guint32 line)
     device->title = wl_keep(description, "%s", title[1]);
     device->id = read_id(description, device->title);
     g_auto(GStrv) class = wl_capture(description, "(?:^|\\[|Class )([0-9a-f]{4})\\]?$", heading[2]);
-    wl_device_classify(device, class ? wl_leading_count(class[1], 16) : code_of(CLASSES, heading[2]));
+    wl_device_classify(device,
+                       class ? wl_leading_count(class[1], 16) : code_of(CLASSES, heading[2]));
     wl_count(description, "devices", 1);
     wl_count(description, "accelerators", device->kind == WL_DEVICE_ACCELERATOR);
     wl_count(description, "nic_functions", device->kind == WL_DEVICE_ADAPTER);

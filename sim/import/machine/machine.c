@@ -75,7 +75,8 @@ static gboolean load_given_base(WlImporter *importer, const char *name, GError *
     const char *path = wl_settings_path(importer->base);
     g_autofree char *whole =
         wl_catalogue_is_bundled(path) ? g_strdup(name) : g_canonicalize_filename(path, NULL);
-    wl_draft_set(importer->draft, "base", whole, "given with --on; it has whatever is not set here");
+    wl_draft_set(importer->draft, "base", whole,
+                 "given with --on; it has whatever is not set here");
     return TRUE;
 }
 
@@ -101,8 +102,8 @@ static void name_sources(WlImporter *importer, WlImport *import, GString *text)
                           "from.\n#\n");
     for (guint i = 0; i < importer->descriptions->len; i++) {
         const WlDescription *description = importer->descriptions->pdata[i];
-        wl_append_comment(text, WL_NOTE(importer, "read: %s (%s)", description->path,
-                                        description->format));
+        wl_append_comment(
+            text, WL_NOTE(importer, "read: %s (%s)", description->path, description->format));
         json_array_append_new(import->sources,
                               json_pack("{s:s, s:s, s:O}", "file", description->path, "format",
                                         description->format, "found", description->counts));

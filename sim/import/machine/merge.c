@@ -67,8 +67,9 @@ static void merge_pair(WlImporter *importer, const WlDescription *from, const Wl
         if (!same || same->kind != device->kind)
             continue;
         if (has_whole_id(same) && has_whole_id(device) && strcmp(same->id, device->id) != 0) {
-            g_ptr_array_add(products, (void *)WL_NOTE(importer, "%s (%s, %s)",
-                                                      wl_device_label(device), same->id, device->id));
+            g_ptr_array_add(products,
+                            (void *)WL_NOTE(importer, "%s (%s, %s)", wl_device_label(device),
+                                            same->id, device->id));
             continue;
         }
         if (differ(same->slot.rate, device->slot.rate))
@@ -91,8 +92,8 @@ static void choose_fabric(WlImporter *importer)
 {
     for (guint i = 0; i < importer->descriptions->len; i++) {
         const WlDescription *each = importer->descriptions->pdata[i];
-        if (each->fabric &&
-            (!importer->fabric || each->fabric->is_measured > importer->fabric->fabric->is_measured))
+        if (each->fabric && (!importer->fabric ||
+                             each->fabric->is_measured > importer->fabric->fabric->is_measured))
             importer->fabric = each;
     }
     for (guint i = 0; i < importer->descriptions->len; i++) {
@@ -129,9 +130,9 @@ static void write_sockets(WlImporter *importer, const WlDescription *source)
 {
     importer->sockets = MIN(sockets_of(source), WL_MOST_NODE_PARTS);
     wl_draft_set_count(importer->draft, "node.sockets", importer->sockets,
-                       source->sockets ? source->path
-                                       : WL_NOTE(importer, "assumed from the NUMA nodes in %s",
-                                                 source->path));
+                       source->sockets
+                           ? source->path
+                           : WL_NOTE(importer, "assumed from the NUMA nodes in %s", source->path));
     if (!source->sockets && source->places != 2)
         wl_find(importer->findings, WL_ASSUMED,
                 "a node has %u socket%s, since %s shows only NUMA nodes (up to number %u); lstopo "

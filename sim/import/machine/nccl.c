@@ -34,7 +34,8 @@ static void read_port(WlDescription *description, const WlXml *net, WlDevice *po
         wl_leading_count(wl_xml_get(net, "gdr", ""), 10) || g_str_has_prefix(name, "mlx");
     if (!port->layer || strcmp(port->layer, WL_LAYER_ETHERNET) == 0)
         port->layer = has_rdma ? WL_LAYER_ROCE : WL_LAYER_ETHERNET;
-    port->rate = wl_port_rate(port->layer, wl_leading_count(wl_xml_get(net, "speed", ""), 10) / 1e3);
+    port->rate =
+        wl_port_rate(port->layer, wl_leading_count(wl_xml_get(net, "speed", ""), 10) / 1e3);
     port->state = WL_PORT_ACTIVE;
 }
 
@@ -171,7 +172,8 @@ gboolean wl_nccl_topology_read(WlDescription *description, const WlXml *root, GE
         read_children(&reader, cpu, NULL);
     }
     if (!host)
-        return wl_refuse(error, "%s:%u: <system> has no <cpu>; give a file from NCCL_TOPO_DUMP_FILE",
+        return wl_refuse(error,
+                         "%s:%u: <system> has no <cpu>; give a file from NCCL_TOPO_DUMP_FILE",
                          description->path, root->line);
     for (guint i = 0; i < links->len; i += 2)
         read_link(&reader, links->pdata[i], links->pdata[i + 1]);

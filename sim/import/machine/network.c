@@ -32,7 +32,8 @@ static WlRate network_rate(WlImporter *importer, const char *system)
 
 /* The layer's slowest system that reaches the rate or, `below`, its fastest that does not pass it;
  * failing that, the nearest. The table lists each layer's from the slowest up. */
-static const char *find_network(WlImporter *importer, const char *layer, WlRate rate, gboolean below)
+static const char *find_network(WlImporter *importer, const char *layer, WlRate rate,
+                                gboolean below)
 {
     g_autoptr(GPtrArray) entries = wl_known_entries(importer->known, "networks");
     const char *found = NULL;
@@ -54,7 +55,8 @@ static const char *base_layer(const WlImporter *importer)
 {
     g_autoptr(GPtrArray) entries = wl_known_entries(importer->known, "networks");
     for (guint i = 0; i < entries->len; i++)
-        if (strcmp(wl_config_text(entries->pdata[i], "part"), text_of(importer->base, "fabric.link")) == 0)
+        if (strcmp(wl_config_text(entries->pdata[i], "part"),
+                   text_of(importer->base, "fabric.link")) == 0)
             return wl_config_text(entries->pdata[i], "layer");
     return NULL;
 }
@@ -112,8 +114,9 @@ static void write_adapter(WlImporter *importer, const WlDevice *port, const char
     adapters->best = wl_import_parse_slot(wl_import_part_text(importer, "node.nic", part, "card"));
     adapters->match.is_sure &= matched != NULL;
     if (!adapters->match.is_sure)
-        wl_find(importer->findings, WL_ASSUMED, "the catalogue's %s stands in for the adapter%s%.80s%s",
-                part, product ? " (" : "", product ? product : "", product ? ")" : "");
+        wl_find(importer->findings, WL_ASSUMED,
+                "the catalogue's %s stands in for the adapter%s%.80s%s", part, product ? " (" : "",
+                product ? product : "", product ? ")" : "");
 }
 
 static void write_link(WlImporter *importer, const WlDevice *port, WlRate rate, WlRate listed)
@@ -144,11 +147,12 @@ static gboolean choose_base(WlImporter *importer, const WlDevice *port, const ch
                   error))
         return FALSE;
     if (!port->rate)
-        wl_find(importer->findings, WL_ASSUMED,
-                "the network is %s at %s, from the %s; add the output of ibstat, or choose one with "
-                "--on",
-                layer, shown,
-                wl_match_rate(importer->adapters.match) ? "adapter's best rate" : "node's slots");
+        wl_find(
+            importer->findings, WL_ASSUMED,
+            "the network is %s at %s, from the %s; add the output of ibstat, or choose one with "
+            "--on",
+            layer, shown,
+            wl_match_rate(importer->adapters.match) ? "adapter's best rate" : "node's slots");
     write_adapter(importer, port, text_of(importer->base, "node.nic"), layer);
     write_link(importer, port, rate, link_rate_of(importer->base));
     return TRUE;

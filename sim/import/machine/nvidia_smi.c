@@ -224,11 +224,12 @@ static gboolean check_shape(const Matrix *matrix, GError **error)
 {
     for (guint i = 0; i < matrix->count; i++)
         if (matrix->columns[i] != matrix->count || matrix->distances[i][i] != SELF)
-            return wl_refuse(error,
-                             "%s: this row has %u cells of X, NV#, PIX, PXB, PHB, NODE or SYS, and "
-                             "the matrix %u rows; give the whole output of nvidia-smi topo -m, with "
-                             "no line wrapped",
-                             matrix->devices[i]->origin, matrix->columns[i], matrix->count);
+            return wl_refuse(
+                error,
+                "%s: this row has %u cells of X, NV#, PIX, PXB, PHB, NODE or SYS, and "
+                "the matrix %u rows; give the whole output of nvidia-smi topo -m, with "
+                "no line wrapped",
+                matrix->devices[i]->origin, matrix->columns[i], matrix->count);
     return matrix->count ||
            wl_refuse(error, "%s: has no row for GPU0; give the output of nvidia-smi topo -m",
                      matrix->description->path);

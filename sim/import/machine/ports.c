@@ -8,7 +8,7 @@ typedef struct {
     WlDescription *description;
     WlDevice adapter; /* what its ports will share */
     WlDevice *port;
-    double gigabits;        /* as the tool counts them; of a lane, where it gives the lanes apart */
+    double gigabits; /* as the tool counts them; of a lane, where it gives the lanes apart */
     gboolean is_per_lane;
     gboolean is_fdr10; /* 40 Gb/s as QDR is, but all of it data */
     GHashTable *seen;  /* adapters' names, and names with port numbers */
@@ -118,8 +118,8 @@ static gboolean read_fields(WlDescription *description, char **lines, const char
     for (char **line = lines; *line; line++) {
         reader.line++;
         g_auto(GStrv) adapter = wl_capture(description, start, *line);
-        g_auto(GStrv) other =
-            wl_capture(description, "^(CA '|Infiniband device '|hca_id:|\\S+:\\S\\S\\.\\d )", *line);
+        g_auto(GStrv) other = wl_capture(
+            description, "^(CA '|Infiniband device '|hca_id:|\\S+:\\S\\S\\.\\d )", *line);
         g_auto(GStrv) port = wl_capture(description, "^port:?\\s+(\\d+):?$", *line);
         g_auto(GStrv) field = wl_capture(description, "^([^:]+):\\s*(.*)$", *line);
         if (adapter) {
@@ -165,7 +165,8 @@ static WlRate rate_behind(double mebibytes)
 {
     static const double gigabits[] = {8, 10, 16, 25, 32, 40, 54.545, 100, 200, 400, 800};
     gsize i = 0;
-    while (i + 1 < G_N_ELEMENTS(gigabits) && gigabits[i] * WL_GIGABIT < mebibytes * (1 << 20) * 0.99)
+    while (i + 1 < G_N_ELEMENTS(gigabits) &&
+           gigabits[i] * WL_GIGABIT < mebibytes * (1 << 20) * 0.99)
         i++;
     return gigabits[i] * WL_GIGABIT;
 }

@@ -10,8 +10,8 @@
 #include "import/machine/readers.h"
 
 enum { FULL, FLOYD, DIJKSTRA, DIJKSTRA_CACHE, NONE, CLUSTER, VIVALDI, WIFI };
-static const char *const ROUTINGS[] = {"Full", "Floyd",   "Dijkstra", "DijkstraCache", "None",
-                                       "Cluster", "Vivaldi", "Wifi",     NULL};
+static const char *const ROUTINGS[] = {
+    "Full", "Floyd", "Dijkstra", "DijkstraCache", "None", "Cluster", "Vivaldi", "Wifi", NULL};
 
 enum { MOST_IN_VIVALDI = 500 };
 
@@ -36,8 +36,8 @@ static gboolean find_point(WlPlatform *platform, const char *name, guint32 *poin
 {
     guint32 hub = GPOINTER_TO_UINT(g_hash_table_lookup(platform->routers, name));
     if (!hub && !wl_seen_has_point(platform->fabric, name))
-        return wl_refuse(error, "there is no host or router \"%.80s\"; declare it before its routes",
-                         name);
+        return wl_refuse(
+            error, "there is no host or router \"%.80s\"; declare it before its routes", name);
     *point = wl_seen_point(platform->fabric, name);
     if (g_hash_table_remove(platform->routers, name))
         wl_platform_add_route(platform, hub - 1, *point, FALSE);
@@ -61,8 +61,10 @@ static gboolean read_route(WlPlatform *platform, Zone *zone, const WlXml *route,
     gboolean has_gateways = wl_xml_get(route, "gw_src", NULL) != NULL;
     guint32 from = 0;
     guint32 to = 0;
-    if (!find_point(platform, attribute(platform, route, has_gateways ? "gw_src" : "src"), &from, error) ||
-        !find_point(platform, attribute(platform, route, has_gateways ? "gw_dst" : "dst"), &to, error))
+    if (!find_point(platform, attribute(platform, route, has_gateways ? "gw_src" : "src"), &from,
+                    error) ||
+        !find_point(platform, attribute(platform, route, has_gateways ? "gw_dst" : "dst"), &to,
+                    error))
         return FALSE;
     if (from == to) {
         wl_platform_leave_out(platform, "links from a host to itself");
@@ -118,13 +120,16 @@ static gboolean add_access(WlPlatform *platform, const WlXml *peer, guint32 *poi
     if (!wl_platform_add_point(platform, access, point, error))
         return FALSE;
     for (int is_in = 0; is_in < 2; is_in++) {
-        WlSeenLink link = {wl_keep(platform->description, "link_%s_%s", name, is_in ? "DOWN" : "UP"),
-                           .sharing = WL_SHARING_SHARED};
-        if (!wl_platform_figure(peer, is_in ? "bw_in" : "bw_out", NULL, WL_SIMGRID_RATE, &link.rate, error) ||
+        WlSeenLink link = {
+            wl_keep(platform->description, "link_%s_%s", name, is_in ? "DOWN" : "UP"),
+            .sharing = WL_SHARING_SHARED};
+        if (!wl_platform_figure(peer, is_in ? "bw_in" : "bw_out", NULL, WL_SIMGRID_RATE, &link.rate,
+                                error) ||
             !wl_platform_add_link(platform, link, error))
             return FALSE;
-        g_ptr_array_add(wl_platform_add_route(platform, is_in ? *point : host, is_in ? host : *point, TRUE),
-                        (void *)link.name);
+        g_ptr_array_add(
+            wl_platform_add_route(platform, is_in ? *point : host, is_in ? host : *point, TRUE),
+            (void *)link.name);
     }
     return TRUE;
 }
@@ -147,7 +152,8 @@ static gboolean read_point(WlPlatform *platform, Zone *zone, const WlXml *elemen
     return TRUE;
 }
 
-static gboolean read_attachment(WlPlatform *platform, Zone *zone, const WlXml *element, GError **error)
+static gboolean read_attachment(WlPlatform *platform, Zone *zone, const WlXml *element,
+                                GError **error)
 {
     guint32 host = 0;
     if (zone->routing != CLUSTER)
@@ -170,8 +176,9 @@ static gboolean read_cluster(WlPlatform *platform, G_GNUC_UNUSED Zone *zone, con
 static gboolean join_by_distance(WlPlatform *platform, const GArray *members, GError **error)
 {
     if (members->len > MOST_IN_VIVALDI)
-        return wl_refuse(error, "a Vivaldi zone may have %d members here, and this has %u; keep "
-                                "those that the job uses",
+        return wl_refuse(error,
+                         "a Vivaldi zone may have %d members here, and this has %u; keep "
+                         "those that the job uses",
                          MOST_IN_VIVALDI, members->len);
     for (guint i = 0; i < members->len * members->len; i++) {
         const Member *one = &g_array_index(members, Member, i / members->len);
@@ -194,21 +201,23 @@ static gboolean join_to_access_point(WlPlatform *platform, const Zone *zone, con
     for (guint i = 0; i < element->children->len; i++)
         if (strcmp(wl_xml_get(element->children->pdata[i], "id", ""), "access_point") == 0)
             name = wl_xml_get(element->children->pdata[i], "value", "");
-    guint32 hub = wl_seen_point(platform->fabric,
-                                *name ? wl_keep(platform->description, "%s", name)
-                                      : attribute(platform, element, "id"));
+    guint32 hub = wl_seen_point(platform->fabric, *name ? wl_keep(platform->description, "%s", name)
+                                                        : attribute(platform, element, "id"));
     if (!zone->medium)
         return wl_refuse(error, "a Wifi zone needs a <link>");
     for (guint i = 0; i < zone->members->len; i++)
         if (g_array_index(zone->members, Member, i).point != hub)
-            g_ptr_array_add(wl_platform_add_route(platform, g_array_index(zone->members, Member, i).point,
+            g_ptr_array_add(wl_platform_add_route(platform,
+                                                  g_array_index(zone->members, Member, i).point,
                                                   hub, FALSE),
                             (void *)zone->medium);
-    wl_platform_leave_out(platform, "what is particular to radio, so that Wifi is one shared link,");
+    wl_platform_leave_out(platform,
+                          "what is particular to radio, so that Wifi is one shared link,");
     return TRUE;
 }
 
-static gboolean read_elements(WlPlatform *platform, Zone *zone, const WlXml *parent, GError **error);
+static gboolean read_elements(WlPlatform *platform, Zone *zone, const WlXml *parent,
+                              GError **error);
 
 static gboolean read_zone(WlPlatform *platform, Zone *outer, const WlXml *element, GError **error)
 {
@@ -216,7 +225,8 @@ static gboolean read_zone(WlPlatform *platform, Zone *outer, const WlXml *elemen
     Zone zone = {.members = members};
     const char *id = attribute(platform, element, "id");
     WlSeenPoint hub = {.name = wl_keep(platform->description, "%s switch", id)};
-    if (!wl_choose(wl_xml_get(element, "routing", "Full"), ROUTINGS, "routing", &zone.routing, error) ||
+    if (!wl_choose(wl_xml_get(element, "routing", "Full"), ROUTINGS, "routing", &zone.routing,
+                   error) ||
         (zone.routing == CLUSTER && !wl_platform_add_point(platform, hub, &zone.hub, error)) ||
         !read_elements(platform, &zone, element, error))
         return FALSE;
@@ -234,18 +244,30 @@ static const struct {
     const char *name;
     gboolean (*read)(WlPlatform *, Zone *, const WlXml *, GError **); /* NULL: it is left out */
 } ELEMENTS[] = {
-    {"zone", read_zone},          {"AS", read_zone},
-    {"cluster", read_cluster},    {"host", read_point},
-    {"router", read_point},       {"peer", read_point},
-    {"link", read_link},          {"backbone", read_link},
-    {"cabinet", read_attachment}, {"host_link", read_attachment},
-    {"route", read_route},        {"zoneRoute", read_route},
-    {"ASroute", read_route},      {"bypassRoute", read_route},
-    {"bypassASroute", read_route}, {"bypassZoneRoute", read_route},
-    {"config", NULL},             {"prop", NULL},
-    {"trace", NULL},              {"trace_connect", NULL},
-    {"storage", NULL},            {"storage_type", NULL},
-    {"random", NULL},             {"actor", NULL},
+    {"zone", read_zone},
+    {"AS", read_zone},
+    {"cluster", read_cluster},
+    {"host", read_point},
+    {"router", read_point},
+    {"peer", read_point},
+    {"link", read_link},
+    {"backbone", read_link},
+    {"cabinet", read_attachment},
+    {"host_link", read_attachment},
+    {"route", read_route},
+    {"zoneRoute", read_route},
+    {"ASroute", read_route},
+    {"bypassRoute", read_route},
+    {"bypassASroute", read_route},
+    {"bypassZoneRoute", read_route},
+    {"config", NULL},
+    {"prop", NULL},
+    {"trace", NULL},
+    {"trace_connect", NULL},
+    {"storage", NULL},
+    {"storage_type", NULL},
+    {"random", NULL},
+    {"actor", NULL},
     {"process", NULL},
 };
 
@@ -256,7 +278,8 @@ static gboolean read_elements(WlPlatform *platform, Zone *zone, const WlXml *par
         int index = 0;
         platform->line = element->line;
         if (wl_xml_is(element, "include"))
-            return wl_refuse(error, "<include> is not followed; put that file's zones in its place");
+            return wl_refuse(error,
+                             "<include> is not followed; put that file's zones in its place");
         if (!WL_CHOOSE_ROW(element->name, ELEMENTS, "element", &index, error))
             return FALSE;
         for (char **key = element->keys; *key; key++)
@@ -291,8 +314,8 @@ static void keep_largest_part(WlDescription *description)
     }
     g_autofree char *names = wl_some_names(lost);
     if (lost->len)
-        wl_find(description->findings, WL_LEFT_OUT, "hosts that no route of %s joins to the rest: %s",
-                description->path, names);
+        wl_find(description->findings, WL_LEFT_OUT,
+                "hosts that no route of %s joins to the rest: %s", description->path, names);
     fabric->needs_routes |= hosts[largest] == 1;
 }
 
@@ -304,7 +327,8 @@ gboolean wl_simgrid_platform_read(WlDescription *description, const WlXml *root,
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
     description->fabric = wl_seen_fabric_new();
     description->fabric->has_delays = TRUE;
-    WlPlatform platform = {description, description->fabric, links, routers, coordinates, root->line};
+    WlPlatform platform = {description, description->fabric, links,
+                           routers,     coordinates,         root->line};
     Zone top = {.members = members};
     if (!read_elements(&platform, &top, root, error))
         return wl_blame(error, "%s:%u: ", description->path, platform.line);

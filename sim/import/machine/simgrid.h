@@ -6,8 +6,8 @@
 typedef struct {
     WlDescription *description;
     WlSeenFabric *fabric;
-    GHashTable *links;   /* each name that a route may use, to the link's sharing plus 1 */
-    GHashTable *routers; /* of clusters, not yet points: to the point of their switch plus 1 */
+    GHashTable *links;       /* each name that a route may use, to the link's sharing plus 1 */
+    GHashTable *routers;     /* of clusters, not yet points: to the point of their switch plus 1 */
     GHashTable *coordinates; /* of points, by name */
     guint32 line;
 } WlPlatform;
@@ -30,7 +30,8 @@ gboolean wl_platform_add_point(WlPlatform *platform, WlSeenPoint point, guint32 
 gboolean wl_platform_read_host(const WlXml *element, WlSeenPoint *host, GError **error);
 
 /* Adds a way over named links, to which the caller adds their names. */
-GPtrArray *wl_platform_add_route(WlPlatform *platform, guint32 from, guint32 to, gboolean is_one_way);
+GPtrArray *wl_platform_add_route(WlPlatform *platform, guint32 from, guint32 to,
+                                 gboolean is_one_way);
 
 void wl_platform_leave_out(WlPlatform *platform, const char *what);
 

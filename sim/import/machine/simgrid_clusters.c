@@ -26,7 +26,8 @@ static gboolean add_point(Cluster *cluster, WlSeenPoint point, guint32 *index, G
         point.crossing = wl_keep(platform->description, "%s limiter", point.name);
         platform->fabric->needs_routes = TRUE;
         if (!wl_platform_add_link(
-                platform, (WlSeenLink){point.crossing, cluster->limit, 0, WL_SHARING_SHARED}, error))
+                platform, (WlSeenLink){point.crossing, cluster->limit, 0, WL_SHARING_SHARED},
+                error))
             return FALSE;
     }
     return wl_platform_add_point(platform, point, index, error);
@@ -46,11 +47,12 @@ static gboolean add_hosts(Cluster *cluster, GError **error)
         guint32 first = ends ? wl_leading_count(ends[1], 10) : 0;
         guint32 last = ends && *ends[2] ? wl_leading_count(ends[2], 10) : first;
         if (!ends || last < first)
-            return wl_refuse(error, "cannot read \"%.40s\" in radical; write it as in 0-15,20", *range);
+            return wl_refuse(error, "cannot read \"%.40s\" in radical; write it as in 0-15,20",
+                             *range);
         for (guint32 number = first, index = 0; number <= last; number++, cluster->hosts++) {
-            host.name = wl_keep(cluster->platform->description, "%s%u%s",
-                                wl_xml_get(element, "prefix", ""), number,
-                                wl_xml_get(element, "suffix", ""));
+            host.name =
+                wl_keep(cluster->platform->description, "%s%u%s", wl_xml_get(element, "prefix", ""),
+                        number, wl_xml_get(element, "suffix", ""));
             if (!add_point(cluster, host, &index, error))
                 return FALSE;
         }
@@ -86,19 +88,22 @@ static gboolean wire_flat(Cluster *cluster, GError **error)
     WlDescription *description = platform->description;
     const WlXml *element = cluster->element;
     const char *given = wl_xml_get(element, "router_id", "");
-    const char *router = *given ? wl_keep(description, "%s", given)
-                                : wl_keep(description, "%s%s_router%s",
-                                          wl_xml_get(element, "prefix", ""), cluster->id,
-                                          wl_xml_get(element, "suffix", ""));
+    const char *router =
+        *given ? wl_keep(description, "%s", given)
+               : wl_keep(description, "%s%s_router%s", wl_xml_get(element, "prefix", ""),
+                         cluster->id, wl_xml_get(element, "suffix", ""));
     WlSeenPoint hub = {.name = router};
     if (*wl_xml_get(element, "bb_bw", "")) {
         WlSeenLink backbone = {.name = wl_keep(description, "%s_backbone", cluster->id)};
         if (!wl_platform_figure(element, "bb_bw", NULL, WL_SIMGRID_RATE, &backbone.rate, error) ||
-            !wl_platform_figure(element, "bb_lat", "0", WL_SIMGRID_TIME, &backbone.latency, error) ||
-            !wl_platform_sharing(element, "bb_sharing_policy", "SHARED", &backbone.sharing, error) ||
+            !wl_platform_figure(element, "bb_lat", "0", WL_SIMGRID_TIME, &backbone.latency,
+                                error) ||
+            !wl_platform_sharing(element, "bb_sharing_policy", "SHARED", &backbone.sharing,
+                                 error) ||
             !wl_platform_add_link(platform, backbone, error))
             return FALSE;
-        hub = (WlSeenPoint){wl_keep(description, "%s switch", cluster->id), .crossing = backbone.name};
+        hub = (WlSeenPoint){wl_keep(description, "%s switch", cluster->id),
+                            .crossing = backbone.name};
         platform->fabric->needs_routes = TRUE;
     }
     guint32 index = 0;
@@ -140,8 +145,9 @@ static double product(const guint32 *figures, guint32 from, guint32 to)
 static gboolean check_places(const Cluster *cluster, double places, GError **error)
 {
     return places == cluster->hosts ||
-           wl_refuse(error, "topo_parameters has room for %.0f hosts, and radical names %u; make "
-                            "them agree",
+           wl_refuse(error,
+                     "topo_parameters has room for %.0f hosts, and radical names %u; make "
+                     "them agree",
                      places, cluster->hosts);
 }
 
@@ -183,22 +189,24 @@ static gboolean wire_fat_tree(Cluster *cluster, GError **error)
     if (!read_parameters(cluster, 4, form, error))
         return FALSE;
     guint32 levels = cluster->figures[0][0];
-    if (cluster->lengths[1] != levels || cluster->lengths[2] != levels || cluster->lengths[3] != levels)
+    if (cluster->lengths[1] != levels || cluster->lengths[2] != levels ||
+        cluster->lengths[3] != levels)
         return wl_refuse(error, "topo_parameters needs %u figures in each list: %s", levels, form);
     if (!check_places(cluster, product(children, 0, levels), error))
         return FALSE;
     guint32 first = cluster->first_host;
     for (guint32 level = 0; level < levels; level++) {
         guint32 above = cluster->platform->fabric->points->len;
-        if (!add_switches(cluster,
-                          wl_keep(cluster->platform->description, "level %u switch", level + 1),
-                          product(parents, 0, level + 1) * product(children, level + 1, levels), error))
+        if (!add_switches(
+                cluster, wl_keep(cluster->platform->description, "level %u switch", level + 1),
+                product(parents, 0, level + 1) * product(children, level + 1, levels), error))
             return FALSE;
         guint32 low = (guint32)product(parents, 0, level);
         for (guint32 i = 0; i < above - first; i++) {
             guint32 base = i % low + i / low / children[level] * low * parents[level];
             for (guint64 k = 0; k < (guint64)parents[level] * cluster->figures[3][level]; k++)
-                if (!join(cluster, first + i, above + base + (guint32)(k % parents[level]) * low, 1, error))
+                if (!join(cluster, first + i, above + base + (guint32)(k % parents[level]) * low, 1,
+                          error))
                     return FALSE;
         }
         first = above;
@@ -220,7 +228,8 @@ static gboolean join_all(Cluster *cluster, guint32 first, guint32 count, guint32
 /* Router j of group i leads to group j. */
 static gboolean wire_dragonfly(Cluster *cluster, GError **error)
 {
-    static const char form[] = "groups,links;chassis,links;routers,links;hosts, as in 3,4;4,3;5,1;2";
+    static const char form[] =
+        "groups,links;chassis,links;routers,links;hosts, as in 3,4;4,3;5,1;2";
     if (!read_parameters(cluster, 4, form, error))
         return FALSE;
     guint32 groups = cluster->figures[0][0];
@@ -229,8 +238,8 @@ static gboolean wire_dragonfly(Cluster *cluster, GError **error)
     guint32 first = cluster->platform->fabric->points->len;
     if (cluster->lengths[0] != 2 || cluster->lengths[1] != 2 || cluster->lengths[2] != 2 ||
         groups > (guint64)chassis * blades)
-        return wl_refuse(error, "topo_parameters must be %s, with no more groups than one has routers",
-                         form);
+        return wl_refuse(
+            error, "topo_parameters must be %s, with no more groups than one has routers", form);
     double routers = (double)groups * chassis * blades;
     gboolean is_wired = check_places(cluster, routers * cluster->figures[3][0], error) &&
                         add_switches(cluster, "router", routers, error) &&
@@ -242,8 +251,8 @@ static gboolean wire_dragonfly(Cluster *cluster, GError **error)
                             blades, cluster->figures[1][1], error);
     for (guint32 i = 0; i < groups; i++)
         for (guint32 j = i + 1; is_wired && j < groups; j++)
-            is_wired = join(cluster, first + i * chassis * blades + j, first + j * chassis * blades + i,
-                            cluster->figures[0][1], error);
+            is_wired = join(cluster, first + i * chassis * blades + j,
+                            first + j * chassis * blades + i, cluster->figures[0][1], error);
     return is_wired;
 }
 
@@ -256,7 +265,8 @@ static gboolean start(Cluster *cluster, GError **error)
            wl_platform_figure(element, "lat", NULL, WL_SIMGRID_TIME, &cable->latency, error) &&
            wl_platform_sharing(element, "sharing_policy", "SPLITDUPLEX", &cable->sharing, error) &&
            (!*wl_xml_get(element, "limiter_link", "") ||
-            wl_platform_figure(element, "limiter_link", NULL, WL_SIMGRID_RATE, &cluster->limit, error)) &&
+            wl_platform_figure(element, "limiter_link", NULL, WL_SIMGRID_RATE, &cluster->limit,
+                               error)) &&
            add_hosts(cluster, error);
 }
 
@@ -274,7 +284,8 @@ gboolean wl_platform_add_cluster(WlPlatform *platform, const WlXml *element, GEr
     wl_count(platform->description, "cluster_elements", 1);
     if (*wl_xml_get(element, "loopback_bw", ""))
         wl_platform_leave_out(platform, "links from a host to itself");
-    if (!WL_CHOOSE_ROW(wl_xml_get(element, "topology", "FLAT"), topologies, "topology", &index, error))
+    if (!WL_CHOOSE_ROW(wl_xml_get(element, "topology", "FLAT"), topologies, "topology", &index,
+                       error))
         return FALSE;
     if (index && *wl_xml_get(element, "bb_bw", ""))
         wl_platform_leave_out(platform, "the backbone of a cluster that is not flat");

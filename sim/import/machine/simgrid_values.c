@@ -12,9 +12,9 @@ typedef struct {
 } Unit;
 
 static const Unit PREFIXES[] = {
-    {"", 1},        {"k", 1e3},     {"K", 1e3},     {"M", 1e6},     {"G", 1e9},     {"T", 1e12},
-    {"P", 1e15},    {"E", 1e18},    {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40},
-    {"Pi", 0x1p50}, {"kilo", 1e3},  {"mega", 1e6},  {"giga", 1e9},  {"tera", 1e12}, {"peta", 1e15},
+    {"", 1},        {"k", 1e3},    {"K", 1e3},     {"M", 1e6},     {"G", 1e9},     {"T", 1e12},
+    {"P", 1e15},    {"E", 1e18},   {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40},
+    {"Pi", 0x1p50}, {"kilo", 1e3}, {"mega", 1e6},  {"giga", 1e9},  {"tera", 1e12}, {"peta", 1e15},
 };
 
 /* Old platforms have bare numbers, in bytes a second, seconds and flops. */
@@ -26,8 +26,14 @@ static const struct {
 } QUANTITIES[] = {
     [WL_SIMGRID_RATE] = {(const Unit[]){{"", 1}, {"Bps", 1}, {"bps", 0.125}, {NULL, 0}}, TRUE, 1e3,
                          1e30, "125MBps or 10Gbps, from 1kBps up"},
-    [WL_SIMGRID_TIME] = {(const Unit[]){{"", 1e12}, {"m", 60e12}, {"s", 1e12}, {"ms", 1e9},
-                                        {"us", 1e6}, {"ns", 1e3}, {"ps", 1}, {NULL, 0}},
+    [WL_SIMGRID_TIME] = {(const Unit[]){{"", 1e12},
+                                        {"m", 60e12},
+                                        {"s", 1e12},
+                                        {"ms", 1e9},
+                                        {"us", 1e6},
+                                        {"ns", 1e3},
+                                        {"ps", 1},
+                                        {NULL, 0}},
                          FALSE, 0, 100e12, "50us, from 0 to 100s"},
     [WL_SIMGRID_SPEED] = {(const Unit[]){{"", 1}, {"f", 1}, {"flops", 1}, {NULL, 0}}, TRUE, 0, 1e30,
                           "1Gf"},
@@ -77,11 +83,14 @@ gboolean wl_platform_sharing(const WlXml *element, const char *key, const char *
     static const struct {
         const char *name;
         WlSeenSharing sharing;
-    } policies[] = {{"SPLITDUPLEX", WL_SHARING_DUPLEX}, {"FULLDUPLEX", WL_SHARING_DUPLEX},
-                    {"SHARED", WL_SHARING_SHARED},      {"WIFI", WL_SHARING_SHARED},
+    } policies[] = {{"SPLITDUPLEX", WL_SHARING_DUPLEX},
+                    {"FULLDUPLEX", WL_SHARING_DUPLEX},
+                    {"SHARED", WL_SHARING_SHARED},
+                    {"WIFI", WL_SHARING_SHARED},
                     {"FATPIPE", WL_SHARING_NONE}};
     int index = 0;
-    if (!WL_CHOOSE_ROW(wl_xml_get(element, key, fallback), policies, "sharing policy", &index, error))
+    if (!WL_CHOOSE_ROW(wl_xml_get(element, key, fallback), policies, "sharing policy", &index,
+                       error))
         return FALSE;
     *sharing = policies[index].sharing;
     return TRUE;
@@ -91,11 +100,13 @@ gboolean wl_platform_add_link(WlPlatform *platform, WlSeenLink link, GError **er
 {
     void *sharing = GUINT_TO_POINTER(link.sharing + 1);
     if (!g_hash_table_insert(platform->links, (void *)link.name, sharing))
-        return wl_refuse(error, "there is a link \"%.80s\" already; give each its own id", link.name);
+        return wl_refuse(error, "there is a link \"%.80s\" already; give each its own id",
+                         link.name);
     for (int i = 0; link.sharing == WL_SHARING_DUPLEX && i < 2; i++)
         g_hash_table_insert(
             platform->links,
-            (void *)wl_keep(platform->description, "%s%s", link.name, i ? "_DOWN" : "_UP"), sharing);
+            (void *)wl_keep(platform->description, "%s%s", link.name, i ? "_DOWN" : "_UP"),
+            sharing);
     g_array_append_val(platform->fabric->links, link);
     return TRUE;
 }
@@ -106,7 +117,8 @@ gboolean wl_platform_add_point(WlPlatform *platform, WlSeenPoint point, guint32 
     if (!*point.name || strlen(point.name) > 255)
         return wl_refuse(error, "a host or router needs an id, of at most 255 characters");
     if (wl_seen_has_point(platform->fabric, point.name))
-        return wl_refuse(error, "there is a \"%.80s\" already; give each host and router its own id",
+        return wl_refuse(error,
+                         "there is a \"%.80s\" already; give each host and router its own id",
                          point.name);
     if (platform->fabric->points->len >= WL_MOST_SEEN_POINTS)
         return wl_refuse(error, "more than %d hosts and routers; is a radical mistyped?",
@@ -131,7 +143,8 @@ gboolean wl_platform_read_host(const WlXml *element, WlSeenPoint *host, GError *
     return TRUE;
 }
 
-GPtrArray *wl_platform_add_route(WlPlatform *platform, guint32 from, guint32 to, gboolean is_one_way)
+GPtrArray *wl_platform_add_route(WlPlatform *platform, guint32 from, guint32 to,
+                                 gboolean is_one_way)
 {
     WlSeenWay *way = wl_seen_join(platform->fabric, from, to);
     platform->fabric->needs_routes = TRUE;

@@ -85,7 +85,8 @@ static gboolean read_pairs(const char *at, char **values, GError **error)
             return wl_refuse(error, "%s is given twice; join the lists with a comma", key);
         at += 1 + strspn(at + 1, " \t");
         gboolean is_quoted = *at == '"';
-        values[index] = g_strndup(at + is_quoted, strcspn(at + is_quoted, is_quoted ? "\"" : " \t"));
+        values[index] =
+            g_strndup(at + is_quoted, strcspn(at + is_quoted, is_quoted ? "\"" : " \t"));
         at += strlen(values[index]) + (gsize)is_quoted;
         at += is_quoted && *at;
     }
@@ -199,8 +200,8 @@ gboolean wl_slurm_topology_read(WlDescription *description, char **lines, GError
     g_autoptr(GPtrArray) twice = g_ptr_array_new();
     g_autoptr(GString) line = g_string_new(NULL);
     description->fabric = wl_seen_fabric_new();
-    Reader reader = {description, description->fabric, switches,           defined,
-                     joined,      twice,               WL_MOST_SEEN_POINTS};
+    Reader reader = {description, description->fabric, switches, defined, joined,
+                     twice,       WL_MOST_SEEN_POINTS};
     for (guint32 i = 0; lines[i]; i++) {
         g_string_append_len(line, lines[i], (gssize)strcspn(lines[i], "#"));
         if (line->len && line->str[line->len - 1] == '\\' && lines[i + 1]) {

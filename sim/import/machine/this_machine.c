@@ -19,7 +19,8 @@ static const char *read_value(WlDescription *description, const char *format, ..
     const char *root = g_getenv("HWLOC_FSROOT");
     g_autofree char *path = g_build_filename(root ? root : "/", "sys", name, NULL);
     g_autofree char *text = NULL;
-    return wl_keep(description, "%s", g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "");
+    return wl_keep(description, "%s",
+                   g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "");
 }
 
 static WlSeenSlot read_slot(WlDescription *description, const char *address, const char *which)
@@ -44,14 +45,16 @@ static void read_port(WlDescription *description, WlDevice *port)
             continue;
         if (strcmp(layer, "Ethernet") == 0)
             port->layer = WL_LAYER_ROCE;
-        else if (strcmp(layer, "InfiniBand") == 0 && g_strcmp0(port->layer, WL_LAYER_OMNI_PATH) != 0)
+        else if (strcmp(layer, "InfiniBand") == 0 &&
+                 g_strcmp0(port->layer, WL_LAYER_OMNI_PATH) != 0)
             port->layer = WL_LAYER_INFINIBAND;
         port->rate =
             wl_port_rate(strstr(rate, "FDR10") ? NULL : port->layer, g_ascii_strtod(rate, NULL));
     }
     if (port->state != WL_PORT_UNKNOWN)
         return;
-    guint32 megabits = wl_leading_count(read_value(description, "class/net/%s/speed", port->name), 10);
+    guint32 megabits =
+        wl_leading_count(read_value(description, "class/net/%s/speed", port->name), 10);
     port->rate = wl_port_rate(port->layer, megabits / 1e3);
     if (strcmp(read_value(description, "class/net/%s/operstate", port->name), "down") == 0)
         port->state = WL_PORT_INACTIVE;

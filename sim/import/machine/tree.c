@@ -181,7 +181,8 @@ static void write_devices(Tree *tree, const WlChosen *chosen, const char *kind)
         slots[i] = link_above(tree, chosen->devices->pdata[i], chosen, &uppers[i]);
     WlSeenSlot usual = {0};
     if (is_coherent)
-        wl_draft_set(importer->draft, "node.accelerator.slot", "coherent", "the link to the socket");
+        wl_draft_set(importer->draft, "node.accelerator.slot", "coherent",
+                     "the link to the socket");
     else if (wl_match_text(chosen->match, "slot"))
         wl_draft_set(importer->draft, "node.accelerator.slot", wl_match_text(chosen->match, "slot"),
                      "assumed");
@@ -190,7 +191,8 @@ static void write_devices(Tree *tree, const WlChosen *chosen, const char *kind)
     for (guint i = 0; i < count; i++) {
         const WlDevice *device = chosen->devices->pdata[i];
         guint32 socket = wl_import_socket(importer, chosen->source, device);
-        gboolean is_odd = slots[i].rate && slots[i].rate + slots[i].width != usual.rate + usual.width;
+        gboolean is_odd =
+            slots[i].rate && slots[i].rate + slots[i].width != usual.rate + usual.width;
         if (chosen == &importer->adapters && slots[i].rate)
             report_starved(importer, slots[i]);
         if (socket == WL_NO_PLACE && importer->sockets)

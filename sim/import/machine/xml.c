@@ -83,7 +83,8 @@ WlXml *wl_xml_parse(const char *path, const char *text, GError **error)
     const char *fault = cause ? cause->message : "it has no element";
     if (g_str_has_prefix(fault, "Error on line") && strstr(fault, ": "))
         fault = strstr(fault, ": ") + 2;
-    wl_error_set(error, WL_ERROR_INPUT, "%s:%d: cannot read this XML: %.200s; %s", path, line, fault,
+    wl_error_set(error, WL_ERROR_INPUT, "%s:%d: cannot read this XML: %.200s; %s", path, line,
+                 fault,
                  strstr(text, "<!ENTITY") ? "entities are not expanded, so write their values out"
                                           : "is the file whole?");
     return NULL;

@@ -75,7 +75,8 @@ static guint32 route_via(WlPaths *paths, guint32 from, guint32 via, guint32 to, 
 /* The vertex that a port's routes start from: the far end of its own cable, or else its node. */
 static guint32 leave_port(const WlTopology *topology, guint32 port, guint32 *link)
 {
-    const WlMapSlot *own = wl_map_find(&((const Graph *)topology)->own_links, wl_key(port, 0, 0, 0));
+    const WlMapSlot *own =
+        wl_map_find(&((const Graph *)topology)->own_links, wl_key(port, 0, 0, 0));
     guint32 node = port / topology->system->node.nic.count;
     guint32 beyond = node;
     if (own && wl_topology_is_live(topology, own->value))
@@ -118,7 +119,10 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
 
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
-    return draw_route(topology, from, to, to, FALSE, links);
+    const Graph *graph = (const Graph *)topology;
+    const WlMapSlot *own = wl_map_find(&graph->own_links, wl_key(to, 0, 0, 0));
+    guint32 place = own ? g_array_index(graph->cables, Cable, own->value / 2).place : to;
+    return draw_route(topology, from, to, place, FALSE, links);
 }
 
 static guint32 count_draws(WlTopology *topology, guint32 from, guint32 to, gboolean detour)
@@ -163,7 +167,8 @@ static gboolean read_cable_setting(const WlConfig *member, Cable *cable, GError 
     gint64 number = 0;
     if (strcmp(member->name, "trunk") == 0 || strcmp(member->name, "nic") == 0) {
         gboolean is_nic = member->name[0] == 'n';
-        if (!wl_count_parse(member->text, !is_nic, is_nic ? WL_MOST_PORTS - 1 : 1 << 24, &number, error))
+        if (!wl_count_parse(member->text, !is_nic, is_nic ? WL_MOST_PORTS - 1 : 1 << 24, &number,
+                            error))
             return FALSE;
         *(is_nic ? &cable->nic : &cable->trunk) = (guint32)(number + is_nic);
     }

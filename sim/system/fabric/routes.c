@@ -2,8 +2,8 @@
  * and carry both directions as one resource; nodes forward, as switches do.
  *
  * A path is the chain of routes that costs least, with the links that each point on it adds. Costs
- * to a point are found when it is first a destination. A host that hangs from one point, as most do,
- * uses that point's costs.
+ * to a point are found when it is first a destination. A host that hangs from one point, as most
+ * do, uses that point's costs.
  *
  * Left out: an unshared link is a copy for each sender, so one sender's flows do share it. */
 #include "system/fabric/routes.h"
@@ -96,7 +96,8 @@ static void find_last_arcs(Routes *routes)
 
 /* Each point's least cost to the target, or with `exits` from it, by Bellman and Ford's method with
  * a queue. `lengths`, if given, gets the most links on such a path. */
-static guint16 *find_costs(const Routes *routes, const Index *index, guint32 target, guint32 *lengths)
+static guint16 *find_costs(const Routes *routes, const Index *index, guint32 target,
+                           guint32 *lengths)
 {
     guint32 points = routes->lists.names->len;
     guint16 *costs = memset(g_new(guint16, points), 0xff, points * sizeof *costs);
@@ -165,7 +166,8 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
     guint32 host = to / topology->system->node.nic.count;
     if (sender == host)
         return 0;
-    const WlArc *last = routes->last_arc[host] == NONE ? NULL : arc_at(routes, routes->last_arc[host]);
+    const WlArc *last =
+        routes->last_arc[host] == NONE ? NULL : arc_at(routes, routes->last_arc[host]);
     guint32 target = last ? last->from : host;
     if (!routes->costs[target])
         routes->costs[target] = find_costs(routes, &routes->entries, target, NULL);
@@ -182,7 +184,8 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
 
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
-    return draw_route(topology, from, to, topology->routing == WL_ROUTE_D_MOD_K ? to : 0, FALSE, links);
+    return draw_route(topology, from, to, topology->routing == WL_ROUTE_D_MOD_K ? to : 0, FALSE,
+                      links);
 }
 
 /* The most links between a host and any other, in one direction; NONE if `*lost` has no path. */
@@ -208,7 +211,8 @@ static gboolean check_paths(const Routes *routes, GError **error)
     guint32 lost = 0;
     guint64 bound = 0;
     for (int is_outwards = 0; is_outwards < 2; is_outwards++) {
-        guint32 longest = longest_path(routes, is_outwards ? &routes->exits : &routes->entries, 0, &lost);
+        guint32 longest =
+            longest_path(routes, is_outwards ? &routes->exits : &routes->entries, 0, &lost);
         if (longest == NONE)
             return wl_fabric_refuse(system, "fabric.links", error,
                                     "no route leads from %s to %s; add one",
@@ -218,8 +222,10 @@ static gboolean check_paths(const Routes *routes, GError **error)
     }
     guint32 widest = 0;
     for (guint32 i = 0; i < routes->lists.arcs->len; i++)
-        widest = MAX(widest, arc_at(routes, i)->steps.count + crossing_of(routes, arc_at(routes, i)->to).count);
-    for (guint32 host = 0; (bound + 1) * widest > WL_LONGEST_ROUTE && host < routes->lists.hosts; host++)
+        widest = MAX(widest, arc_at(routes, i)->steps.count +
+                                 crossing_of(routes, arc_at(routes, i)->to).count);
+    for (guint32 host = 0; (bound + 1) * widest > WL_LONGEST_ROUTE && host < routes->lists.hosts;
+         host++)
         if (longest_path(routes, &routes->entries, host, &lost) > WL_LONGEST_ROUTE)
             return wl_fabric_refuse(system, "fabric.links", error,
                                     "a path to %s has more than %d links; shorten it",
@@ -254,7 +260,11 @@ static char *name_link(const WlTopology *topology, guint32 link)
     const WlRoutedCable *cable = cable_of(topology, link);
     const GPtrArray *names = ((const Routes *)topology)->lists.names;
     if (cable->name)
-        return g_strconcat(cable->name, cable->sharing != WL_LINK_DUPLEX ? "" : link % 2 ? "_DOWN" : "_UP", NULL);
+        return g_strconcat(cable->name,
+                           cable->sharing != WL_LINK_DUPLEX ? ""
+                           : link % 2                       ? "_DOWN"
+                                                            : "_UP",
+                           NULL);
     return g_strdup_printf("%s to %s", (char *)names->pdata[cable->ends[link % 2]],
                            (char *)names->pdata[cable->ends[1 - link % 2]]);
 }

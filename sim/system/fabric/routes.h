@@ -1,4 +1,5 @@
-/* The lists of the `routes` topology, as arcs between points. An arc crosses any number of links. */
+/* The lists of the `routes` topology, as arcs between points. An arc crosses any number of links.
+ */
 #pragma once
 #include "system/fabric/shape.h"
 

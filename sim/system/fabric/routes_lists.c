@@ -40,7 +40,8 @@ static gboolean check_members(const WlConfig *entry, const char *const *keys, GE
         gboolean is_list = strcmp(member->name, "via") == 0;
         if (!g_strv_contains(keys, member->name)) {
             g_autofree char *hint = wl_suggest(member->name, keys);
-            return wl_refuse(error, "an entry of this kind has no \"%.40s\"; %s", member->name, hint);
+            return wl_refuse(error, "an entry of this kind has no \"%.40s\"; %s", member->name,
+                             hint);
         }
         if (member->shape != (is_list ? WL_CONFIG_LIST : WL_CONFIG_VALUE))
             return wl_refuse(error, "%s takes %s", member->name,
@@ -116,9 +117,9 @@ static gboolean read_via(Reader *reader, const WlConfig *via, WlArc *arc, GError
         const char *name = ((WlConfig *)via->children->pdata[i])->text;
         guint32 link = name ? GPOINTER_TO_UINT(g_hash_table_lookup(reader->links, name)) : 0;
         if (!link)
-            return wl_refuse(error,
-                             "no link is called \"%.80s\"; list { name = \"...\"; } before its routes",
-                             name ? name : "");
+            return wl_refuse(
+                error, "no link is called \"%.80s\"; list { name = \"...\"; } before its routes",
+                name ? name : "");
         add_step(reader, link - 1, arc->from, arc->to, &arc->steps);
     }
     return TRUE;
@@ -143,7 +144,8 @@ static gboolean add_crossing(Reader *reader, const WlConfig *entry, GError **err
 static void add_arc(Reader *reader, WlArc arc, gboolean replaces)
 {
     GArray *arcs = reader->lists->arcs;
-    WlMapSlot *slot = replaces ? wl_map_claim(&reader->routed, wl_key(arc.from, arc.to, 0, 0)) : NULL;
+    WlMapSlot *slot =
+        replaces ? wl_map_claim(&reader->routed, wl_key(arc.from, arc.to, 0, 0)) : NULL;
     if (slot && slot->value) {
         g_array_index(arcs, WlArc, slot->value - 1) = arc;
         return;
@@ -179,7 +181,8 @@ static gboolean add_route(Reader *reader, const WlConfig *entry, GError **error)
     gint64 cost = 1;
     guint32 link = 0;
     if (!from || !to || strcmp(from, to) == 0)
-        return wl_refuse(error, "a route needs two different ends; write { from = \"a\"; to = \"b\"; }");
+        return wl_refuse(error,
+                         "a route needs two different ends; write { from = \"a\"; to = \"b\"; }");
     if (!check_members(entry, via ? routed : cabled, error) ||
         (one_way && !wl_choose(one_way, flags, "answer", &flag, error)) ||
         (cost_text && !wl_count_parse(cost_text, 1, MOST_COST, &cost, error)))
