@@ -173,8 +173,8 @@ void wl_draft_write(const WlDraft *draft, GString *text)
 
 char *wl_exact_rate(WlRate rate)
 {
-    if (rate >= 125e6 && (fmod(rate, 125e6) == 0 || fmod(rate, 1) != 0))
-        return g_strdup_printf("%.6g Gbit/s", rate / 125e6);
+    if (rate >= 125e6 && (fmod(rate, 125e3) == 0 || fmod(rate, 1) != 0))
+        return g_strdup_printf("%.*g Gbit/s", fmod(rate, 1) == 0 ? 10 : 5, rate / 125e6);
     return rate >= 1e9 ? g_strdup_printf("%.10g GB/s", rate / 1e9)
                        : g_strdup_printf("%.10g MB/s", rate / 1e6);
 }

@@ -23,6 +23,7 @@ typedef struct {
     gboolean has_given_base;
     WlSettings *base;
     guint32 sockets;
+    gboolean has_socket_cores; /* so a base's node.cores must go */
     WlMatch processor;
     WlChosen accelerators, adapters;
     gboolean is_coherent; /* the accelerators reach their sockets by no PCIe link */

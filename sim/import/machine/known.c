@@ -14,7 +14,7 @@ static const struct {
     {"accelerators", "accelerator",
      (const char *const[]){"part", "match", "stands_for", "four", "eight", "slot", NULL}},
     {"adapters", "nic",
-     (const char *const[]){"match", "part", "stands_for", "layer", "rate", NULL}},
+     (const char *const[]){"match", "part", "stands_for", "layer", "rate", "roce", NULL}},
     {"networks", "system", (const char *const[]){"part", "layer", NULL}},
 };
 

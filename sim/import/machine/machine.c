@@ -157,6 +157,8 @@ WlImport *wl_import(const WlImportRequest *request, GError **error)
     wl_import_choose_accelerators(&importer);
     if (!wl_import_network(&importer, error))
         return NULL;
+    if (importer.has_socket_cores)
+        wl_import_reset(&importer, "node.cores", "auto");
     wl_import_accelerators(&importer);
     wl_import_tree(&importer);
     return wl_import_fabric(&importer, error) ? finish(&importer) : NULL;

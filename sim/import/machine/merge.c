@@ -151,7 +151,6 @@ static void write_cores(WlImporter *importer, const WlDescription *source)
         source->cores_are_guessed
             ? WL_NOTE(importer, "assumed from the CPU affinities in %s", source->path)
             : source->path;
-    wl_draft_set_count(importer->draft, "node.cores", cores, note);
     if (source->processor)
         importer->processor =
             wl_known_find(importer->known, "processors", &source->processor, 1, 1);
@@ -163,9 +162,12 @@ static void write_cores(WlImporter *importer, const WlDescription *source)
         wl_find(importer->findings, WL_ASSUMED,
                 "the catalogue has no \"%.80s\", so the base's processor stands in for it",
                 source->processor);
-    guint32 sockets = MAX(importer->sockets, 1);
-    wl_draft_set_count(importer->draft, "node.cpu.cores",
-                       MIN((cores + sockets - 1) / sockets, MOST_SOCKET_CORES), note);
+    guint32 sockets = importer->sockets;
+    importer->has_socket_cores = sockets && cores % sockets == 0 && cores / sockets <= MOST_SOCKET_CORES;
+    if (importer->has_socket_cores)
+        wl_draft_set_count(importer->draft, "node.cpu.cores", cores / sockets, note);
+    else
+        wl_draft_set_count(importer->draft, "node.cores", cores, note);
 }
 
 void wl_import_processors(WlImporter *importer)

@@ -101,16 +101,12 @@ static void write_adapter(WlImporter *importer, const WlDevice *port, const char
     const char *part = matched ? matched : fallback;
     const char *product = wl_match_text(adapters->match, "stands_for");
     product = product ? product : port->title ? port->title : port->id;
-    gboolean is_roce = strcmp(layer, WL_LAYER_ROCE) == 0;
+    if (matched && strcmp(layer, WL_LAYER_ROCE) == 0 && wl_match_text(adapters->match, "roce"))
+        part = wl_match_text(adapters->match, "roce");
     if (strcmp(part, text_of(importer->base, "node.nic")) != 0)
         wl_draft_set(importer->draft, "node.nic", part,
                      product ? WL_NOTE(importer, "%s: %s", port->origin, product)
                              : "assumed: the usual one for this network");
-    if (is_roce && matched) {
-        wl_draft_set(importer->draft, "node.nic.interface", "ens", "on Ethernet");
-        wl_draft_set(importer->draft, "node.nic.ip.bandwidth", "unlimited",
-                     "TCP is native on Ethernet");
-    }
     adapters->best = wl_import_parse_slot(wl_import_part_text(importer, "node.nic", part, "card"));
     adapters->match.is_sure &= matched != NULL;
     if (!adapters->match.is_sure)

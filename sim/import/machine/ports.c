@@ -174,6 +174,8 @@ static WlRate rate_behind(double mebibytes)
 gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) managed = g_hash_table_new(NULL, NULL);
+    const char *transport = "";
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     Reader reader = {description, .seen = seen};
     for (char **line = lines; *line; line++) {
@@ -181,6 +183,7 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
         g_auto(GStrv) device = wl_capture(description, "^#\\s+Device: ([^\\s:]+)(:\\d+)?", *line);
         g_auto(GStrv) rate =
             wl_capture(description, "^#\\s+bandwidth: ([\\d.]+)(?:/ppn \\+ ([\\d.]+))? MB", *line);
+        transport = strstr(*line, "Transport: ") ? strstr(*line, "Transport: ") : transport;
         if (device) {
             end_port(&reader);
             g_hash_table_add(names, (void *)wl_keep(description, "%s%s", device[1], device[2]));
@@ -189,6 +192,8 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
             begin_adapter(&reader, device[1]);
             reader.adapter.state = WL_PORT_ACTIVE;
             begin_port(&reader, device[2] + 1);
+            if (is(transport, "Transport: cm"))
+                g_hash_table_add(managed, (void *)reader.adapter.name);
         } else if (rate && reader.port) {
             reader.port->rate =
                 rate_behind(g_ascii_strtod(rate[1], NULL) + g_ascii_strtod(rate[2], NULL));
@@ -199,8 +204,13 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
     if (!description->devices->len)
         return wl_refuse(error, "%s: lists no RDMA port; import the output of lstopo instead",
                          description->path);
+    for (guint i = 0; g_hash_table_size(managed) && i < description->devices->len; i++) {
+        WlDevice *port = description->devices->pdata[i];
+        port->layer = g_hash_table_contains(managed, port->name) ? port->layer : WL_LAYER_ROCE;
+    }
     wl_find(description->findings, WL_ASSUMED,
-            "the ports in %s are InfiniBand, at the standard rate next above UCX's estimate",
+            "the ports in %s run at the standard rate next above UCX's estimate, and are InfiniBand "
+            "unless others have the cm transport and they do not",
             description->path);
     return TRUE;
 }
