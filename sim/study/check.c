@@ -19,10 +19,10 @@ WlCluster *wl_check_system(const WlSystem *system, GPtrArray *warnings, GError *
     gboolean is_graph = wl_fabric_is(fabric, "graph") || wl_fabric_is(fabric, "routes");
     gboolean has_size = fabric->nodes && g_ascii_strcasecmp(fabric->topology, "fat-tree") == 0;
     return wl_cluster_new(system,
-                          is_graph             ? 1
-                          : has_size           ? fabric->nodes
-                          : fabric->nodes == 1 ? 1
-                                               : 2,
+                          is_graph && fabric->hosts ? MAX(fabric->hosts->children->len, 1)
+                          : has_size                ? fabric->nodes
+                          : fabric->nodes == 1      ? 1
+                                                    : 2,
                           warnings, error);
 }
 

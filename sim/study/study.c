@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/warnings.h"
+#include "import/machine/machine.h"
 #include "study/accelerators.h"
 #include "study/calibrated.h"
 #include "study/env/environment.h"
@@ -21,7 +22,9 @@ WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *
     g_autoptr(WlSettings) settings = wl_settings_new(table);
     if (name->children)
         return wl_settings_load_group(settings, name, error) ? g_steal_pointer(&settings) : NULL;
-    if (!wl_settings_load(settings, name->text, name->file, error)) {
+    if (table == wl_system_table()
+            ? !wl_machine_load(settings, name->text, name->file, warnings, error)
+            : !wl_settings_load(settings, name->text, name->file, error)) {
         g_prefix_error(error, "%s: ", name->origin);
         return NULL;
     }

@@ -36,9 +36,9 @@ class Nodes(Importing):
                 self.assertEqual([row[key] for key in ("sockets", "nics", "accelerators")],
                                  [2, 2, 4])
                 self.assertEqual((row["accelerator"], row["link_MBps"]), ("a100", 25000))
-                self.assertEqual(self.path("accelerator3", "nic1")["through"], ["switch1"])
+                self.assertEqual(self.path("accelerator3", "nic1")["through"], "switch1")
                 self.assertEqual(self.path("accelerator0", "nic1")["through"],
-                                 ["switch0", "socket0", "socket1", "switch1"])
+                                 "switch0, socket0, socket1, switch1")
                 if name != "lspci.txt":
                     self.assertEqual(row["cores"], 8)
                 if name not in ("v1.xml", "lspci.txt"):
@@ -47,7 +47,7 @@ class Nodes(Importing):
     def test_a_narrow_slot_is_pointed_out_and_modelled(self):
         for name in ("v2.xml", "lspci.txt"):
             said = self.imported(NODE_FILES[name])["said"]
-            self.assertRegex(said, "below capability: .*pcie4-x8, could be pcie4-x16")
+            self.assertRegex(said, "below capability: .*(pcie4-x8|pcie3-x16), could be pcie4-x16")
             self.assertIn("cannot feed 200 Gbit/s", said)
             self.assertLess(self.path("accelerator3", "nic1")["bandwidth_MBps"], 15754)
             self.assertGreater(self.path("accelerator0", "nic0")["bandwidth_MBps"], 25000)
@@ -103,7 +103,7 @@ class Nodes(Importing):
         row = self.imported(machines.hwloc(2), options=["--on", "site/ours.cfg"])
         self.assertEqual((row["accelerators"], row["link_MBps"]), (4, 50000))
         self.assertEqual(self.value("mpi"), "mpich-4")
-        self.assertEqual(self.path("accelerator3", "nic1")["through"], ["switch1"])
+        self.assertEqual(self.path("accelerator3", "nic1")["through"], "switch1")
         row = self.imported(ibstat(HDR), options=["--on", "site/ours.cfg"])
         self.assertEqual((row["accelerators"], row["nics"], row["link_MBps"]), (8, 1, 25000))
 

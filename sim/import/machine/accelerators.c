@@ -263,7 +263,8 @@ static void write_peers(WlImporter *importer, Peers *peers, guint32 listed_links
 {
     guint count = importer->accelerators.devices->len;
     /* A few GPUs of a switched board look like a mesh with more links than they have. */
-    if (count > 2 && importer->accelerators.match.is_sure && peers->direct[0][1] == listed_links)
+    if (count > 2 && importer->accelerators.match.is_sure && listed_links &&
+        peers->direct[0][1] == listed_links && peers->direct[0][2] == listed_links)
         peers->to_switch = listed_links;
     guint32 links = peers->to_switch;
     if (links)

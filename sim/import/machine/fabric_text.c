@@ -221,7 +221,8 @@ gboolean wl_import_fabric(WlImporter *importer, GError **error)
 {
     if (!importer->fabric && !importer->has_given_base)
         wl_find(importer->findings, WL_ASSUMED,
-                "the nodes are in a full fat tree; add the output of ibnetdiscover, or a topology.conf");
+                "the nodes are in a full fat tree; add the output of ibnetdiscover, or a "
+                "topology.conf");
     if (!importer->fabric)
         return TRUE;
     const WlSeenFabric *fabric = importer->fabric->fabric;

@@ -67,10 +67,10 @@ static gboolean read_record(Reader *reader, const char *line)
     gboolean is_switch = strchr("SR", g_ascii_toupper(record[1][0])) != NULL;
     WlIbChip *chip = reader->chip = chip_of(reader, record[2], is_switch, record[3]);
     chip->is_switch = is_switch;
+    chip->is_only_named = FALSE;
     chip->line = reader->line;
     chip->product = g_steal_pointer(&reader->id);
     chip->image = g_steal_pointer(&reader->image);
-    wl_count(reader->description, "records", 1);
     return TRUE;
 }
 
@@ -84,7 +84,9 @@ static gboolean read_port(Reader *reader, const char *line)
         return FALSE;
     g_auto(GStrv) rate =
         wl_capture(reader->description, "\\b(\\d+)x([a-z]DR(?:10)?)\\b", *port[4] ? port[5] : line);
+    guint known = reader->fabric->chips->len;
     WlIbChip *peer = chip_of(reader, port[2], !g_str_has_prefix(port[2], "H-"), port[4]);
+    peer->is_only_named |= peer->number >= known;
     WlIbCable cable = {{reader->chip, peer},
                        .ports = {wl_leading_count(port[1], 10), wl_leading_count(port[3], 10)}};
     add_cable(reader, cable, rate ? rate[1] : "", rate ? rate[2] : "");

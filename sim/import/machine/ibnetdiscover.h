@@ -8,6 +8,7 @@ typedef struct {
     const char *product; /* a PCI id */
     const char *image;   /* the system image GUID, which the chips of one card share */
     gboolean is_switch;
+    gboolean is_only_named; /* by its peers, in an excerpt */
     guint32 line;
     guint32 number;
 } WlIbChip;

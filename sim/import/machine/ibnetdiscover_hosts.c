@@ -201,8 +201,12 @@ static void count_chips(Grouping *grouping)
         const WlIbChip *chip = grouping->fabric->chips->pdata[i];
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(grouping->titles, chip->title));
         g_hash_table_insert(grouping->titles, (void *)chip->title, GUINT_TO_POINTER(count + 1));
-        wl_count(description, chip->is_switch ? "switches" : "adapters", 1);
-        wl_count(description, "aggregation_nodes", is_inside_switch(chip));
+        wl_count(description,
+                 chip->is_only_named ? "peers_without_record"
+                 : chip->is_switch   ? "switches"
+                                     : "adapters",
+                 1);
+        wl_count(description, "aggregation_nodes", !chip->is_only_named && is_inside_switch(chip));
     }
     wl_count(description, "links", grouping->fabric->cables->len);
 }

@@ -150,13 +150,16 @@ static void report_downgraded(Reader *reader)
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; i < description->devices->len; i++) {
         const WlDevice *device = description->devices->pdata[i];
-        if (g_hash_table_contains(reader->downgraded, device) && device->kind != WL_DEVICE_ACCELERATOR && device->kind != WL_DEVICE_ADAPTER)
+        if (g_hash_table_contains(reader->downgraded, device) &&
+            device->kind != WL_DEVICE_ACCELERATOR && device->kind != WL_DEVICE_ADAPTER)
             g_ptr_array_add(others, (void *)device->address);
     }
     g_autofree char *names = wl_some_names(others);
     if (others->len)
         wl_find(description->findings, WL_LEFT_OUT,
-                "links that %s marks as downgraded, where they lead to no accelerator or adapter in use: %s", description->path, names);
+                "links that %s marks as downgraded, where they lead to no accelerator or adapter "
+                "in use: %s",
+                description->path, names);
 }
 
 gboolean wl_lspci_read(WlDescription *description, char **lines, GError **error)

@@ -163,7 +163,8 @@ static void write_cores(WlImporter *importer, const WlDescription *source)
                 "the catalogue has no \"%.80s\", so the base's processor stands in for it",
                 source->processor);
     guint32 sockets = importer->sockets;
-    importer->has_socket_cores = sockets && cores % sockets == 0 && cores / sockets <= MOST_SOCKET_CORES;
+    importer->has_socket_cores =
+        sockets && cores % sockets == 0 && cores / sockets <= MOST_SOCKET_CORES;
     if (importer->has_socket_cores)
         wl_draft_set_count(importer->draft, "node.cpu.cores", cores / sockets, note);
     else

@@ -208,9 +208,10 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
         WlDevice *port = description->devices->pdata[i];
         port->layer = g_hash_table_contains(managed, port->name) ? port->layer : WL_LAYER_ROCE;
     }
-    wl_find(description->findings, WL_ASSUMED,
-            "the ports in %s run at the standard rate next above UCX's estimate, and are InfiniBand "
-            "unless others have the cm transport and they do not",
-            description->path);
+    wl_find(
+        description->findings, WL_ASSUMED,
+        "the ports in %s run at the standard rate next above UCX's estimate, and are InfiniBand "
+        "unless others have the cm transport and they do not",
+        description->path);
     return TRUE;
 }

@@ -27,6 +27,15 @@ void wl_xml_free(WlXml *element)
     g_free(element);
 }
 
+/* GLib counts a newline as the start of the next line. */
+static guint32 line_of(GMarkupParseContext *context)
+{
+    int line = 0;
+    int column = 0;
+    g_markup_parse_context_get_position(context, &line, &column);
+    return (guint32)(line - (line > 1 && column == 1));
+}
+
 /* The data of each callback is the stack of open elements, on a holder for the root. */
 static void begin(GMarkupParseContext *context, const char *name, const char **keys,
                   const char **values, void *data, GError **error)
@@ -39,10 +48,8 @@ static void begin(GMarkupParseContext *context, const char *name, const char **k
                                    : "a second document starts here; give each a file of its own");
         return;
     }
-    int line = 0;
-    g_markup_parse_context_get_position(context, &line, NULL);
     WlXml *element = new_element(name, keys, values);
-    element->line = (guint32)line;
+    element->line = line_of(context);
     g_ptr_array_add(parent->children, element);
     g_ptr_array_add(open, element);
 }
@@ -78,13 +85,11 @@ WlXml *wl_xml_parse(const char *path, const char *text, GError **error)
         g_markup_parse_context_end_parse(context, &cause) && holder->children->len)
         return g_ptr_array_steal_index(holder->children, 0);
 
-    int line = 0;
-    g_markup_parse_context_get_position(context, &line, NULL);
     const char *fault = cause ? cause->message : "it has no element";
     if (g_str_has_prefix(fault, "Error on line") && strstr(fault, ": "))
         fault = strstr(fault, ": ") + 2;
-    wl_error_set(error, WL_ERROR_INPUT, "%s:%d: cannot read this XML: %.200s; %s", path, line,
-                 fault,
+    wl_error_set(error, WL_ERROR_INPUT, "%s:%u: cannot read this XML: %.200s; %s", path,
+                 line_of(context), fault,
                  strstr(text, "<!ENTITY") ? "entities are not expanded, so write their values out"
                                           : "is the file whole?");
     return NULL;
