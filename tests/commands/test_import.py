@@ -38,7 +38,7 @@ class Nodes(Importing):
                 self.assertEqual((row["accelerator"], row["link_MBps"]), ("a100", 25000))
                 self.assertEqual(self.path("accelerator3", "nic1")["through"], "switch1")
                 self.assertEqual(self.path("accelerator0", "nic1")["through"],
-                                 "switch0, socket0, socket1, switch1")
+                                 "switch0 socket0 socket1 switch1")
                 if name != "lspci.txt":
                     self.assertEqual(row["cores"], 8)
                 if name not in ("v1.xml", "lspci.txt"):

@@ -15,15 +15,15 @@ class Fabrics(Importing):
             self.assertEqual([row[key] for key in ("nodes", "switches", "links", "nics")],
                              [11, 3, 24, 2])
             self.assertIn('"node9", "node10"', (self.folder / "out.cfg").read_text().replace("\n   ", ""))
-            along = self.path("nic1", "node1.nic1")["latency_us"]
-            across = self.path("nic1", "node1.nic0")["latency_us"]
+            along = self.path("socket1", "node1.socket1")["latency_us"]
+            across = self.path("socket1", "node1.socket0")["latency_us"]
             self.close(across - along, 2 * 0.025 + 2 * 0.130)
 
     def test_a_narrow_cable_is_pointed_out_and_modelled(self):
         said = self.imported(machines.ibnetdiscover(machines.cables(3, slow=0)))["said"]
         self.assertRegex(said, r"below capability: .*node1 mlx5_0 to leaf 0 port 1 \(1xHDR\)")
-        ratio = (self.path("nic0", "node2.nic0")["bandwidth_MBps"]
-                 / self.path("nic0", "node1.nic0")["bandwidth_MBps"])
+        ratio = (self.path("socket0", "node2.socket0")["bandwidth_MBps"]
+                 / self.path("socket0", "node1.socket0")["bandwidth_MBps"])
         self.close(ratio, 1 / 4, 1e-3)
 
     def test_slurms_uplinks_carry_their_hosts(self):
@@ -149,7 +149,7 @@ class Corpus(Case):
 
     def test_ibnetdiscover(self):
         for row, known in self.each("ibnetdiscover"):
-            if row["nodes"] > 100:
+            if known["links"] > 100:
                 self.assertEqual((row["switches"], row["links"]),
                                  (known["switches"], known["links"] - known["aggregation_nodes"]))
 

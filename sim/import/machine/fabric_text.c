@@ -233,6 +233,13 @@ gboolean wl_import_fabric(WlImporter *importer, GError **error)
             g_ptr_array_add(hosts, wl_seen_point_at(fabric, i));
     if (!hosts->len)
         return wl_refuse(error, "%s: has no hosts; is it the whole file?", path);
+    if (hosts->len == 1 && fabric->is_measured) {
+        wl_find(importer->findings, WL_ASSUMED,
+                "%s shows only one host, so it gives the adapter and the link, and the topology is "
+                "the base's",
+                path);
+        return TRUE;
+    }
 
     Writer writer = {importer, fabric, .latency = -1, .taper = 1};
     if (!importer->node_ports)
