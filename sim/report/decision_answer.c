@@ -140,7 +140,7 @@ static void add_ties(const WlDecision *decision, GPtrArray *sentences)
         return;
     g_autofree char *who = name(cheapest);
     g_autofree char *saving = wl_dollars_format(decision->best->price - cheapest->price);
-    wl_sentences_add(sentences, "The cheapest of these is %s, by %s.", who, saving);
+    wl_sentences_add(sentences, "The cheapest of them is %s, which saves %s.", who, saving);
 }
 
 static void add_runner_up(const WlDecision *decision, GPtrArray *sentences)

@@ -22,15 +22,17 @@ static void add_fit(const WlDecision *decision, guint workload, GPtrArray *sente
     if (!fit)
         return;
     g_autofree char *grid = wl_grid_name(&fit->grid);
-    g_autofree char *errors = round(1000 * low) == round(1000 * high)
-                                  ? g_strdup_printf("%+.1f%%", 100 * low)
-                                  : g_strdup_printf("%+.1f%% to %+.1f%%", 100 * low, 100 * high);
+    /* Adding 0 turns -0 into 0. */
+    low = round(1000 * low) / 10 + 0.0;
+    high = round(1000 * high) / 10 + 0.0;
+    g_autofree char *errors = low == high ? g_strdup_printf("%+.1f%%", low)
+                                          : g_strdup_printf("%+.1f%% to %+.1f%%", low, high);
     wl_sentences_add(sentences,
-                     "%s was recorded on %u ranks. Other sizes run a pattern fitted to it, on a %s "
-                     "grid, whose time at the recorded size is off by %s. Its error at other sizes "
-                     "is not known.",
-                     wl_decision_workload(decision, workload)->label, fit->trace->ranks, grid,
-                     errors);
+                     "%s was recorded on %u ranks, which form a %s grid. Other sizes run a pattern "
+                     "fitted to it, whose time at the recorded size is off by %s. The pattern "
+                     "divides work perfectly, so it flatters larger machines, by an amount that "
+                     "only a recording there can show.",
+                     wl_decision_workload(decision, workload)->label, fit->trace->ranks, grid, errors);
     if (fit->calls_left_out)
         wl_sentences_add(sentences,
                          "The pattern leaves out %" G_GUINT64_FORMAT
@@ -55,9 +57,9 @@ static void add_sizes(const WlDecision *decision, guint workload, GPtrArray *sen
                          label, ranks);
     if (first->sized_for)
         wl_sentences_add(sentences,
-                         "The work that %s is given is that of %u ranks, and is divided evenly at "
-                         "other sizes.",
-                         label, first->sized_for);
+                         "A pattern's settings are taken as those for %u ranks, and other sizes "
+                         "divide the same work evenly.",
+                         first->sized_for);
     if (has_copies && decision->terms.has_costs)
         wl_sentences_add(sentences,
                          "Nodes that %s does not use run more of it at once, which adds jobs a "
@@ -77,8 +79,8 @@ static void add_intervals(const WlDecision *decision, GPtrArray *sentences)
             wl_sentences_add(uncalibrated, "%s", one->system_name);
     }
     if (needs_seeds)
-        wl_sentences_add(sentences, "The times depend on the seed, and one seed cannot show by how "
-                                    "much; give several, as in --seed 1,2,3,4,5.");
+        wl_sentences_add(sentences, "The times may depend on the seed, and one seed cannot show by how "
+                                    "much; give several, as in --seed 1..5.");
     g_autofree char *names = wl_names_join(uncalibrated);
     if (uncalibrated->len)
         wl_sentences_add(sentences,

@@ -62,17 +62,22 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* From the fastest, and no more than `most`, among which the best always is. */
-static GPtrArray *list_by_time(const WlDecision *decision, guint most)
+static int compare_standings(const void *a, const void *b)
+{
+    WlVerdict first = (*(const WlCandidate *const *)a)->verdict;
+    WlVerdict second = (*(const WlCandidate *const *)b)->verdict;
+    return first != second ? (first > second) - (first < second) : compare_times(a, b);
+}
+
+/* No more than `most`, from the best on. */
+static GPtrArray *list_leaders(const WlDecision *decision, guint most)
 {
     GPtrArray *sorted = g_ptr_array_new();
     for (guint i = 0; i < decision->candidates->len; i++)
         g_ptr_array_add(sorted, wl_decision_candidate(decision, i));
     if (decision->is_one_job)
-        g_ptr_array_sort(sorted, compare_times);
+        g_ptr_array_sort(sorted, compare_standings);
     g_ptr_array_set_size(sorted, (gint)MIN(sorted->len, most));
-    if (decision->best && !g_ptr_array_find(sorted, decision->best, NULL))
-        sorted->pdata[most - 1] = (void *)decision->best;
     return sorted;
 }
 
@@ -87,7 +92,9 @@ static guint32 colour_of(WlVerdict verdict)
 static void add_times(GArray *figures, const WlDecision *decision)
 {
     static const char title[] = "The time of a job";
-    g_autoptr(GPtrArray) sorted = list_by_time(decision, MOST_BARS);
+    g_autoptr(GPtrArray) sorted = list_leaders(decision, MOST_BARS);
+    if (decision->is_one_job)
+        g_ptr_array_sort(sorted, compare_times);
     g_autoptr(WlIntervalPlot) plot =
         wl_interval_plot_new((WlAxis){"time of a job", WL_CELL_MICROSECONDS, WL_SCALE_FROM_ZERO});
     gboolean has_interval = FALSE;
@@ -97,7 +104,7 @@ static void add_times(GArray *figures, const WlDecision *decision)
         double spread = wl_candidate_spread(candidate);
         gboolean has_verdict =
             candidate->verdict != WL_VERDICT_NONE && candidate->verdict != WL_VERDICT_BEATEN;
-        g_autofree char *words = wl_duration_format(candidate->time);
+        g_autofree char *words = wl_quantity_format(candidate->time, WL_QUANTITY_TIME);
         g_autofree char *note = g_strconcat(words, has_verdict ? ", " : NULL,
                                             wl_verdict_name(candidate->verdict), NULL);
         wl_interval_plot_add(plot,
@@ -125,9 +132,7 @@ static void add_gain(WlIntervalPlot *plot, const WlCandidate *candidate, WlLever
 static void add_gains(GArray *figures, const WlDecision *decision)
 {
     static const char title[] = "What a better part would gain";
-    g_autoptr(GPtrArray) shown = list_by_time(decision, MOST_PANELS);
-    if (decision->best && g_ptr_array_remove(shown, (void *)decision->best))
-        g_ptr_array_insert(shown, 0, (void *)decision->best);
+    g_autoptr(GPtrArray) shown = list_leaders(decision, MOST_PANELS);
     g_autoptr(WlIntervalPlot) plot = wl_interval_plot_new(
         (WlAxis){"share of the job's time saved", WL_CELL_PERCENT, WL_SCALE_FROM_ZERO});
     for (guint i = 0; i < shown->len; i++) {

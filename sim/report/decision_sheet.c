@@ -142,7 +142,9 @@ static void add_workloads(WlSheet *sheet, const WlDecision *decision, const json
         {"basis", "from", WL_CELL_TEXT},
         {"fit_error", "fit's error", WL_CELL_PERCENT},
     };
+    wl_sheet_keep_to_page(sheet, !is_mix);
     WL_TABLE_ADD(wl_sheet_add_table(sheet, "The workloads", rows), columns);
+    wl_sheet_keep_to_page(sheet, FALSE);
 }
 
 /* The parts of one candidate, or of all the others. */

@@ -73,8 +73,7 @@ char *wl_dollars_format(double usd)
 char *wl_duration_format(double picoseconds)
 {
     double seconds = picoseconds / (double)WL_SECOND;
-    return seconds < 1000   ? wl_quantity_format(picoseconds, WL_QUANTITY_TIME)
-           : seconds < 3599 ? g_strdup_printf("%.4g min", seconds / 60)
+    return seconds < 3599.5 ? wl_quantity_format(picoseconds, WL_QUANTITY_TIME)
            : seconds < 36e5 ? g_strdup_printf("%.4g h", seconds / 3600)
                             : g_strdup_printf("%.0f h", seconds / 3600);
 }

@@ -248,7 +248,7 @@ class Sizes(Decision):
         self.assertEqual((recorded["basis"], fitted["basis"]), ("recording", "fitted pattern"))
         self.close(fitted["time_us"], self.row("replay", self.plane(8), *STAR)["time_us"])
         self.close(fitted["fit_error"], 0)
-        self.assertIn("a pattern fitted to it, on a 4x4 grid", text)
+        self.assertIn("a 4x4 grid. Other sizes run a pattern fitted to it", text)
 
     def test_the_fits_error_shows_what_it_misses(self):
         """The pattern waits for a message in the step that sends it; this ring waits later."""
@@ -309,6 +309,6 @@ class Uncertainty(Decision):
         command = ["replay", self.ping_pong(), "--budget", "1M", "--on",
                    self.system("a.cfg") + "," + self.system("b.cfg", rate=1.02, node=1200)]
         text = self.answer(*command)[1]
-        self.assertIn("too close to call. The cheapest of these is a.cfg, by $400", text)
+        self.assertIn("too close to call. The cheapest of them is a.cfg, which saves $400", text)
         self.assertIn("No calibration stands behind a.cfg and b.cfg", text)
         self.assertEqual(self.verdicts(*command, "--margin", 0), ["beaten", "best"])

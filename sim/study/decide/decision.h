@@ -71,6 +71,7 @@ typedef struct {
     GArray *tasks;      /* WlTask, as the mix has them */
 
     guint32 nodes; /* of the machine that is bought */
+    gboolean has_hashed_routes;
     WlBill bill;
     gboolean is_quoted;
     double price; /* the quote, or else the bill's */

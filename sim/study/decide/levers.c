@@ -30,6 +30,7 @@ static const Scaling SCALINGS[] = {
     {WL_LEVER_PERFECT, WL_SETTING_TIME, "node.bus.*latency", 0},
     {WL_LEVER_PERFECT, WL_SETTING_TIME, "mpi.*overhead", 0},
     {WL_LEVER_PERFECT, WL_SETTING_RATE, "mpi.tcp.*", INFINITY},
+    {WL_LEVER_PERFECT, WL_SETTING_RATE, "node.accelerator.channel_bandwidth", INFINITY},
 };
 
 static const struct {

@@ -69,6 +69,10 @@ static gboolean buy(WlDecision *decision, WlCandidate *candidate, GError **error
                 : NULL;
         if (!cluster)
             return FALSE;
+        const WlTopology *topology = cluster->topology;
+        candidate->has_hashed_routes |=
+            topology->switches > 1 &&
+            (topology->routing == WL_ROUTE_ECMP || topology->routing == WL_ROUTE_VALIANT);
         WlBill bill = wl_bill(cluster, candidate->nodes);
         if (i == 0)
             candidate->bill = bill;

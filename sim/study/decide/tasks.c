@@ -22,6 +22,7 @@ static gboolean check_request(const WlRequest *request, GError **error)
     } conflicts[] = {
         {TRUE, WL_OPTION_PER_RANK, no_details},
         {TRUE, WL_OPTION_PAIRS, no_details},
+        {TRUE, WL_OPTION_FABRIC, no_details},
         {!traces, WL_OPTION_FIT, "is for traces"},
         {!traces, WL_OPTION_RECORDINGS, "is for traces"},
         {traces > 0, WL_OPTION_SIZED_FOR, "is for patterns, and a trace has --fit"},

@@ -36,6 +36,24 @@ static double along(Point from, Point to, double loss)
     return from.added + (to.added - from.added) * (loss - from.loss) / (to.loss - from.loss);
 }
 
+/* As estimate(), where point `above` is the first to reach the loss. */
+static double estimate_between(const GArray *points, guint above, double loss, gboolean bisects, double *added)
+{
+    Point low = g_array_index(points, Point, above - 1);
+    Point high = g_array_index(points, Point, above);
+    *added = along(low, high, loss);
+    if (high.loss <= loss * (1 + PRECISION) ||
+        high.added - low.added <= fmax(PRECISION * high.added, RESOLUTION))
+        return 0;
+    if (bisects)
+        return low.added > 0 ? sqrt(low.added * high.added) : high.added / 4;
+    /* Past a corner, the two points above lie on the line that is wanted. */
+    gboolean has_higher = above + 1 < points->len && low.loss < loss / 2;
+    double back =
+        has_higher ? along(high, g_array_index(points, Point, above + 1), loss) : (double)NAN;
+    return back > *added && back < high.added ? back : *added;
+}
+
 /* Sets the best estimate, and returns the latency to try next, or 0 if the estimate is good. The
  * points are sorted, and the first is the origin. */
 static double estimate(const GArray *points, double loss, gboolean bisects, double *added)
@@ -43,22 +61,16 @@ static double estimate(const GArray *points, double loss, gboolean bisects, doub
     guint above = 1;
     while (above < points->len && g_array_index(points, Point, above).loss < loss * (1 - PRECISION))
         above++;
+    if (above < points->len)
+        return estimate_between(points, above, loss, bisects, added);
     Point low = g_array_index(points, Point, above - 1);
     *added = INFINITY;
-    if (above == points->len) {
         if (above == 1 || low.added >= WL_MOST_ADDED_LATENCY)
             return above == 1 ? FIRST_TRY : 0;
         Point before = g_array_index(points, Point, above - 2);
         double ahead = low.loss > before.loss ? along(before, low, loss) : (double)INFINITY;
         return fmin(CLAMP(ahead, (bisects ? 2 : 1) * low.added, MOST_GROWTH * low.added),
                     WL_MOST_ADDED_LATENCY);
-    }
-    Point high = g_array_index(points, Point, above);
-    *added = along(low, high, loss);
-    if (high.loss <= loss * (1 + PRECISION) ||
-        high.added - low.added <= fmax(PRECISION * high.added, RESOLUTION))
-        return 0;
-    return bisects ? (low.added > 0 ? sqrt(low.added * high.added) : high.added / 4) : *added;
 }
 
 static gboolean add_try(const WlCandidate *candidate, Try try, GArray *tries, WlTrials *trials,

@@ -46,18 +46,12 @@ double wl_job_time_at_seed(const WlCandidate *candidate, const WlDecision *decis
     return time;
 }
 
-/* Whether the seed decides what one run does not average over: seats, routes or neighbours. */
-static gboolean is_one_draw(const WlRun *run)
-{
-    int routing = run->system ? run->system->fabric.routing : WL_ROUTE_AUTO;
-    return run->seating.order == WL_ORDER_RANDOM || wl_load_has_neighbours(&run->load) ||
-           routing == WL_ROUTE_ECMP || routing == WL_ROUTE_VALIANT;
-}
-
-static double own_half_width(const WlCase *one)
+/* One run averages over a load's phases, but not over seats, routes or neighbours. */
+static double own_half_width(const WlCase *one, gboolean has_hashed_routes)
 {
     const WlResult *result = one->result;
-    if (is_one_draw(&one->run))
+    if (has_hashed_routes || one->run.seating.order == WL_ORDER_RANDOM ||
+        wl_load_has_neighbours(&one->run.load))
         return (double)NAN;
     if (one->run.trace)
         return (result->replay.ci_high - result->replay.ci_low) / 2;
@@ -70,7 +64,7 @@ static double half_width_of_seeds(const WlCandidate *candidate, const WlDecision
     double squares = 0;
     for (guint i = 0; seeds == 1 && i < candidate->tasks->len; i++)
         squares += pow(wl_decision_workload(decision, i)->runs *
-                           own_half_width(wl_task_case(wl_candidate_task(candidate, i), 0)),
+                           own_half_width(wl_task_case(wl_candidate_task(candidate, i), 0), candidate->has_hashed_routes),
                        2);
     if (seeds == 1)
         return sqrt(squares);
