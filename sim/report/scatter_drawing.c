@@ -170,15 +170,22 @@ static void draw_line(cairo_t *canvas, const Frame *frame, const WlSeries *serie
     g_autoptr(GArray) dots = g_array_copy(series->dots);
     g_array_sort(dots, compare_numbers); /* by x, their first member */
     wl_pen_take(canvas, series->pen);
+    double last_x = NAN;
     double last_y = NAN;
     for (guint i = 0; series->join != WL_JOIN_NONE && i < dots->len; i++) {
         const WlDot *dot = &g_array_index(dots, WlDot, i);
         if (dot->kind != WL_DOT_SIMULATED || isnan(dot->x))
             continue;
-        if (series->join == WL_JOIN_STEPS && !isnan(last_y))
-            cairo_line_to(canvas, place_across(frame, dot->x), last_y);
-        last_y = wl_ruler_place(&frame->up, dot->y);
-        cairo_line_to(canvas, place_across(frame, dot->x), last_y);
+        double x = place_across(frame, dot->x);
+        double y = wl_ruler_place(&frame->up, dot->y);
+        if (series->join == WL_JOIN_STEPS && !isnan(last_y)) {
+            cairo_line_to(canvas, x, last_y);
+            take(frame, last_x, last_y - 1, x, last_y + 1);
+            take(frame, x - 1, last_y, x + 1, y);
+        }
+        cairo_line_to(canvas, x, y);
+        last_x = x;
+        last_y = y;
     }
     cairo_stroke(canvas);
 }
