@@ -120,9 +120,11 @@ static void compare(Writer *writer, const json_t *rows, const GPtrArray *keys)
         g_string_append_printf(text, " takes %s on %s.", time_of(writer, best),
                                name_row(writer, best, keys));
     } else if (are_close(best, worst)) {
-        g_string_append_printf(text,
-                               " takes about %s in all %zu cases, which are too close to call.",
-                               time_of(writer, best), json_array_size(rows));
+        g_string_append_printf(text, " takes %s", time_of(writer, best));
+        if (strcmp(time_of(writer, best), time_of(writer, worst)) != 0)
+            g_string_append_printf(text, " to %s", time_of(writer, worst));
+        g_string_append_printf(text, " in the %zu cases, which are too close to call.",
+                               json_array_size(rows));
     } else {
         g_string_append_printf(text, " is fastest with %s (%s)", name_row(writer, best, keys),
                                time_of(writer, best));

@@ -26,9 +26,9 @@ char *wl_axis_format(double value, WlCellStyle style)
 {
     switch (style) {
     case WL_CELL_MICROSECONDS:
-        return wl_canvas_quantity(value * WL_MICROSECOND, WL_QUANTITY_TIME);
+        return wl_quantity_format(value * WL_MICROSECOND, WL_QUANTITY_TIME);
     case WL_CELL_MEGABYTES_A_SECOND:
-        return wl_canvas_quantity(value * 1e6, WL_QUANTITY_RATE);
+        return wl_quantity_format(value * 1e6, WL_QUANTITY_RATE);
     case WL_CELL_BYTES:
         return format_bytes(value);
     case WL_CELL_DOLLARS:
@@ -42,6 +42,16 @@ char *wl_axis_format(double value, WlCellStyle style)
     default:
         return abridge("", value);
     }
+}
+
+WlCellStyle wl_axis_style(WlQuantity quantity, double *unit)
+{
+    /* A microsecond and a megabyte are both a million. */
+    *unit = quantity == WL_QUANTITY_TIME || quantity == WL_QUANTITY_RATE ? 1e6 : 1;
+    return quantity == WL_QUANTITY_TIME    ? WL_CELL_MICROSECONDS
+           : quantity == WL_QUANTITY_RATE  ? WL_CELL_MEGABYTES_A_SECOND
+           : quantity == WL_QUANTITY_BYTES ? WL_CELL_BYTES
+                                           : WL_CELL_DECIMAL;
 }
 
 WlRuler wl_ruler_new(WlAxis axis)
@@ -127,12 +137,12 @@ static void add_powers_of_two(const WlRuler *ruler, double rough, GArray *ticks)
 
 static void add_decades(const WlRuler *ruler, double rough, GArray *ticks)
 {
+    static const double multiples[][7] = {{1}, {1, 2, 5}, {1, 1.5, 2, 3, 5, 7}};
+    const double *chosen = multiples[rough > log10(2) ? 0 : rough > 0.09 ? 1 : 2];
     int step = (int)ceil(rough);
-    for (int power = (int)floor(ruler->low / step) * step; power <= ruler->high; power += step) {
-        add_if_inside(ruler, pow(10, power), ticks);
-        for (int multiple = 2; rough <= log10(2) && multiple <= 5; multiple += 3)
-            add_if_inside(ruler, multiple * pow(10, power), ticks);
-    }
+    for (int power = (int)floor(ruler->low / step) * step; power <= ruler->high; power += step)
+        for (const double *multiple = chosen; *multiple > 0; multiple++)
+            add_if_inside(ruler, *multiple * pow(10, power), ticks);
 }
 
 GArray *wl_ruler_ticks(const WlRuler *ruler, double spacing)

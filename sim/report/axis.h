@@ -1,5 +1,6 @@
 /* A plot's axis: its range, where a value lies along it, and its ticks. */
 #pragma once
+#include "base/units.h"
 #include "report/table.h"
 
 typedef enum {
@@ -16,8 +17,11 @@ typedef struct {
     WlScale scale;
 } WlAxis;
 
-/* A value with its unit, as short as a tick wants: "20 µs", "$1.5M", "4 KiB". */
+/* A value with its unit, as short as a tick wants: "20 us", "$1.5M", "4 KiB". */
 char *wl_axis_format(double value, WlCellStyle style);
+
+/* The style for a quantity, and how many of the quantity's unit make the style's. */
+WlCellStyle wl_axis_style(WlQuantity quantity, double *unit);
 
 typedef struct {
     WlAxis axis;

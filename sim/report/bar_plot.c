@@ -1,11 +1,14 @@
 #include "report/bar_plot.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "report/legend.h"
 
 enum { MOST_BARS = 40 }; /* in a panel */
 #define BAR_STEP 22.0
+#define TALL_BAR_STEP 30.0 /* for a label of two lines */
 #define FAMILY_GAP 8.0
-#define LEGEND_HEIGHT 26.0
 #define HEADING_HEIGHT 22.0
 #define AXIS_HEIGHT 34.0
 #define WIDEST_LABEL 320.0
@@ -33,7 +36,7 @@ struct WlBarPlot {
     WlQuantity quantity;
     GPtrArray *panels;
     char *last_family;
-    gboolean has_marks;
+    gboolean has_marks[2]; /* not fitted, and fitted */
 };
 
 static void free_panel(void *data)
@@ -69,6 +72,20 @@ void wl_bar_plot_add_panel(WlBarPlot *plot, const char *heading, gboolean as_sha
     g_ptr_array_add(plot->panels, panel);
 }
 
+/* A long label breaks after the comma nearest its middle, as its end often tells it apart. */
+static char *break_label(const char *label)
+{
+    char *lines = g_strdelimit(g_strdup(label), "\n", ' ');
+    const char *middle = lines + strlen(lines) / 2;
+    char *best = NULL;
+    for (char *at = strstr(lines, ", "); at; at = strstr(at + 1, ", "))
+        if (!best || ABS(at - middle) < ABS(best - middle))
+            best = at;
+    if (best && wl_canvas_text_width(NULL, lines) > WIDEST_LABEL)
+        best[1] = '\n';
+    return lines;
+}
+
 void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family, const double *parts)
 {
     Panel *panel = plot->panels->pdata[plot->panels->len - 1];
@@ -81,12 +98,14 @@ void wl_bar_plot_add(WlBarPlot *plot, const char *label, const char *family, con
     g_free(plot->last_family);
     plot->last_family = g_strdup(family);
     Bar *bar = &panel->bars[panel->count++];
-    *bar = (Bar){.label = g_strdup(label), .y = panel->height + BAR_STEP / 2};
+    char *lines = break_label(label);
+    double step = strchr(lines, '\n') ? TALL_BAR_STEP : BAR_STEP;
+    *bar = (Bar){.label = lines, .y = panel->height + step / 2};
     for (gsize i = 0; plot->parts[i].name; i++) {
         bar->parts[i] = parts[i];
         bar->total += parts[i];
     }
-    panel->height += BAR_STEP;
+    panel->height += step;
     for (gsize i = 0; panel->as_shares && bar->total > 0 && plot->parts[i].name; i++)
         bar->parts[i] *= 100 / bar->total;
     panel->longest = panel->as_shares ? 100 : MAX(panel->longest, bar->total);
@@ -100,7 +119,7 @@ void wl_bar_plot_mark(WlBarPlot *plot, double value, gboolean fitted)
     panel->bars[panel->count - 1].measured = value;
     panel->bars[panel->count - 1].fitted = fitted;
     panel->longest = MAX(panel->longest, value);
-    plot->has_marks = TRUE;
+    plot->has_marks[fitted != FALSE] = TRUE;
 }
 
 static double height_of(const Panel *panel)
@@ -158,24 +177,29 @@ static void draw_panel(cairo_t *canvas, const WlBarPlot *plot, const Panel *pane
             x = mark + 4;
         wl_canvas_text(canvas, panel->as_shares ? "" : total,
                        (WlTextPlace){x + 6, top + bar->y, .align = 0});
-        wl_canvas_text(canvas, bar->label,
-                       (WlTextPlace){left - 8, top + bar->y, .align = 1, .room = WIDEST_LABEL});
+        g_auto(GStrv) lines = g_strsplit(bar->label, "\n", 2);
+        for (int i = 0; lines[i]; i++)
+            wl_canvas_text(canvas, lines[i],
+                           (WlTextPlace){left - 8, top + bar->y + (lines[1] ? 13 * i - 6.5 : 0),
+                                         .align = 1, .room = WIDEST_LABEL,
+                                         .size = lines[1] ? 11 : 0});
     }
 }
 
-static void draw_legend(cairo_t *canvas, const WlBarPlot *plot, double x)
+static GArray *list_keys(const WlBarPlot *plot)
 {
+    GArray *keys = g_array_new(FALSE, FALSE, sizeof(WlLegendKey));
     for (const WlBarPart *part = plot->parts; part->name && *part->name; part++) {
-        wl_canvas_key(canvas, x, part->name, part->colour);
-        x += 38 + wl_canvas_text_width(canvas, part->name);
+        WlLegendKey key = {part->name, WL_KEY_SWATCH, .colour = part->colour};
+        g_array_append_val(keys, key);
     }
-    wl_canvas_colour(canvas, WL_INK);
-    for (int fitted = 0; plot->has_marks && fitted < 2; fitted++) {
-        const char *name = wl_canvas_measured_name(fitted);
-        wl_canvas_measured(canvas, x + 6, WL_PLOT_HEADER + 6, fitted);
-        wl_canvas_text(canvas, name, (WlTextPlace){x + 17, WL_PLOT_HEADER + 6, .align = 0});
-        x += 38 + wl_canvas_text_width(canvas, name);
+    for (int fitted = 0; fitted < 2; fitted++) {
+        WlLegendKey key = {wl_canvas_measured_name(fitted),
+                           .kind = fitted ? WL_KEY_FITTED : WL_KEY_MEASURED};
+        if (plot->has_marks[fitted])
+            g_array_append_val(keys, key);
     }
+    return keys;
 }
 
 static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double height)
@@ -189,8 +213,9 @@ static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double heig
                 CLAMP(wl_canvas_text_width(canvas, panel->bars[j].label), widest, WIDEST_LABEL);
     }
     double left = WL_PLOT_MARGIN + widest + 8;
-    draw_legend(canvas, plot, plot->has_marks ? WL_PLOT_MARGIN : MIN(left, 200));
-    double top = WL_PLOT_HEADER + LEGEND_HEIGHT;
+    g_autoptr(GArray) keys = list_keys(plot);
+    wl_legend_draw(canvas, keys);
+    double top = WL_PLOT_HEADER + wl_legend_height(keys);
     for (guint i = 0; i < plot->panels->len; i++) {
         draw_panel(canvas, plot, plot->panels->pdata[i], left, top);
         top += height_of(plot->panels->pdata[i]);
@@ -199,7 +224,8 @@ static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double heig
 
 WlPicture wl_bar_plot_draw(const WlBarPlot *plot, const char *title, const char *subtitle)
 {
-    double height = WL_PLOT_HEADER + LEGEND_HEIGHT;
+    g_autoptr(GArray) keys = list_keys(plot);
+    double height = WL_PLOT_HEADER + wl_legend_height(keys);
     for (guint i = 0; i < plot->panels->len; i++)
         height += height_of(plot->panels->pdata[i]);
     return wl_picture_draw(title, subtitle, height, draw, plot);

@@ -4,6 +4,7 @@
 #include <cairo-svg.h>
 #include <math.h>
 #include <pango/pangocairo.h>
+#include <string.h>
 
 #define USUAL_TEXT_SIZE 12.0
 #define PNG_SCALE 1.5
@@ -20,6 +21,20 @@ guint32 wl_series_colour(guint index)
     static const guint32 colours[WL_SERIES_COLOURS] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
                                                        0xe69f00, 0x56b4e9, 0x000000};
     return colours[index % WL_SERIES_COLOURS];
+}
+
+static char *typeset(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *set = g_string_new(NULL);
+    for (const char *at = valid; *at; at++) {
+        if (at - valid >= 2 && g_ascii_isdigit(at[-2]) && strncmp(at - 1, " us", 3) == 0 &&
+            !g_ascii_isalnum(at[2]))
+            g_string_append(set, "µ");
+        else
+            g_string_append_c(set, *at);
+    }
+    return g_string_free(set, FALSE);
 }
 
 static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place)
@@ -44,8 +59,8 @@ static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place
     pango_layout_set_font_description(layout, font);
     pango_font_description_free(font);
     pango_layout_set_single_paragraph_mode(layout, TRUE);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    pango_layout_set_text(layout, valid, -1);
+    g_autofree char *set = typeset(text);
+    pango_layout_set_text(layout, set, -1);
     if (place.room > 0) {
         pango_layout_set_width(layout, (int)(place.room * PANGO_SCALE));
         pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
@@ -71,14 +86,6 @@ void wl_canvas_upright_text(cairo_t *canvas, const char *text, double x, double 
     cairo_rotate(canvas, -G_PI / 2);
     wl_canvas_text(canvas, text, (WlTextPlace){.align = 0.5, .room = room});
     cairo_restore(canvas);
-}
-
-char *wl_canvas_quantity(double value, WlQuantity quantity)
-{
-    g_autofree char *plain = wl_quantity_format(value, quantity);
-    GString *text = g_string_new(plain);
-    g_string_replace(text, " us", " µs", 1);
-    return g_string_free(text, FALSE);
 }
 
 double wl_canvas_text_width(cairo_t *canvas, const char *text)

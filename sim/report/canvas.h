@@ -44,7 +44,7 @@ typedef struct {
     gboolean bold;
 } WlTextPlace;
 
-/* Shows plain text, never markup, in the present colour. */
+/* Shows plain text, never markup, in the present colour. A time in "us" is set with µ. */
 void wl_canvas_text(cairo_t *canvas, const char *text, WlTextPlace place);
 
 /* The same, reading upwards, with its middle at x and y. */
@@ -52,9 +52,6 @@ void wl_canvas_upright_text(cairo_t *canvas, const char *text, double x, double 
 
 /* `canvas` may be NULL, before there is one. */
 double wl_canvas_text_width(cairo_t *canvas, const char *text);
-
-/* As wl_quantity_format(), but with µs. */
-char *wl_canvas_quantity(double value, WlQuantity quantity);
 
 void wl_canvas_line(cairo_t *canvas, double x0, double y0, double x1, double y1);
 

@@ -8,21 +8,46 @@
 #include "report/congestion.h"
 #include "report/line_plot.h"
 #include "report/results.h"
+#include "report/sweep_figures.h"
 
 typedef struct {
     const json_t *rows;
-    gboolean replays;
+    gboolean replays, has_one_size;
     const char *subtitle;
     const GPtrArray *label_keys, *family_keys;
 } Source;
+
+/* A bar for each row. `scale` turns the field's unit into the quantity's. */
+static WlPicture draw_bars(const Source *source, const char *title, const char *key,
+                           WlQuantity quantity, double scale)
+{
+    static const WlBarPart parts[] = {{"", WL_COMPUTE_COLOUR}, {NULL, 0}};
+    g_autoptr(WlBarPlot) plot = wl_bar_plot_new(parts, quantity);
+    double bytes = wl_row_number(json_array_get(source->rows, 0), "bytes");
+    g_autofree char *size = bytes > 0 ? wl_quantity_format(bytes, WL_QUANTITY_BYTES) : g_strdup("");
+    wl_bar_plot_add_panel(plot, size, FALSE);
+    for (size_t i = 0; i < json_array_size(source->rows); i++) {
+        const json_t *row = json_array_get(source->rows, i);
+        g_autofree char *label = wl_results_label(row, source->label_keys);
+        g_autofree char *family = wl_results_label(row, source->family_keys);
+        wl_bar_plot_add(plot, label, family, &(double){fmax(0, scale * wl_row_number(row, key))});
+    }
+    return wl_bar_plot_draw(plot, title, source->subtitle);
+}
 
 static WlFigure against_size(const Source *source, const char *name, const char *title,
                              const char *key, WlQuantity quantity)
 {
     /* Microseconds to picoseconds, and megabytes to bytes, are both a million. */
     double scale = quantity == WL_QUANTITY_NUMBER ? 1 : 1e6;
+    gboolean is_share = wl_column_of(key).style == WL_CELL_PERCENT;
+    g_autofree char *with_unit = g_strconcat(title, is_share ? " (%)" : "", NULL);
+    if (source->has_one_size)
+        return (WlFigure){name, title,
+                          draw_bars(source, with_unit, key, quantity, is_share ? 100 : scale)};
     g_autoptr(WlLinePlot) plot = wl_line_plot_new(quantity);
-    if (wl_column_of(key).style == WL_CELL_PERCENT)
+    wl_line_plot_name_values(plot, wl_column_of(key).heading);
+    if (is_share)
         wl_line_plot_set_linear(plot, TRUE);
     for (size_t i = 0; i < json_array_size(source->rows); i++) {
         const json_t *row = json_array_get(source->rows, i);
@@ -120,38 +145,47 @@ static WlFigure critical_path(const Source *source)
     return (WlFigure){"critical-path", title, wl_bar_plot_draw(plot, title, source->subtitle)};
 }
 
-static void add_benchmarks_own(const Source *source, GArray *figures)
+static void add_figure(GArray *figures, WlFigure figure)
+{
+    g_array_append_val(figures, figure);
+}
+
+static void add_benchmarks(const Source *source, GArray *figures)
 {
     static const struct {
         const char *name, *title, *key;
+        WlQuantity quantity;
     } plots[] = {
-        {"slowdown", "Time over that of the idle machine", "slowdown"},
-        {"overlap", "Share of the operation that overlaps with compute", "overlap"},
-        {"useful-work", "Share of the time that goes to useful work", "useful_work"},
-        {"message-rate", "Messages a second", "messages_per_s"},
+        {"latency", "Mean time of one operation", "time_us", WL_QUANTITY_TIME},
+        {"bandwidth", "Bandwidth", "bandwidth_MBps", WL_QUANTITY_RATE},
+        {"slowdown", "Time over that of the idle machine", "slowdown", WL_QUANTITY_NUMBER},
+        {"overlap", "Share of the operation that overlaps with compute", "overlap",
+         WL_QUANTITY_NUMBER},
+        {"useful-work", "Share of the time that goes to useful work", "useful_work",
+         WL_QUANTITY_NUMBER},
+        {"message-rate", "Messages a second", "messages_per_s", WL_QUANTITY_NUMBER},
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(plots); i++) {
-        if (!wl_rows_reach(source->rows, plots[i].key))
-            continue;
-        WlFigure figure =
-            against_size(source, plots[i].name, plots[i].title, plots[i].key, WL_QUANTITY_NUMBER);
-        g_array_append_val(figures, figure);
-    }
+    for (gsize i = 0; i < G_N_ELEMENTS(plots); i++)
+        if (wl_rows_reach(source->rows, plots[i].key))
+            add_figure(figures, against_size(source, plots[i].name, plots[i].title, plots[i].key,
+                                             plots[i].quantity));
+    add_figure(figures, cpu_time(source));
 }
 
-static WlFigure slowdowns(const Source *source)
+static void add_replays(const Source *source, GArray *figures)
 {
-    static const WlBarPart parts[] = {{"", WL_COMPUTE_COLOUR}, {NULL, 0}};
-    static const char title[] = "Run time over that of the idle machine";
-    g_autoptr(WlBarPlot) plot = wl_bar_plot_new(parts, WL_QUANTITY_NUMBER);
-    wl_bar_plot_add_panel(plot, "", FALSE);
-    for (size_t i = 0; i < json_array_size(source->rows); i++) {
-        const json_t *row = json_array_get(source->rows, i);
-        g_autofree char *label = wl_results_label(row, source->label_keys);
-        g_autofree char *family = wl_results_label(row, source->family_keys);
-        wl_bar_plot_add(plot, label, family, &(double){fmax(0, wl_row_number(row, "slowdown"))});
-    }
-    return (WlFigure){"slowdown", title, wl_bar_plot_draw(plot, title, source->subtitle)};
+    static const char slower[] = "Run time over that of the idle machine";
+    add_figure(figures, cpu_time(source));
+    if (json_is_number(json_object_get(json_array_get(source->rows, 0), "critical_compute_us")))
+        add_figure(figures, critical_path(source));
+    if (wl_rows_reach(source->rows, "slowdown"))
+        wl_figures_add(figures, "slowdown", slower,
+                       draw_bars(source, slower, "slowdown", WL_QUANTITY_NUMBER, 1));
+    add_figure(figures, against_size(source, "latency", "Mean latency of the run's messages",
+                                     "time_us", WL_QUANTITY_TIME));
+    add_figure(figures,
+               against_size(source, "bandwidth", "Bandwidth that the run's messages achieved",
+                            "bandwidth_MBps", WL_QUANTITY_RATE));
 }
 
 static void clear_figure(void *figure)
@@ -180,28 +214,17 @@ GArray *wl_figures_draw(const json_t *document)
     g_autofree char *subtitle = wl_results_heading(document);
     g_autoptr(GPtrArray) label_keys = wl_results_differing_inputs(document, "system", NULL);
     g_autoptr(GPtrArray) family_keys = wl_results_differing_inputs(document, "system", "load");
-    Source source = {json_object_get(document, "rows"), wl_results_are_replays(document), subtitle,
-                     label_keys, family_keys};
-    WlFigure drawn[] = {
-        cpu_time(&source),
-        against_size(&source, "latency",
-                     source.replays ? "Mean latency of the run's messages"
-                                    : "Mean time of one operation",
-                     "time_us", WL_QUANTITY_TIME),
-        against_size(&source, "bandwidth",
-                     source.replays ? "Bandwidth that the run's messages achieved" : "Bandwidth",
-                     "bandwidth_MBps", WL_QUANTITY_RATE),
-    };
-    g_array_append_vals(figures, drawn, G_N_ELEMENTS(drawn));
-    if (json_is_number(json_object_get(json_array_get(source.rows, 0), "critical_compute_us"))) {
-        WlFigure path = critical_path(&source);
-        g_array_append_val(figures, path);
-    }
-    if (!source.replays) {
-        add_benchmarks_own(&source, figures);
-    } else if (wl_rows_reach(source.rows, "slowdown")) {
-        WlFigure bars = slowdowns(&source);
-        g_array_append_val(figures, bars);
-    }
+    gboolean replays = wl_results_are_replays(document);
+    Source source = {json_object_get(document, "rows"),
+                     replays,
+                     !replays && !wl_results_differ(document, "bytes"),
+                     subtitle,
+                     label_keys,
+                     family_keys};
+    wl_figures_add_sweeps(figures, document);
+    if (replays)
+        add_replays(&source, figures);
+    else
+        add_benchmarks(&source, figures);
     return figures;
 }

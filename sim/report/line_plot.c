@@ -10,16 +10,6 @@ struct WlLinePlot {
     WlScatterPlot *scatter;      /* made with the first point */
 };
 
-static WlCellStyle style_of(WlQuantity quantity, double *unit)
-{
-    /* A microsecond and a megabyte are both a million. */
-    *unit = quantity == WL_QUANTITY_TIME || quantity == WL_QUANTITY_RATE ? 1e6 : 1;
-    return quantity == WL_QUANTITY_TIME    ? WL_CELL_MICROSECONDS
-           : quantity == WL_QUANTITY_RATE  ? WL_CELL_MEGABYTES_A_SECOND
-           : quantity == WL_QUANTITY_BYTES ? WL_CELL_BYTES
-                                           : WL_CELL_DECIMAL;
-}
-
 WlLinePlot *wl_line_plot_new(WlQuantity quantity)
 {
     WlLinePlot *plot = g_new0(WlLinePlot, 1);
@@ -28,7 +18,7 @@ WlLinePlot *wl_line_plot_new(WlQuantity quantity)
                                                       : "";
     plot->across = (WlAxis){"message size", WL_CELL_BYTES, WL_SCALE_LOG};
     plot->across_unit = 1;
-    plot->up = (WlAxis){name, style_of(quantity, &plot->up_unit), WL_SCALE_LOG};
+    plot->up = (WlAxis){name, wl_axis_style(quantity, &plot->up_unit), WL_SCALE_LOG};
     return plot;
 }
 
@@ -40,7 +30,7 @@ void wl_line_plot_free(WlLinePlot *plot)
 
 void wl_line_plot_set_across(WlLinePlot *plot, const char *name, WlQuantity quantity)
 {
-    plot->across = (WlAxis){name, style_of(quantity, &plot->across_unit), WL_SCALE_AUTO};
+    plot->across = (WlAxis){name, wl_axis_style(quantity, &plot->across_unit), WL_SCALE_AUTO};
 }
 
 void wl_line_plot_name_values(WlLinePlot *plot, const char *name)

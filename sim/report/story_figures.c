@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/bar_plot.h"
+#include "report/inputs.h"
 #include "report/labels.h"
 #include "report/line_plot.h"
 #include "report/story.h"
@@ -16,42 +17,6 @@ typedef struct {
     double scale; /* from the rows' unit to the quantity's */
     const char *subtitle;
 } Plot;
-
-/* A swept value as a number. A mode of progress counts as its interval. NAN if it is none. */
-static double read_input(const json_t *value, WlQuantity quantity)
-{
-    const char *text = json_string_value(value);
-    double number = NAN;
-    if (json_is_number(value))
-        return json_number_value(value);
-    if (text && g_str_has_prefix(text, "poll:"))
-        text += strlen("poll:");
-    return text && wl_quantity_parse(text, quantity, &number, NULL) && isfinite(number)
-               ? number
-               : (double)NAN;
-}
-
-/* Finds the quantity as which most rows' values can be read, if two that differ can. */
-static gboolean find_axis(const json_t *rows, const char *key, WlQuantity *quantity)
-{
-    size_t most = 0;
-    for (WlQuantity tried = WL_QUANTITY_NUMBER; tried <= WL_QUANTITY_FLOPS; tried++) {
-        size_t count = 0;
-        double low = NAN;
-        double high = NAN;
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            double input = read_input(json_object_get(json_array_get(rows, i), key), tried);
-            count += isnan(input) ? 0 : 1;
-            low = fmin(low, input);
-            high = fmax(high, input);
-        }
-        if (low < high && count > most) {
-            most = count;
-            *quantity = tried;
-        }
-    }
-    return most > 0;
-}
 
 static gboolean is_measured(const Plot *plot, const json_t *row, const char *field, double *value,
                             gboolean *fitted)
@@ -86,8 +51,9 @@ static WlPicture draw_lines(const Plot *plot, WlQuantity across)
     gboolean by_size = strcmp(key, "bytes") == 0;
     g_autoptr(WlLinePlot) lines = wl_line_plot_new(plot->quantity);
     if (!by_size)
-        wl_line_plot_set_across(
-            lines, strcmp(key, "progress") == 0 ? "interval between checks" : key, across);
+        wl_line_plot_set_across(lines, wl_input_axis_name(key), across);
+    if (!plot->chart.y[1])
+        wl_line_plot_name_values(lines, wl_column_of(plot->chart.y[0]).heading);
     if (plot->unit == WL_UNIT_FRACTION)
         wl_line_plot_set_linear(lines, TRUE);
     g_autoptr(GPtrArray) keys = wl_results_differing_inputs(plot->view, "system", key);
@@ -95,7 +61,7 @@ static WlPicture draw_lines(const Plot *plot, WlQuantity across)
         g_ptr_array_add(keys, (char *)"bytes");
     for (size_t i = 0; i < json_array_size(plot->rows); i++) {
         const json_t *row = json_array_get(plot->rows, i);
-        double x = read_input(json_object_get(row, key), across);
+        double x = wl_input_number(json_object_get(row, key), across);
         g_autofree char *family = wl_results_label(row, keys);
         for (const char *const *field = plot->chart.y; *field; field++)
             add_point(plot, lines, row, family, x, *field);
@@ -161,26 +127,16 @@ static WlPicture draw_bars(const Plot *plot)
     return wl_bar_plot_draw(bars, title, plot->subtitle);
 }
 
-static guint count_sizes(const json_t *rows)
-{
-    g_autoptr(json_t) seen = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        g_autofree char *size = wl_json_plain(json_object_get(json_array_get(rows, i), "bytes"));
-        json_object_set_new(seen, size, json_true());
-    }
-    return (guint)json_object_size(seen);
-}
-
 /* Sizes if there are more than two, or else the last swept input that is a number, or else bars. */
 static const char *choose_axis(const json_t *view)
 {
     const json_t *rows = json_object_get(view, "rows");
-    if (count_sizes(rows) > 2)
+    if (wl_input_count_values(rows, "bytes") > 2)
         return "bytes";
     g_autoptr(GPtrArray) keys = wl_results_differing_inputs(view, NULL, "case");
     WlQuantity quantity = WL_QUANTITY_NUMBER;
     for (guint i = keys->len; i-- > 0;)
-        if (find_axis(rows, keys->pdata[i], &quantity))
+        if (wl_input_find_quantity(rows, keys->pdata[i], &quantity))
             return keys->pdata[i];
     return "case";
 }
@@ -221,7 +177,8 @@ static WlFigure draw(const WlScenarioPart *part, const json_t *view, guint index
         plot.scale = 1e6;
     }
     WlQuantity across = WL_QUANTITY_NUMBER;
-    gboolean has_axis = strcmp(chart->x, "case") != 0 && find_axis(plot.rows, chart->x, &across);
+    gboolean has_axis =
+        strcmp(chart->x, "case") != 0 && wl_input_find_quantity(plot.rows, chart->x, &across);
     return (WlFigure){wl_story_figure_name(part, index), chart->title,
                       has_axis ? draw_lines(&plot, across) : draw_bars(&plot)};
 }

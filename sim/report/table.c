@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/units.h"
+#include "report/inputs.h"
 #include "study/fields.h"
 
 enum { GUTTER = 2, LONG_TEXT = 40 };
@@ -247,17 +247,11 @@ static void append_groups_html(const WlTable *table, GString *html)
 /* A swept value is text, such as "25 Gbit/s". NAN if the cell holds no number. */
 static double number_of(const json_t *row, const WlColumn *column)
 {
-    const char *text = wl_row_text(row, column->key);
-    double number = wl_row_number(row, column->key);
-    if (column->style == WL_CELL_MARGIN)
-        return number / wl_row_number(row, "time_us");
-    if (text && g_str_has_prefix(text, "poll:"))
-        text += strlen("poll:");
-    for (WlQuantity quantity = WL_QUANTITY_NUMBER;
-         text && g_ascii_isdigit(*text) && quantity <= WL_QUANTITY_FLOPS; quantity++)
-        if (wl_quantity_parse(text, quantity, &number, NULL))
-            return number;
-    return text ? (double)NAN : number;
+    double number = NAN;
+    for (WlQuantity tried = WL_QUANTITY_NUMBER; isnan(number) && tried <= WL_QUANTITY_FLOPS;
+         tried++)
+        number = wl_input_number(json_object_get(row, column->key), tried);
+    return column->style == WL_CELL_MARGIN ? number / wl_row_number(row, "time_us") : number;
 }
 
 /* A cell holds its number too, so that "900 ns" sorts before "1.2 us". */

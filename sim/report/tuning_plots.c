@@ -162,6 +162,7 @@ WlPicture wl_tuning_draw_gains(const json_t *document)
     gboolean has_several = wl_results_differ(document, "benchmark");
     gboolean by_size = wl_results_differ(document, "bytes");
     g_autoptr(WlLinePlot) plot = wl_line_plot_new(WL_QUANTITY_NUMBER);
+    wl_line_plot_name_values(plot, "gain");
     wl_line_plot_set_linear(plot, FALSE);
     if (!by_size)
         wl_line_plot_set_across(plot, "ranks", WL_QUANTITY_NUMBER);
