@@ -42,7 +42,25 @@ static gboolean is_listed(const json_t *inputs, const json_t *name)
     return FALSE;
 }
 
-void wl_sheet_rest_on_settings(WlSheet *sheet, const char *name, const WlSettings *settings)
+/* Such a value may differ between the runs that share a name. */
+static gboolean is_changed(const WlRequest *request, const char *key)
+{
+    static const WlOption options[] = {WL_OPTION_SET, WL_OPTION_VARY};
+    for (gsize i = 0; request && i < G_N_ELEMENTS(options); i++) {
+        const GPtrArray *values = request->values[options[i]];
+        for (guint j = 0; j < values->len; j++) {
+            const char *text = ((const WlConfig *)values->pdata[j])->text;
+            g_autofree char *changed = g_strndup(text, strcspn(text, " ="));
+            if (strcmp(key, changed) == 0 ||
+                (options[i] == WL_OPTION_VARY && wl_setting_is_under(key, changed)))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static void list_figures(WlSheet *sheet, const char *name, const WlSettings *settings,
+                         const WlRequest *request)
 {
     json_t *inputs = wl_sheet_inputs(sheet);
     g_autoptr(json_t) label = wl_json_text(name);
@@ -59,7 +77,7 @@ void wl_sheet_rest_on_settings(WlSheet *sheet, const char *name, const WlSetting
     for (Basis basis = 0; basis < BASES; basis++) {
         for (const WlSetting *row = table->rows; row < table->rows + table->count; row++) {
             const WlConfig *value = wl_settings_value(settings, row->key);
-            if (basis_of(value) != basis)
+            if (basis_of(value) != basis || is_changed(request, row->key))
                 continue;
             json_array_append_new(figures, describe(row->key, value, basis));
             counts[basis]++;
@@ -73,6 +91,20 @@ void wl_sheet_rest_on_settings(WlSheet *sheet, const char *name, const WlSetting
         counts[DEFINITION]);
     json_array_append_new(inputs, json_pack("{s:O, s:o, s:O}", "name", label, "summary",
                                             wl_json_text(summary), "figures", figures));
+}
+
+void wl_sheet_rest_on_settings(WlSheet *sheet, const char *name, const WlSettings *settings)
+{
+    list_figures(sheet, name, settings, NULL);
+}
+
+static void add_system(WlSheet *sheet, const WlStudy *study, const WlCase *one)
+{
+    const WlSystem *system = one->run.system;
+    gboolean names_library = wl_request_first(study->request, WL_OPTION_MPI) != NULL;
+    g_autofree char *name =
+        g_strjoin(" with ", one->system_name, names_library ? system->mpi.model : NULL, NULL);
+    list_figures(sheet, name, system->settings, study->request);
 }
 
 static void add_model(WlSheet *sheet, const WlRun *run)
@@ -105,12 +137,12 @@ void wl_sheet_rest_on_study(WlSheet *sheet, const WlStudy *study)
                                            "scaled by the CPU's speed, and sends the same messages "
                                            "on every system.");
         if (one->run.system)
-            wl_sheet_rest_on_settings(sheet, one->system_name, one->run.system->settings);
+            add_system(sheet, study, one);
     }
     for (guint i = 0; i < study->cases->len; i++) {
         const WlCase *one = &g_array_index(study->cases, WlCase, i);
         g_autofree char *name = g_strconcat("load ", one->load_name, NULL);
         if (one->run.load.settings)
-            wl_sheet_rest_on_settings(sheet, name, one->run.load.settings);
+            list_figures(sheet, name, one->run.load.settings, study->request);
     }
 }

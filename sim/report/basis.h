@@ -3,10 +3,10 @@
 #include "report/sheet.h"
 #include "study/study.h"
 
-/* Lists a system's or a load's figures, each as sourced, estimated, given or a default. A name that
- * is already listed is passed over. */
+/* Lists a system's or a load's figures, each as sourced, estimated, given or by definition. A name
+ * that is already listed is passed over. */
 void wl_sheet_rest_on_settings(WlSheet *sheet, const char *name, const WlSettings *settings);
 
-/* The same for all of a study's systems and loads, with what its models assume. The study need not
- * have run. */
+/* The same for all of a study's systems and loads, but for what it sets or sweeps, with what its
+ * models assume. The study need not have run. */
 void wl_sheet_rest_on_study(WlSheet *sheet, const WlStudy *study);

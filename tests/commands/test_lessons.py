@@ -9,7 +9,7 @@ import select
 import shlex
 import subprocess
 
-from support import WIRELAG, Case
+from support import ROOT, WIRELAG, Case
 
 # A message takes 2 latencies, and 1 us for each 1,000 bytes.
 STUDY = '''
@@ -89,6 +89,12 @@ class Own(Case):
         self.assertEqual(told["why"], [*filled.values()])
         self.assertEqual((told["question"], told["answer"]), (["Near takes 3 us. And far?"], "B"))
 
+    def test_the_manuals_example(self):
+        manual = (ROOT / "docs/lessons.md").read_text()
+        example = self.write("mine.cfg", re.search(r"```\n(description.*?)```", manual, re.S)[1])
+        self.assertEqual([widget.get("widget") for widget in self.widgets(example)],
+                         [None, "slider", "steps"])
+
     def test_the_rows_decide(self):
         why = 'why = { when = "far < 2 * near"; text = "close"; otherwise = "apart"; };'
         for overhead, answer, text in (("0us", "B", "apart"), ("10us", "A", "close")):
@@ -140,7 +146,8 @@ class Own(Case):
         self.assertEqual([[bar["value"] for bar in stop["bars"]] for stop in slider["stops"]],
                          [[3, 9], [10, 16]])
         self.assertEqual(slider["label"], "</script><script>")
-        self.assertEqual({stage["name"]: stage["time_us"] for stage in journey["runs"][0]["stages"]},
+        stages = journey["runs"][0]["stages"]
+        self.assertEqual({stage["name"]: stage["time_us"] for stage in stages},
                          {"link 1": 4, "link 2": 4, "transfer": 8})
 
     def test_rounds_are_the_textbooks(self):

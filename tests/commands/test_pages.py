@@ -61,12 +61,14 @@ class Pages(Case):
         self.write("mine.cfg", 'base = "gige";\nfabric = { link = {\n'
                    'latency = "7 us";  # source: our cable plan\n'
                    'bandwidth = "3 Gbit/s";  # estimate: hearsay\nmtu = 1400; }; };')
-        self.run_wirelag("bench", "barrier", "--on", "mine.cfg", "-o", "out")
+        self.run_wirelag("bench", "barrier", "--on", "mine.cfg", "--vary",
+                         "fabric.link.framing=0,38", "-o", "out")
         text = re.sub("<[^>]*>", "|", (self.folder / "out/report.html").read_text())
         for cells in (("fabric.link.latency", "7 us", "source", "our cable plan"),
                       ("fabric.link.bandwidth", "3 Gbit/s", "estimate", "hearsay"),
                       ("fabric.link.mtu", "1400", "given", "mine.cfg:5")):
             self.assertTrue("||".join(cells) in text, cells)
+        self.assertFalse("fabric.link.framing||0||given" in text)
 
     def test_a_sweep_gets_its_own_plots(self):
         self.run_wirelag("bench", "barrier", *STAR[:-2], "--nodes", "2,4,8", "--per-rank",
