@@ -18,7 +18,7 @@ STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Ws
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
-SOURCES := $(sort $(filter-out sim/record/%,$(wildcard sim/*/*.c sim/*/*/*.c)))
+SOURCES := $(sort $(filter-out sim/record/% sim/measure/%,$(wildcard sim/*/*.c sim/*/*/*.c)))
 CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
 TEST_SOURCES := $(sort $(wildcard tests/*.c))
@@ -67,7 +67,7 @@ validate: all ## Run a real MPI program on this machine, and check the predictio
 	@$(PYTHON) tests/validate/validate.py $(WIRELAG) $(OUT)/validate/remote_read
 
 format: ## Format all C
-	clang-format -i $(ALL_C) $(RECORD_LINTED)
+	clang-format -i $(ALL_C) $(RECORD_LINTED) $(MEASURE_SOURCES)
 
 clean: ## Remove everything built
 	find $(OUT) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec rm -rf {} +
@@ -123,5 +123,5 @@ $(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
 
--include sim/record/record.mk
+-include sim/record/record.mk sim/measure/measure.mk
 -include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

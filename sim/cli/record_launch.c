@@ -13,12 +13,17 @@
 
 enum { SIGNALLED = 128, MOST_LINKS = 40 };
 
-char *wl_record_find_library(GError **error)
+char *wl_record_folder(void)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *beside = g_build_filename(self ? self : ".", "../../lib/wirelag", NULL);
     const char *chosen = g_getenv("WIRELAG_RECORDER");
-    g_autofree char *folder = g_canonicalize_filename(chosen && *chosen ? chosen : beside, NULL);
+    return g_canonicalize_filename(chosen && *chosen ? chosen : beside, NULL);
+}
+
+char *wl_record_find_library(GError **error)
+{
+    g_autofree char *folder = wl_record_folder();
     g_autofree char *library = g_build_filename(folder, "libwirelag-record.so", NULL);
     if (!g_file_test(library, G_FILE_TEST_IS_REGULAR))
         wl_error_set(error, WL_ERROR_ENVIRONMENT,

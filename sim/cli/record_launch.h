@@ -2,7 +2,11 @@
 #pragma once
 #include <glib.h>
 
-/* The path of the library to preload: in $WIRELAG_RECORDER, or ../lib/wirelag from this program. */
+/* The folder of all that is built for an MPI: $WIRELAG_RECORDER, or ../lib/wirelag from this
+ * program. */
+char *wl_record_folder(void);
+
+/* The path of the library to preload, which is there. */
 char *wl_record_find_library(GError **error);
 
 /* Waits for the command, whose first word was found at `program`. Sets *status as a shell would. */

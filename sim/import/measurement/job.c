@@ -124,7 +124,7 @@ static gboolean assume(WlReading *reading)
                         reading->path);
         return FALSE;
     }
-    spread(like, 2);
+    spread(like, like->mapping && !is_cyclic(like->mapping) && like->ranks == 2 ? 1 : 2);
     like->flags |= WL_POINT_ASSUMED_JOB;
     if ((like->ranks > 2 || table->is_subset || !is_paired) &&
         !(small_latency(table) < FASTEST_NETWORK))

@@ -6,6 +6,7 @@
 #define WL_MEASURE_HEADING "# wirelag measure, format "
 #define WL_MEASURE_COLUMNS "benchmark,nodes,ppn,bytes,time_us,bandwidth_MBps"
 #define WL_MEASURE_END "# wirelag measure, end"
+#define WL_MEASURE_ALONE "# wirelag measure needs at least 2 ranks, and has 1"
 
 #define WL_MEASURE_SEND_OVERHEAD "send-overhead"
 #define WL_MEASURE_RECEIVE_OVERHEAD "receive-overhead"
