@@ -76,7 +76,7 @@ extern const WlCommand wl_calibrate_command;
 extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,
     wl_convert_command, wl_import_command, wl_list_command, wl_show_command, wl_check_command,
     wl_record_command, wl_explain_command, wl_tune_command, wl_merge_command, wl_learn_command,
-    wl_validate_command;
+    wl_measure_command, wl_validate_command, wl_diagnose_command;
 
 const WlCommand *wl_command_find(const char *name, GError **error);
 

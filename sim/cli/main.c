@@ -9,10 +9,11 @@
 #include "cli/heap.h"
 
 static const WlCommand *const COMMANDS[] = {
-    &wl_replay_command,  &wl_bench_command, &wl_explain_command,   &wl_run_command,
-    &wl_merge_command,   &wl_tune_command,  &wl_record_command,    &wl_inspect_command,
-    &wl_convert_command, &wl_learn_command, &wl_import_command,    &wl_list_command,
-    &wl_show_command,    &wl_check_command, &wl_calibrate_command, &wl_validate_command,
+    &wl_replay_command,   &wl_bench_command,    &wl_explain_command,   &wl_run_command,
+    &wl_merge_command,    &wl_tune_command,     &wl_record_command,    &wl_inspect_command,
+    &wl_convert_command,  &wl_learn_command,    &wl_import_command,    &wl_list_command,
+    &wl_show_command,     &wl_check_command,    &wl_calibrate_command, &wl_measure_command,
+    &wl_validate_command, &wl_diagnose_command,
 };
 
 static void print_usage(FILE *stream)

@@ -39,7 +39,8 @@ static void add_row(WlScatterPlot *plot, const json_t *row, const Style *style, 
     double measured = shown(row, wl_row_number(row, "measured_us"), as_rate);
     double spread = 1 + fmax(wl_row_number(row, "spread"), 0);
     wl_scatter_plot_series(plot, name, WL_JOIN_CURVE, name, NULL);
-    wl_scatter_plot_add(plot, name, (WlDot){x, shown(row, wl_row_number(row, "time_us"), as_rate)});
+    wl_scatter_plot_add(plot, name,
+                        (WlDot){.x = x, .y = shown(row, wl_row_number(row, "time_us"), as_rate)});
     wl_scatter_plot_add(plot, name,
                         (WlDot){x, measured, .y_low = measured / spread,
                                 .y_high = measured * spread, .kind = kind_of(row)});
@@ -47,8 +48,8 @@ static void add_row(WlScatterPlot *plot, const json_t *row, const Style *style, 
         return;
     g_autofree char *second = g_strconcat(name, ", ", style->other_name, NULL);
     wl_scatter_plot_series(plot, second, WL_JOIN_CURVE, name, style->other_name);
-    wl_scatter_plot_add(plot, second,
-                        (WlDot){x, shown(row, wl_row_number(row, style->other), as_rate)});
+    wl_scatter_plot_add(
+        plot, second, (WlDot){.x = x, .y = shown(row, wl_row_number(row, style->other), as_rate)});
 }
 
 static void add_plot(GArray *figures, const json_t *rows, guint part, const Style *style)

@@ -1,0 +1,204 @@
+#include "study/diagnose/trial.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+
+/* A fault slows some point by this factor at least. */
+#define LEAST_EFFECT 1.05
+/* No measurement is known better than this, so closer fits are all alike. */
+#define FINEST_MISFIT 0.005
+/* What it takes for one collective of several to be given another algorithm. */
+#define EVIDENCE_FOR_ONE_MORE 5.0
+
+void wl_trial_free(WlTrial *trial)
+{
+    g_free(trial->options);
+    g_free(trial->words);
+    g_free(trial->times);
+    g_free(trial);
+}
+
+double wl_misfit_evidence(double better, double worse, guint count)
+{
+    return count * log(hypot(worse, FINEST_MISFIT) / hypot(better, FINEST_MISFIT));
+}
+
+gboolean wl_predict_with(const WlPredictor *predictor, const char *options, const WlPoint *points,
+                         guint count, double *times, GError **error)
+{
+    g_autoptr(WlRequest) request = wl_request_new();
+    g_auto(GStrv) words = g_strsplit(options, " ", -1);
+    wl_request_overlay(request, predictor->request);
+    for (char **word = words; word[0] && word[1]; word += 2) {
+        g_autoptr(WlRequest) over = wl_request_new();
+        WlOption option = 0;
+        while (strcmp(wl_option_info(option)->name, word[0] + strlen("--")) != 0)
+            option++;
+        if (!wl_request_add(over, option, word[1], error))
+            return FALSE;
+        wl_request_overlay(request, over);
+    }
+    WlPredictor own = *predictor;
+    own.request = request;
+    return wl_predict(&own, NULL, points, count, times, error);
+}
+
+static double misfit_of(const WlPatient *patient, const double *times)
+{
+    double sum = 0;
+    for (guint i = 0; i < patient->count; i++)
+        sum += pow(log(MAX(times[i], 1) / patient->points[i].time), 2);
+    return sqrt(sum / patient->count);
+}
+
+WlTrial *wl_trial_healthy(const WlClinic *clinic, GError **error)
+{
+    const WlPatient *patient = &clinic->patient;
+    g_autoptr(WlTrial) trial = g_new0(WlTrial, 1);
+    *trial = (WlTrial){NULL, g_strdup(""), g_strdup(""), .times = g_new(double, patient->count)};
+    if (!wl_predict(&clinic->predictor, NULL, patient->points, patient->count, trial->times, error))
+        return NULL;
+    trial->misfit = misfit_of(patient, trial->times);
+    return g_steal_pointer(&trial);
+}
+
+static char *join(const char *first, const char *separator, const char *second)
+{
+    return g_strconcat(first, *first ? separator : "", second, NULL);
+}
+
+static gboolean slows(const WlPatient *patient, const double *before, const double *after)
+{
+    double most = 0;
+    double sum = 0;
+    for (guint i = 0; i < patient->count; i++) {
+        double factor = MAX(after[i], 1) / MAX(before[i], 1);
+        most = MAX(most, factor);
+        sum += log(factor);
+    }
+    return most >= LEAST_EFFECT && sum > 0;
+}
+
+/* NULL if the variant slows nothing, or if this machine cannot have it. */
+static WlTrial *try_variant(const WlClinic *clinic, const WlFault *fault, const WlVariant *variant)
+{
+    const WlPatient *patient = &clinic->patient;
+    const WlTrial *ground = clinic->ground;
+    g_autofree WlPoint *touched = g_new(WlPoint, patient->count);
+    g_autofree guint *places = g_new(guint, patient->count);
+    g_autofree double *times = g_new(double, patient->count);
+    guint count = 0;
+    for (guint i = 0; i < patient->count; i++) {
+        const WlPoint *point = &patient->points[i];
+        if (fault->touches(point) &&
+            (!variant->benchmark || variant->benchmark == point->benchmark)) {
+            places[count] = i;
+            touched[count++] = *point;
+        }
+    }
+    g_autoptr(WlTrial) trial = g_new0(WlTrial, 1);
+    *trial = (WlTrial){fault, join(ground->options, " ", variant->options),
+                       join(ground->fault == fault ? ground->words : "", ", ", variant->words),
+                       .times = g_memdup2(ground->times, patient->count * sizeof(double))};
+    if (!wl_predict_with(&clinic->predictor, trial->options, touched, count, times, NULL))
+        return NULL;
+    for (guint i = 0; i < count; i++)
+        trial->times[places[i]] = times[i];
+    trial->misfit = misfit_of(patient, trial->times);
+    return slows(patient, ground->times, trial->times) ? g_steal_pointer(&trial) : NULL;
+}
+
+/* Takes the trial. The earlier of two that fit alike stays. */
+static void keep_better(WlTrial **best, WlTrial *trial)
+{
+    if (trial && (!*best || trial->misfit < (*best)->misfit * (1 - 1e-3))) {
+        g_clear_pointer(best, wl_trial_free);
+        *best = trial;
+    } else if (trial) {
+        wl_trial_free(trial);
+    }
+}
+
+static WlTrial *best_of(const WlClinic *clinic, const WlFault *fault, const WlVariant *variants,
+                        guint count)
+{
+    WlTrial *best = NULL;
+    for (guint i = 0; i < count; i++)
+        keep_better(&best, try_variant(clinic, fault, &variants[i]));
+    return best;
+}
+
+/* Variants that touch different benchmarks can hold together, so each benchmark's best is laid over
+ * those before it that have proved themselves. */
+WlTrial *wl_trial_best_variant(const WlClinic *clinic, const WlFault *fault)
+{
+    g_autoptr(GArray) list = wl_variants_new();
+    fault->list(&clinic->patient, list);
+    const WlVariant *variants = (const WlVariant *)(void *)list->data;
+    g_autoptr(WlTrial) proved = NULL;
+    g_autoptr(WlTrial) nearest = NULL;
+    WlClinic own = *clinic;
+    for (guint first = 0, end = 0; first < list->len; first = end) {
+        while (end < list->len && variants[end].benchmark == variants[first].benchmark)
+            end++;
+        WlTrial *best = best_of(&own, fault, variants + first, end - first);
+        gboolean is_proved =
+            best && wl_misfit_evidence(best->misfit, own.ground->misfit, clinic->patient.count) >
+                        EVIDENCE_FOR_ONE_MORE;
+        keep_better(is_proved ? &proved : &nearest, best);
+        own.ground = proved ? proved : clinic->ground;
+    }
+    return proved ? g_steal_pointer(&proved) : g_steal_pointer(&nearest);
+}
+
+static double try_degree(const WlClinic *clinic, const WlFault *fault, const WlDegrees *degrees,
+                         double place, WlTrial **best)
+{
+    double value = degrees->mild * pow(degrees->severe / degrees->mild, place);
+    gboolean is_rate = degrees->quantity == WL_QUANTITY_RATE;
+    double shown = is_rate ? value * 8e-9 : wl_microseconds(value);
+    g_autofree char *options =
+        g_strdup_printf("--set %s=%.3g%s", degrees->key, shown, is_rate ? "Gbit/s" : "us");
+    g_autofree char *words = is_rate ? g_strdup_printf("at %.3g Gbit/s", shown)
+                                     : g_strdup_printf("with a delay of %.3g us", shown);
+    WlTrial *trial = try_variant(clinic, fault, &(WlVariant){options, words, NULL});
+    double misfit = trial ? trial->misfit : clinic->ground->misfit;
+    keep_better(best, trial);
+    return misfit;
+}
+
+/* A golden-section search, over the degree's logarithm. */
+static void search_degrees(const WlClinic *clinic, const WlFault *fault, const WlDegrees *degrees,
+                           WlTrial **best)
+{
+    enum { STEPS = 11 };
+    const double golden = (sqrt(5) - 1) / 2;
+    double near_end = 0;
+    double far_end = 1;
+    double inner = 1 - golden;
+    double inner_misfit = try_degree(clinic, fault, degrees, inner, best);
+    for (int step = 0; step < STEPS; step++) {
+        double other = near_end + far_end - inner;
+        double misfit = try_degree(clinic, fault, degrees, other, best);
+        /* Where a fault is too mild to show, the search goes on towards the severe end. */
+        gboolean is_better = misfit < inner_misfit || (misfit == inner_misfit && other > inner);
+        double loser = is_better ? inner : other;
+        inner = is_better ? other : inner;
+        inner_misfit = MIN(misfit, inner_misfit);
+        *(loser < inner ? &near_end : &far_end) = loser;
+    }
+}
+
+WlTrial *wl_trial_best_degree(const WlClinic *clinic, const WlFault *fault)
+{
+    WlDegrees degrees[WL_MOST_DEGREES] = {{0}};
+    WlTrial *best = NULL;
+    if (fault->list_degrees)
+        fault->list_degrees(&clinic->patient, degrees);
+    for (gsize i = 0; i < WL_MOST_DEGREES; i++)
+        if (degrees[i].key)
+            search_degrees(clinic, fault, &degrees[i], &best);
+    return best;
+}
