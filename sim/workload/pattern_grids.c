@@ -61,7 +61,7 @@ const WlPattern wl_halo_pattern = {
     0,
     "pattern.dimensions pattern.overlap pattern.tests",
     prepare_halo,
-    halo_step,
+    .step = halo_step,
 };
 
 /* A product with the matrix and a dot product, then vector updates and another dot product. */
@@ -83,7 +83,7 @@ const WlPattern wl_cg_pattern = {
     1U << WL_ALLREDUCE,
     "pattern.dimensions pattern.overlap pattern.tests",
     prepare_halo,
-    cg_step,
+    .step = cg_step,
 };
 
 static void prepare_plane(WlPatternRun *run, G_GNUC_UNUSED WlWorkload *workload)
@@ -116,7 +116,7 @@ const WlPattern wl_wavefront_pattern = {
     0,
     "pattern.stages",
     prepare_plane,
-    wavefront_step,
+    .step = wavefront_step,
 };
 
 static void prepare_fft(WlPatternRun *run, WlWorkload *workload)
@@ -153,5 +153,5 @@ const WlPattern wl_fft_pattern = {
     1U << WL_ALLTOALL,
     "",
     prepare_fft,
-    fft_step,
+    .step = fft_step,
 };

@@ -47,5 +47,5 @@ const WlPattern wl_offload_pattern = {
     0,
     "pattern.second.flops pattern.second.bytes pattern.second.on",
     prepare,
-    offload_step,
+    .step = offload_step,
 };

@@ -51,7 +51,7 @@ const WlPattern wl_data_parallel_pattern = {
     1U << WL_ALLREDUCE,
     "pattern.stages",
     NULL,
-    data_parallel_step,
+    .step = data_parallel_step,
 };
 
 /* Each layer computes and calls the collective twice in each pass. */
@@ -93,7 +93,7 @@ const WlPattern wl_expert_parallel_pattern = {
     1U << WL_ALLTOALL,
     "pattern.stages pattern.group",
     prepare_groups,
-    expert_parallel_step,
+    .step = expert_parallel_step,
 };
 
 /* GPipe's order: every micro-batch forward through the group's ranks, and then every one back. */
@@ -120,5 +120,5 @@ const WlPattern wl_pipeline_parallel_pattern = {
     0,
     "pattern.stages pattern.group",
     NULL,
-    pipeline_parallel_step,
+    .step = pipeline_parallel_step,
 };
