@@ -3,7 +3,7 @@
 
 #include "report/decision_words.h"
 
-#define LEAST_GAIN 0.0005
+#define LEAST_SPREAD 0.0005
 
 /* "B" alone, and "B (16 nodes)" for "B, 16 nodes", which would break a sentence. */
 static char *name(const WlCandidate *candidate)
@@ -16,7 +16,7 @@ static char *state_time(const WlCandidate *candidate)
 {
     g_autofree char *time = wl_duration_format(candidate->time);
     double spread = wl_candidate_spread(candidate);
-    return spread < LEAST_GAIN ? g_steal_pointer(&time)
+    return spread < LEAST_SPREAD ? g_steal_pointer(&time)
                                : g_strdup_printf("%s ± %.1f%%", time, 100 * spread);
 }
 
@@ -225,17 +225,17 @@ static void add_gains(const WlCandidate *candidate, GPtrArray *sentences)
     g_autofree char *who = name(candidate);
     WlLever first = g_array_index(levers, WlLever, 0);
     WlLever second = g_array_index(levers, WlLever, 1);
-    if (wl_lever_gain(candidate, first) < LEAST_GAIN)
+    if (wl_lever_gain_shown(candidate, first) <= 0)
         wl_sentences_add(sentences, "On %s, no single part gains anything by being twice as good.",
                          who);
     else
         wl_sentences_add(sentences,
                          "On %s, %s gains most: it saves %.1f%% of the time, and %s %.1f%%.", who,
-                         wl_lever_name(first), 100 * wl_lever_gain(candidate, first),
-                         wl_lever_name(second), 100 * wl_lever_gain(candidate, second));
+                         wl_lever_name(first), 100 * wl_lever_gain_shown(candidate, first),
+                         wl_lever_name(second), 100 * wl_lever_gain_shown(candidate, second));
     g_autofree char *perfect = wl_duration_format(candidate->sensitivity.times[WL_LEVER_PERFECT]);
     wl_sentences_add(sentences, "On a perfect network the job would take %s, which saves %.1f%%.",
-                     perfect, 100 * wl_lever_gain(candidate, WL_LEVER_PERFECT));
+                     perfect, 100 * wl_lever_gain_shown(candidate, WL_LEVER_PERFECT));
 }
 
 static void add_tolerance(const WlCandidate *candidate, GPtrArray *sentences)

@@ -122,7 +122,7 @@ static void add_times(GArray *figures, const WlDecision *decision)
 
 static void add_gain(WlIntervalPlot *plot, const WlCandidate *candidate, WlLever lever)
 {
-    double gain = wl_lever_gain(candidate, lever);
+    double gain = wl_lever_gain_shown(candidate, lever);
     g_autofree char *note = g_strdup_printf("%.1f%%", 100 * gain);
     wl_interval_plot_add(
         plot, (WlInterval){wl_lever_name(lever), note, gain, gain, gain,

@@ -104,6 +104,9 @@ static void add_sensitivity(WlSheet *sheet, const WlDecision *decision, const js
     for (guint i = 0; i < levers->len; i++) {
         WlLever lever = g_array_index(levers, WlLever, i);
         g_autofree char *key = g_strconcat("gain_", wl_lever_key(lever), NULL);
+        for (guint j = 0; j < decision->candidates->len; j++)
+            wl_row_set_number(json_array_get(rows, j), key,
+                              wl_lever_gain_shown(wl_decision_candidate(decision, j), lever));
         if (lever == WL_LEVER_PERFECT)
             wl_table_begin_group(table, "perfect network");
         wl_table_add(table, &(WlColumn){key, headings[lever], WL_CELL_PERCENT}, 1);

@@ -45,6 +45,12 @@ double wl_lever_gain(const WlCandidate *candidate, WlLever lever)
     return (sensitivity->time - sensitivity->times[lever]) / fmax(sensitivity->time, 1);
 }
 
+double wl_lever_gain_shown(const WlCandidate *candidate, WlLever lever)
+{
+    double gain = wl_lever_gain(candidate, lever);
+    return fabs(gain) < 0.0005 ? 0 : gain;
+}
+
 static int compare_gains(const void *a, const void *b, void *candidate)
 {
     double first = wl_lever_gain(candidate, *(const WlLever *)a);

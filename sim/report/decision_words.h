@@ -23,6 +23,9 @@ const char *wl_verdict_name(WlVerdict verdict);
 /* The share of the job's time that a lever saves. */
 double wl_lever_gain(const WlCandidate *candidate, WlLever lever);
 
+/* The same, but 0 where it would be printed as that, so that it has no sign. */
+double wl_lever_gain_shown(const WlCandidate *candidate, WlLever lever);
+
 /* The WlLevers that apply, but for the perfect network, from the largest gain down. */
 GArray *wl_levers_ranked(const WlCandidate *candidate);
 
