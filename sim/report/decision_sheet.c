@@ -220,6 +220,9 @@ WlSheet *wl_decision_sheet(const WlDecision *decision, const json_t *document,
     if (*caveats)
         wl_sheet_add_paragraph(sheet, caveats);
     add_text(sheet, scenario ? scenario->text : NULL);
+    if (scenario && decision->is_changed && (scenario->text || scenario->after))
+        wl_sheet_add_paragraph(sheet, "Options have changed this study, so its own text may no "
+                                      "longer describe it, and its conclusions are left out.");
     add_options(sheet, decision, document);
     wl_sheet_add_paragraph(sheet, assumptions);
     if (decision->terms.has_sensitivity)
@@ -231,7 +234,7 @@ WlSheet *wl_decision_sheet(const WlDecision *decision, const json_t *document,
         add_bill(sheet, wl_decision_subject(decision), TRUE, document);
         wl_sheet_keep_to_page(sheet, FALSE);
     }
-    add_text(sheet, scenario ? scenario->after : NULL);
+    add_text(sheet, scenario && !decision->is_changed ? scenario->after : NULL);
     add_basis(sheet, decision);
     return sheet;
 }

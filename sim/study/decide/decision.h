@@ -91,6 +91,7 @@ typedef struct {
     GArray *mix, *offers;    /* WlEntry */
     GArray *candidates;      /* WlCandidate, in the order given */
     gboolean is_one_job;     /* so that the candidates can be ranked */
+    gboolean is_changed;     /* by options, from what its scenario says */
     const WlCandidate *best; /* NULL if none fits, or they are not ranked */
     GPtrArray *warnings;
     WlSources *sources;
