@@ -136,6 +136,7 @@ const char *wl_config_kind(const WlConfig *root)
     if (kind)
         return kind;
     if (wl_config_member(root, "parts") || wl_config_member(root, "cases") ||
+        wl_config_member(root, "mix") || wl_config_member(root, "offers") ||
         wl_config_member(root, "bench") || wl_config_member(root, "replay"))
         return "scenario";
     if (wl_config_member(root, "competitor") || wl_config_member(root, "tick") ||

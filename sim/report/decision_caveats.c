@@ -32,7 +32,8 @@ static void add_fit(const WlDecision *decision, guint workload, GPtrArray *sente
                      "fitted to it, whose time at the recorded size is off by %s. The pattern "
                      "divides work perfectly, so it flatters larger machines, by an amount that "
                      "only a recording there can show.",
-                     wl_decision_workload(decision, workload)->label, fit->trace->ranks, grid, errors);
+                     wl_decision_workload(decision, workload)->label, fit->trace->ranks, grid,
+                     errors);
     if (fit->calls_left_out)
         wl_sentences_add(sentences,
                          "The pattern leaves out %" G_GUINT64_FORMAT
@@ -79,8 +80,9 @@ static void add_intervals(const WlDecision *decision, GPtrArray *sentences)
             wl_sentences_add(uncalibrated, "%s", one->system_name);
     }
     if (needs_seeds)
-        wl_sentences_add(sentences, "The times may depend on the seed, and one seed cannot show by how "
-                                    "much; give several, as in --seed 1..5.");
+        wl_sentences_add(sentences,
+                         "The times may depend on the seed, and one seed cannot show by how "
+                         "much; give several, as in --seed 1..5.");
     g_autofree char *names = wl_names_join(uncalibrated);
     if (uncalibrated->len)
         wl_sentences_add(sentences,

@@ -69,6 +69,8 @@ class Catalogue(Case):
     def test_every_bundled_scenario_runs(self):
         """The field cases take longer, and have tests of their own."""
         for scenario in self.rows("list", "scenarios"):
+            if scenario["name"] in ("buy-network", "buy-taper", "buy-nics"):
+                continue  # test_purchase_studies.py runs these whole
             if scenario["name"] in FIELD_CASES:
                 self.assertEqual(self.document("check", scenario["name"])["warnings"], [])
                 continue

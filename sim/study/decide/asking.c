@@ -30,11 +30,13 @@ WlDecision *wl_scenario_decision(const WlScenario *scenario, const WlRequest *gi
     wl_request_overlay(request, scenario->overrides);
     wl_request_overlay(request, given);
     if (!check_keys(scenario->root, error) ||
-        !wl_request_refuse_if_given(request, WL_OPTION_PART, "chooses parts, and a decision has none", error))
+        !wl_request_refuse_if_given(request, WL_OPTION_PART,
+                                    "chooses parts, and a decision has none", error))
         return NULL;
     WlDecision *decision = wl_decision_new(request, scenario->root, error);
     for (WlOption option = 0; decision && option < WL_OPTIONS; option++)
-        decision->is_changed |= option != WL_OPTION_SENSITIVITY &&
-                                (wl_request_first(given, option) || wl_request_first(scenario->overrides, option));
+        decision->is_changed |=
+            option != WL_OPTION_SENSITIVITY &&
+            (wl_request_first(given, option) || wl_request_first(scenario->overrides, option));
     return decision;
 }

@@ -37,7 +37,8 @@ static double along(Point from, Point to, double loss)
 }
 
 /* As estimate(), where point `above` is the first to reach the loss. */
-static double estimate_between(const GArray *points, guint above, double loss, gboolean bisects, double *added)
+static double estimate_between(const GArray *points, guint above, double loss, gboolean bisects,
+                               double *added)
 {
     Point low = g_array_index(points, Point, above - 1);
     Point high = g_array_index(points, Point, above);
@@ -65,12 +66,12 @@ static double estimate(const GArray *points, double loss, gboolean bisects, doub
         return estimate_between(points, above, loss, bisects, added);
     Point low = g_array_index(points, Point, above - 1);
     *added = INFINITY;
-        if (above == 1 || low.added >= WL_MOST_ADDED_LATENCY)
-            return above == 1 ? FIRST_TRY : 0;
-        Point before = g_array_index(points, Point, above - 2);
-        double ahead = low.loss > before.loss ? along(before, low, loss) : (double)INFINITY;
-        return fmin(CLAMP(ahead, (bisects ? 2 : 1) * low.added, MOST_GROWTH * low.added),
-                    WL_MOST_ADDED_LATENCY);
+    if (above == 1 || low.added >= WL_MOST_ADDED_LATENCY)
+        return above == 1 ? FIRST_TRY : 0;
+    Point before = g_array_index(points, Point, above - 2);
+    double ahead = low.loss > before.loss ? along(before, low, loss) : (double)INFINITY;
+    return fmin(CLAMP(ahead, (bisects ? 2 : 1) * low.added, MOST_GROWTH * low.added),
+                WL_MOST_ADDED_LATENCY);
 }
 
 static gboolean add_try(const WlCandidate *candidate, Try try, GArray *tries, WlTrials *trials,

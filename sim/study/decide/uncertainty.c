@@ -64,7 +64,8 @@ static double half_width_of_seeds(const WlCandidate *candidate, const WlDecision
     double squares = 0;
     for (guint i = 0; seeds == 1 && i < candidate->tasks->len; i++)
         squares += pow(wl_decision_workload(decision, i)->runs *
-                           own_half_width(wl_task_case(wl_candidate_task(candidate, i), 0), candidate->has_hashed_routes),
+                           own_half_width(wl_task_case(wl_candidate_task(candidate, i), 0),
+                                          candidate->has_hashed_routes),
                        2);
     if (seeds == 1)
         return sqrt(squares);
