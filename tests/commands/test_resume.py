@@ -26,6 +26,8 @@ KINDS = [
     "bench incast --on roce-100 --nodes 4 --sizes 64KiB --iterations 2 --model flow,loggp,packet",
     "bench alltoall --on ib-hdr --nodes 4 --sizes 4KiB --model flow,packet --fabric",
     "bench halo --on gige,ib-hdr --nodes 4 --iterations 2 --cost --sensitivity",
+    "bench uniform --on ib-hdr --nodes 4 --model flow,packet",
+    "bench gpcnet --on ib-hdr --nodes 10 --iterations 2",
     "bench bcast --loggops L=2500 --nodes 4 --sizes 8",
     "explain latency --on ib-hdr",
     "replay ring.txt --on ib-hdr --load idle,cpu --per-rank --pairs",
@@ -102,7 +104,8 @@ class Saved(Case):
                        "--set pattern.dimensions=1", "--set bench.warm_up=no",
                        "--vary pattern.compute=1us", "--vary pattern.compute=2us"):
             self.assertEqual(self.keep(*command, *option.split())[1], 0, option)
-        self.assertEqual(self.keep(*command, "--sizes", "32", "--on", "ib-hdr")[1], 2)
+        self.assertEqual(self.keep(*command, "--fabric")[1], 0)
+        self.assertEqual(self.keep(*command, "--fabric", "--sizes", "32", "--on", "ib-hdr")[1], 2)
         self.assertEqual(self.keep(*command, "--fresh")[1], 0)
 
     def test_another_build_trusts_no_saved_run(self):
