@@ -28,7 +28,7 @@ BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/*.js
 ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c)
 SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo picture test sanitize lint bench validate format clean help product programs lint-steps
+.PHONY: all demo picture test test-slurm sanitize lint bench validate format clean help product programs lint-steps
 .DELETE_ON_ERROR:
 
 all: ## Build out/bin/wirelag
@@ -47,6 +47,10 @@ test: ## Run the tests
 	+@$(SUBMAKE) programs
 	@$(PYTHON) tests/run.py $(OUT)/bin
 
+test-slurm: all ## Submit studies to a private Slurm of one node, on loopback
+	@scripts/setup.sh slurm
+	@$(PYTHON) -B tests/slurm/submit.py $(WIRELAG)
+
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	+@G_SLICE=always-malloc LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
 		$(SUBMAKE) test OUT=$(OUT)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
@@ -59,6 +63,7 @@ bench: all ## Measure speed and memory beside SimGrid, and LogGOPSim if LOGGOPSI
 	@scripts/setup.sh bench
 	+@$(SUBMAKE) product
 	@$(PYTHON) tests/bench/compare.py $(WIRELAG) $(OUT)/bench; missed=$$?; echo; \
+		$(PYTHON) tests/bench/studies.py $(WIRELAG) || missed=1; echo; \
 		$(PYTHON) tests/bench/record_overhead.py $(WIRELAG) $(OUT)/bench && exit $$missed
 
 validate: all ## Run a real MPI program on this machine, and check the predictions for it
@@ -73,7 +78,7 @@ clean: ## Remove everything built
 	find $(OUT) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec rm -rf {} +
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 product: $(WIRELAG)
 programs: product $(OUT)/bin/unit-tests
@@ -114,7 +119,7 @@ lint-steps: $(LINTED)
 	shellcheck .ci/run scripts/*.sh
 	NODE_PATH=/usr/share/nodejs eslint --format unix sim/report/web
 	flake8 --max-line-length 100 scripts tests
-	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench tests/validate
+	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench tests/slurm tests/validate
 
 $(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
 	@mkdir -p $(@D)

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs the Debian packages that the named groups lack: build, test, lint, bench or validate.
+# Installs the Debian packages that the named groups lack: build, test, lint, bench, slurm or
+# validate.
 # It uses apt as root or through sudo; where it can do neither, it prints the command.
 set -eu
 
@@ -71,13 +72,21 @@ for group in "$@"; do
         need_mpi
         need_lammps
         ;;
+    slurm)
+        need_command python3 python3
+        need_command sbatch slurm-client
+        need_command /usr/sbin/slurmctld slurmctld
+        need_command /usr/sbin/slurmd slurmd
+        need_command /usr/sbin/munged munge
+        need_library nss_wrapper libnss-wrapper
+        ;;
     validate)
         need_command python3 python3
         need_command mpirun.openmpi openmpi-bin
         need_library ompi-c libopenmpi-dev
         ;;
     *)
-        echo "setup.sh: unknown group $group; choose from build, test, lint, bench and validate" >&2
+        echo "setup.sh: unknown group $group; choose from build, test, lint, bench, slurm and validate" >&2
         exit 2
         ;;
     esac
