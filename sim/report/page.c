@@ -64,7 +64,7 @@ static guint count_items(const GPtrArray *items, guint end, WlItemKind kind, con
     guint count = 0;
     for (guint i = 0; i < end; i++) {
         const WlItem *item = items->pdata[i];
-        count += item->kind == kind && (!text || strcmp(item->text, text) == 0);
+        count += item->kind == kind && (!text || g_strcmp0(item->text, text) == 0);
     }
     return count;
 }

@@ -41,7 +41,9 @@ void wl_sheet_free(WlSheet *sheet)
     g_free(sheet);
 }
 
-G_GNUC_PRINTF(3, 0)
+static void add_formatted(WlSheet *sheet, WlItemKind kind, const char *format, va_list arguments)
+    G_GNUC_PRINTF(3, 0);
+
 static void add_formatted(WlSheet *sheet, WlItemKind kind, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);

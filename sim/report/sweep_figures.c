@@ -12,6 +12,7 @@
 
 enum {
     MOST_SWEEPS = 4,
+    MOST_POINTS = 5000,
     MOST_SIZES = 3,
     MOST_LINES = 14,
     FEWEST_VALUES = 3,
@@ -111,11 +112,15 @@ static WlPicture draw_sweep(const Sweep *sweep, const char *key, const char *tit
     double unit = 1;
     wl_input_find_quantity(rows, key, &quantity);
     g_autoptr(WlScatterPlot) plot = begin_plot(rows, key, wl_axis_style(quantity, &unit));
+    size_t stride = (json_array_size(rows) - 1) / MOST_POINTS + 1;
+    g_autofree char *thinned =
+        stride > 1 ? g_strdup_printf("One run in %zu. %s", stride, sweep->subtitle) : NULL;
     for (int of_levels = 0; of_levels < 2; of_levels++) {
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            const json_t *row = json_array_get(rows, i);
+        for (size_t i = 0; i < json_array_size(rows); i += stride) {
+            /* Its place in each stride moves on, so that no input that steps as often is lost. */
+            const json_t *row = json_array_get(rows, i + i / stride % stride);
             double x = wl_input_number(json_object_get(row, key), quantity) / unit;
-            if (!isnan(x) == of_levels)
+            if (!row || (isnan(x) != 0) != of_levels)
                 continue;
             g_autofree char *family = wl_results_label(row, families);
             g_autofree char *label = name_series(row, names);
@@ -130,7 +135,7 @@ static WlPicture draw_sweep(const Sweep *sweep, const char *key, const char *tit
                                         .y_high = wl_row_number(row, "ci_high_us")});
         }
     }
-    return wl_scatter_plot_draw(plot, title, sweep->subtitle);
+    return wl_scatter_plot_draw(plot, title, thinned ? thinned : sweep->subtitle);
 }
 
 static void add_lines(const Sweep *sweep, GArray *figures)

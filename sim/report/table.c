@@ -6,7 +6,7 @@
 #include "report/inputs.h"
 #include "study/fields.h"
 
-enum { GUTTER = 2, LONG_TEXT = 40 };
+enum { GUTTER = 2, LONG_TEXT = 40, MOST_ROWS_ON_A_PAGE = 5000 };
 
 typedef struct {
     const char *heading;
@@ -272,10 +272,11 @@ static void append_cell_html(const WlTable *table, size_t line, const WlColumn *
 
 void wl_table_append_html(const WlTable *table, GString *html)
 {
+    size_t rows = json_array_size(table->rows);
     g_string_append(html, "<div class=\"table\"><table>\n<thead>");
     if (table->groups->len)
         append_groups_html(table, html);
-    for (size_t line = 0; line <= json_array_size(table->rows); line++) {
+    for (size_t line = 0; line <= MIN(rows, MOST_ROWS_ON_A_PAGE); line++) {
         g_string_append(html, "<tr>");
         for (guint i = 0; i < table->columns->len; i++)
             if (g_array_index(table->columns, WlColumn, i).style != WL_CELL_DRAWING)
@@ -283,4 +284,8 @@ void wl_table_append_html(const WlTable *table, GString *html)
         g_string_append(html, line ? "</tr>\n" : "</tr></thead>\n<tbody>\n");
     }
     g_string_append(html, "</tbody></table></div>\n");
+    if (rows > MOST_ROWS_ON_A_PAGE)
+        g_string_append_printf(html,
+                               "<p>These are the first %d of %zu rows; results.json has all.</p>\n",
+                               MOST_ROWS_ON_A_PAGE, rows);
 }

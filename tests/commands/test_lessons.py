@@ -61,6 +61,7 @@ class Bundled(Case):
         self.refused(["learn", "overlpa"], 'did you mean "overlap"')
         self.refused(["learn", "networks"], "no lesson", "wirelag run")
         self.refused(["learn", "1", "--guess", "D", "-o", "out"], "from A to C")
+        self.refused(["learn", "1", "--on", "gige,10gbe"], "one value")
         self.refused(["learn", "--guess", "A"], "one lesson")
         self.assertEqual(list(self.folder.iterdir()), [])
 

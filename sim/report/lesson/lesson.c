@@ -145,6 +145,10 @@ static gboolean check_options(const WlRequest *own, const WlRequest *options, GE
 gboolean wl_lesson_plan(WlLesson *lesson, const WlRequest *options, GError **error)
 {
     const GPtrArray *parts = lesson->scenario->parts;
+    for (WlOption option = 0; option < WL_OPTIONS; option++)
+        if (wl_option_info(option)->shape == WL_TAKES_LIST && options->values[option]->len > 1)
+            return wl_refuse(error, "--%s: a lesson takes one value; run it once for each",
+                             wl_option_info(option)->name);
     for (guint i = 0; i < parts->len; i++) {
         const GPtrArray *cases = ((WlScenarioPart *)parts->pdata[i])->cases;
         for (guint j = 0; j < cases->len; j++)
