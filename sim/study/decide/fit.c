@@ -99,9 +99,10 @@ typedef struct {
 
 static void add_step(Reader *reader, WlOp op, WlDirection direction)
 {
-    WlFitStep steps[] = {{.op = {.kind = WL_OP_COMPUTE}}, {op, direction}};
-    if (reader->script)
+    if (reader->script) {
+        WlFitStep steps[] = {{.op = {.kind = WL_OP_COMPUTE}}, {op, direction}};
         g_array_append_vals(reader->script, steps, G_N_ELEMENTS(steps));
+    }
     g_array_append_val(reader->computes, reader->work);
     reader->work = (WlFitWork){0};
 }
@@ -120,7 +121,7 @@ static gboolean read_send(Reader *reader, const WlOp *op)
     if (!wl_grid_direction(&fit->grid, reader->rank, (guint32)op->peer, &direction))
         return op->peer == (gint32)reader->rank;
     /* On an axis of two, one peer is both neighbours; its messages are taken to alternate. */
-    gboolean goes_back = reader->sends[wl_direction_number(direction)]++ % 2;
+    gboolean goes_back = reader->sends[wl_direction_number(direction)]++ % 2 == 1;
     for (guint32 axis = 0; goes_back && axis < fit->grid.axes; axis++)
         if (fit->grid.extents[axis] == 2)
             direction.moves[axis] = (gint8)-direction.moves[axis];
@@ -189,7 +190,6 @@ static void read_ranks(WlFit *fit, guint32 busiest)
 {
     g_autoptr(WlStream) stream = wl_tape_open(fit->trace);
     GArray *own = read_rank(fit, stream, busiest, fit->script);
-    fit->pauses = own->len;
     for (guint32 rank = 0; rank < MIN(fit->trace->ranks, MOST_RANKS_KEPT); rank++) {
         g_autoptr(GArray) other = rank == busiest ? NULL : read_rank(fit, stream, rank, NULL);
         g_ptr_array_add(fit->computes, g_array_ref(other && other->len == own->len ? other : own));

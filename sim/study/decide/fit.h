@@ -23,8 +23,7 @@ typedef struct {
     const WlWorkload *trace;
     WlGrid grid;
     GArray *script;      /* WlFitStep */
-    guint64 pauses;      /* the script's computes */
-    GPtrArray *computes; /* for some of the ranks, a GArray of WlFitWork for each pause */
+    GPtrArray *computes; /* for some of the ranks, a GArray of WlFitWork for each compute */
     double border_bytes[WL_GRID_DIRECTIONS]; /* that the script sends in each direction */
     WlDirection directions[WL_GRID_DIRECTIONS];
     guint64 calls, calls_left_out; /* of the script's rank */
