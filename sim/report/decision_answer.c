@@ -134,13 +134,13 @@ static void add_ties(const WlDecision *decision, GPtrArray *sentences)
     g_autofree char *names = name_all(decision, is_tied, &count);
     if (!names)
         return;
-    wl_sentences_add(sentences, "Between it and %s, the result is too close to call.", names);
+    wl_sentences_add(sentences, "Against %s, it is too close to call.", names);
     const WlCandidate *cheapest = find_least(decision, WL_GOAL_PRICE, is_tied);
     if (!decision->terms.has_costs || !cheapest || !(cheapest->price < decision->best->price))
         return;
     g_autofree char *who = name(cheapest);
     g_autofree char *saving = wl_dollars_format(decision->best->price - cheapest->price);
-    wl_sentences_add(sentences, "The cheapest of them is %s, which saves %s.", who, saving);
+    wl_sentences_add(sentences, "Choosing %s would save %s.", who, saving);
 }
 
 static void add_runner_up(const WlDecision *decision, GPtrArray *sentences)

@@ -3,6 +3,8 @@
 
 #include "report/decision_words.h"
 
+#define POOR_FIT 10 /* per cent */
+
 static const WlTask *task_of(const WlDecision *decision, guint candidate, guint workload)
 {
     return wl_candidate_task(wl_decision_candidate(decision, candidate), workload);
@@ -28,12 +30,14 @@ static void add_fit(const WlDecision *decision, guint workload, GPtrArray *sente
     g_autofree char *errors = low == high ? g_strdup_printf("%+.1f%%", low)
                                           : g_strdup_printf("%+.1f%% to %+.1f%%", low, high);
     wl_sentences_add(sentences,
-                     "%s was recorded on %u ranks, which form a %s grid. Other sizes run a pattern "
+                     "%s was recorded on %u ranks, on a grid of %s. Other sizes run a pattern "
                      "fitted to it, whose time at the recorded size is off by %s. The pattern "
                      "divides work perfectly, so it flatters larger machines, by an amount that "
                      "only a recording there can show.",
                      wl_decision_workload(decision, workload)->label, fit->trace->ranks, grid,
                      errors);
+    if (fmax(-low, high) > POOR_FIT)
+        wl_sentences_add(sentences, "That is a poor fit: do not buy on those rows.");
     if (fit->calls_left_out)
         wl_sentences_add(sentences,
                          "The pattern leaves out %" G_GUINT64_FORMAT
@@ -115,7 +119,9 @@ static void add_job(const WlDecision *decision, GPtrArray *sentences)
                                count, task_of(decision, 0, i)->source.trace ? "run" : "step",
                                workload->runs == 1 ? "" : "s", workload->label);
     }
-    wl_sentences_add(sentences, "A job is %s.", parts->str);
+    gboolean is_one_run = decision->mix->len == 1 && wl_decision_workload(decision, 0)->runs == 1;
+    wl_sentences_add(sentences, "A job is %s%s.", parts->str,
+                     is_one_run && decision->terms.has_costs ? "; --repeat N makes it longer" : "");
     g_autofree char *time = wl_duration_format(wl_decision_candidate(decision, 0)->time);
     if (decision->terms.weights_are_shares)
         wl_sentences_add(sentences,

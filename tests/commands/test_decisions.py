@@ -218,11 +218,14 @@ class Mixes(Decision):
                 (["--quote", 5, "--nodes", "2,4"], "total of one machine"),
                 (["--cost", "--load", "idle,cpu"], "another job"),
                 (["--cost", "--per-rank"], "adds nothing"),
+                (["--cost", "--nodes", "2,2"], "listed twice"),
                 (["--fit"], "needs --nodes"),
                 (["--sized-for", 4], "is for patterns"),
                 (["--weights", "time"], "is for a mix")]:
             self.refused(command + options, phrase)
         self.refused(["bench", "latency", *STAR, "--cost"], "--sizes")
+        self.refused(["bench", "uniform", *STAR, "--cost", *settings(bench__offered_load=0.5)],
+                     "no fixed job")
         self.refused(["run", "ucx-transport", "--cost"], "several studies")
         for entry, phrase in [('weight = 0;', "out of range"), ('on = "gige";', "is not for"),
                               ('wieght = 1;', "weight")]:
@@ -248,7 +251,7 @@ class Sizes(Decision):
         self.assertEqual((recorded["basis"], fitted["basis"]), ("recording", "fitted pattern"))
         self.close(fitted["time_us"], self.row("replay", self.plane(8), *STAR)["time_us"])
         self.close(fitted["fit_error"], 0)
-        self.assertIn("a 4x4 grid. Other sizes run a pattern fitted to it", text)
+        self.assertIn("a grid of 4x4. Other sizes run a pattern fitted to it", text)
 
     def test_the_fits_error_shows_what_it_misses(self):
         """The pattern waits for a message in the step that sends it; this ring waits later."""
@@ -256,8 +259,10 @@ class Sizes(Decision):
                             for rank in range(4)))
         lone = self.trace(*["barrier"] * 4, name="barrier.txt")
         barrier = self.row("replay", lone, *STAR)["time_us"]
-        row = self.row("replay", ring, *STAR, "--fit", "--nodes", 8)
+        document, text = self.answer("replay", ring, *STAR, "--fit", "--nodes", 8)
+        (row,) = document["rows"]
         self.close(row["fit_error"], 2 / barrier, 0.02)
+        self.assertIn("a poor fit", text)
 
     def test_a_trace_that_is_no_grid_is_refused(self):
         trace = self.trace("".join(f"send {peer} 0 1000;" for peer in range(1, 11)),
@@ -309,6 +314,6 @@ class Uncertainty(Decision):
         command = ["replay", self.ping_pong(), "--budget", "1M", "--on",
                    self.system("a.cfg") + "," + self.system("b.cfg", rate=1.02, node=1200)]
         text = self.answer(*command)[1]
-        self.assertIn("too close to call. The cheapest of them is a.cfg, which saves $400", text)
+        self.assertIn("too close to call. Choosing a.cfg would save $400", text)
         self.assertIn("No calibration stands behind a.cfg and b.cfg", text)
         self.assertEqual(self.verdicts(*command, "--margin", 0), ["beaten", "best"])

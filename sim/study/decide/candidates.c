@@ -177,5 +177,10 @@ gboolean wl_decision_list_candidates(WlDecision *decision, const WlRequest *requ
     for (guint i = 0; i < decision->offers->len; i++)
         if (!list_offer(decision, &g_array_index(decision->offers, WlEntry, i), request, error))
             return FALSE;
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < decision->candidates->len; i++)
+        if (!g_hash_table_add(labels, wl_decision_candidate(decision, i)->label))
+            return wl_refuse(error, "the option \"%.80s\" is listed twice; keep one",
+                             wl_decision_candidate(decision, i)->label);
     return TRUE;
 }

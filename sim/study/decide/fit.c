@@ -214,6 +214,11 @@ WlFit *wl_fit_new(const WlWorkload *trace, GError **error)
     if (!find_grid(fit, busiest, error))
         return NULL;
     read_ranks(fit, busiest);
+    if (!fit->calls) {
+        wl_error_set(error, WL_ERROR_INPUT, "%s: does not communicate, so no pattern fits; " REMEDY,
+                     trace->name);
+        return NULL;
+    }
     if ((double)fit->calls_left_out <= (1 - LEAST_EXPLAINED) * (double)fit->calls)
         return g_steal_pointer(&fit);
     wl_error_set(error, WL_ERROR_INPUT,

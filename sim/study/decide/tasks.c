@@ -1,4 +1,6 @@
 /* Plans each workload of the mix on each candidate, so that all candidates do the same job. */
+#include <string.h>
+
 #include "base/error.h"
 #include "base/warnings.h"
 #include "study/decide/scaling.h"
@@ -122,6 +124,23 @@ static gboolean measure_task(WlTask *task, GError **error)
     return TRUE;
 }
 
+static gboolean check_run(const WlRun *run, const WlRequest *request, const WlTerms *terms,
+                          GError **error)
+{
+    if (!run->trace && run->benchmark.shape >= WL_OFFERED)
+        return wl_refuse(error,
+                         "%s loads a fabric in proportion to its speed, and is no fixed job to "
+                         "decide by; use a trace, a pattern or a collective",
+                         run->benchmark.name);
+    if (terms->has_sensitivity && run->system && run->system->management)
+        return wl_refuse(error,
+                         "--sensitivity changes the fabric, and this job uses the management "
+                         "network; give that network's own system to --on");
+    return wl_pattern_divides(run->benchmark.pattern) ||
+           wl_request_refuse_if_given(request, WL_OPTION_SIZED_FOR,
+                                      "is for the application patterns, such as halo", error);
+}
+
 static gboolean plan_task(WlDecision *decision, WlCandidate *candidate, guint index, GError **error)
 {
     g_autoptr(WlRequest) request =
@@ -137,17 +156,11 @@ static gboolean plan_task(WlDecision *decision, WlCandidate *candidate, guint in
     task->study = wl_study_new_with_trace(task->request, task->source.trace, error);
     if (!task->study || !check_one_run_a_seed(task, error) || !measure_task(task, error))
         return FALSE;
-    task->study->label = candidate->label;
+    if (strcmp(candidate->label, wl_task_case(task, 0)->system_name) != 0)
+        task->study->label = candidate->label;
     if (task->source.fit)
         wl_warnings_add_all(decision->warnings, task->source.fit->trace->warnings);
-    const WlRun *run = &wl_task_case(task, 0)->run;
-    if (decision->terms.has_sensitivity && run->system && run->system->management)
-        return wl_refuse(error,
-                         "--sensitivity changes the fabric, and this job uses the management "
-                         "network; give that network's own system to --on");
-    return wl_pattern_divides(run->benchmark.pattern) ||
-           wl_request_refuse_if_given(request, WL_OPTION_SIZED_FOR,
-                                      "is for the application patterns, such as halo", error);
+    return check_run(&wl_task_case(task, 0)->run, request, &decision->terms, error);
 }
 
 /* A generated workload's settings are for one rank, so at different sizes it is not one job until
