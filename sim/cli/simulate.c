@@ -74,10 +74,11 @@ static gboolean report_study(WlSession *session, const WlStudy *study, const cha
     g_autoptr(WlSheet) sheet =
         is_for_people(session->arguments) || has_plots(session) ? wl_summary_sheet(document) : NULL;
     g_autoptr(GArray) figures = has_plots(session) ? wl_figures_draw(document) : wl_figures_new();
+    WlFabricView fabric = {study, document, "", NULL};
     if (sheet)
-        wl_sheet_add_fabric(sheet, study, document);
+        wl_sheet_add_fabric(sheet, &fabric);
     if (has_plots(session))
-        wl_figures_add_fabric(figures, study, document);
+        wl_figures_add_fabric(figures, &fabric);
     return deliver(session, &(Answer){document, sheet, figures, study}, error);
 }
 
@@ -92,6 +93,8 @@ static gboolean report_story(WlSession *session, const WlScenario *scenario, GEr
     g_autoptr(WlStory) story = wl_story_new(scenario);
     g_autoptr(WlSheet) sheet = wl_story_sheet(story);
     g_autoptr(GArray) figures = has_plots(session) ? wl_story_figures(story) : wl_figures_new();
+    for (guint i = 0; has_plots(session) && i < scenario->parts->len; i++)
+        wl_part_add_fabric(scenario->parts->pdata[i], NULL, figures);
     session->failures_go_last = TRUE;
     return deliver(session, &(Answer){story->document, sheet, figures, first_study(scenario)},
                    error);
@@ -208,6 +211,8 @@ static gboolean run_parts(WlSession *session, GError **error)
     if (wl_arguments_flag(session->arguments, "timeline") && studies->len > 1)
         return wl_refuse(error, "--timeline shows one study, and this scenario has several; choose "
                                 "a part that has no cases with --part, or use bench or replay");
+    if (session->folder && !scenario->is_story)
+        wl_study_watch_for_page(studies->pdata[0]);
     if (!make_runs(session, studies, error))
         return FALSE;
     wl_scenario_conclude(scenario);

@@ -90,6 +90,7 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
         .channel = kind <= WL_PACKET_ASK ? WL_CHANNEL_MATCHED
                    : back && !bytes      ? WL_CHANNEL_SIGNAL
                                          : WL_CHANNEL_BULK,
+        .is_background = host->job->is_neighbour,
         .payload = G_UNLIKELY(state->framing) ? wl_message_framed(state, bytes) : bytes,
     };
     if (G_UNLIKELY(host->devices) && wl_device_address(host, message, kind, &transfer) &&

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/columns.h"
-#include "report/labels.h"
+#include "report/results.h"
 
 enum { MOST_SHOWN = 4 };
 
@@ -41,11 +41,41 @@ void wl_study_watch_for_page(WlStudy *study)
     }
 }
 
-char *wl_fabric_label(const json_t *document, guint row)
+void wl_part_add_fabric(const WlScenarioPart *part, WlSheet *sheet, GArray *figures)
 {
-    g_autoptr(GPtrArray) keys = wl_results_differing_inputs(document, "system", NULL);
+    for (guint i = 0; i < part->cases->len; i++) {
+        const WlScenarioCase *one = part->cases->pdata[i];
+        if (!one->study->cases->len || !wl_request_first(one->study->request, WL_OPTION_FABRIC))
+            continue;
+        g_autoptr(json_t) document = wl_results_from_study(one->study, "run");
+        g_autofree char *stem = g_strdup_printf("%s-%u-", part->name ? part->name : "case", i + 1);
+        WlFabricView view = {one->study, document, stem, one->label};
+        if (sheet)
+            wl_sheet_add_fabric(sheet, &view);
+        if (figures)
+            wl_figures_add_fabric(figures, &view);
+    }
+}
+
+char *wl_fabric_label(const WlFabricView *view, guint row)
+{
+    const json_t *rows = json_object_get(view->document, "rows");
+    g_autoptr(GPtrArray) keys =
+        wl_results_differing_inputs(view->document, view->label ? NULL : "system", NULL);
     g_ptr_array_add(keys, (char *)"bytes");
-    return wl_results_label(json_array_get(json_object_get(document, "rows"), row), keys);
+    g_autofree char *inputs = wl_results_label(json_array_get(rows, row), keys);
+    return g_strconcat(view->label ? view->label : "", view->label && *inputs ? ", " : "", inputs,
+                       NULL);
+}
+
+char *wl_fabric_map_name(const WlFabricView *view, guint row, gboolean of_waits)
+{
+    return g_strdup_printf("%sfabric-%s-%u", view->stem, of_waits ? "wait" : "use", row + 1);
+}
+
+char *wl_fabric_tail_name(const WlFabricView *view)
+{
+    return g_strconcat(view->stem, "latency-tail", NULL);
 }
 
 static void set_whole(json_t *row, const char *key, double count)

@@ -20,7 +20,7 @@ static void add_tiers(WlSheet *sheet, const WlFabricFigures *fabric)
     static const WlColumn columns[] = {{"name", "tier", WL_CELL_TEXT},
                                        {"links", "links", WL_CELL_COUNT},
                                        {"links_used", "used", WL_CELL_COUNT},
-                                       {"utilisation", "mean busy", WL_CELL_PERCENT},
+                                       {"utilisation", "their mean", WL_CELL_PERCENT},
                                        {"highest_utilisation", "most busy", WL_CELL_PERCENT}};
     g_autoptr(json_t) tiers = wl_fabric_list_tiers(fabric);
     for (size_t i = 0; i < json_array_size(tiers); i++) {
@@ -33,12 +33,12 @@ static void add_tiers(WlSheet *sheet, const WlFabricFigures *fabric)
     add_queues(table, tiers);
 }
 
-/* "3 (40%), 7 (35%) and 9 more". A single one needs no share. */
+/* "3 (40%), 9 more". A single one needs no share. */
 static void sum_up_users(json_t *link, const char *key, const char *count_key)
 {
     const json_t *users = json_object_get(link, key);
     double count = count_key ? wl_row_number(link, count_key) : (double)json_array_size(users);
-    size_t named = count > WL_MAIN_USERS ? WL_MAIN_USERS - 1 : json_array_size(users);
+    size_t named = count_key && count > 2 ? 1 : MIN(json_array_size(users), 2);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < named; i++) {
         const json_t *user = json_array_get(users, i);
@@ -47,7 +47,7 @@ static void sum_up_users(json_t *link, const char *key, const char *count_key)
         if (count > 1)
             g_string_append_printf(text, " (%.0f%%)", 100 * wl_row_number(user, "share"));
     }
-    if (count > (double)named)
+    if (count_key && count > (double)named)
         g_string_append_printf(text, ", %.0f more", count - (double)named);
     wl_row_set_text(link, key, text->str);
 }
@@ -89,8 +89,10 @@ static void add_latencies(WlSheet *sheet, const WlFabricFigures *fabric)
         WL_TABLE_ADD(wl_sheet_add_table(sheet, NULL, rows), columns);
 }
 
-static void add_report(WlSheet *sheet, const WlFabricFigures *fabric, const char *label, guint row)
+static void add_report(WlSheet *sheet, const WlFabricView *view, guint row)
 {
+    const WlFabricFigures *fabric = wl_fabric_of(view->study, row);
+    g_autofree char *label = wl_fabric_label(view, row);
     g_autofree char *span = wl_quantity_format((double)fabric->span, WL_QUANTITY_TIME);
     g_autofree char *heading = g_strdup_printf("The fabric: %s", label);
     wl_sheet_add_heading(sheet, heading);
@@ -101,15 +103,18 @@ static void add_report(WlSheet *sheet, const WlFabricFigures *fabric, const char
     wl_sheet_add_line(sheet, "Shares are of %s of simulated time.", span);
     add_tiers(sheet, fabric);
     add_hottest(sheet, fabric);
-    add_latencies(sheet, fabric);
+    if (!g_array_index(view->study->cases, WlCase, row).result->offered.saturated)
+        add_latencies(sheet, fabric);
     for (int queues = 0; queues < 2; queues++) {
-        g_autofree char *name = g_strdup_printf("fabric-%s-%u", queues ? "wait" : "use", row + 1);
+        g_autofree char *name = wl_fabric_map_name(view, row, queues);
         wl_sheet_place_figure(sheet, name);
     }
 }
 
-void wl_sheet_add_fabric(WlSheet *sheet, const WlStudy *study, const json_t *document)
+void wl_sheet_add_fabric(WlSheet *sheet, const WlFabricView *view)
 {
+    const WlStudy *study = view->study;
+    g_autofree char *tail = wl_fabric_tail_name(view);
     g_autoptr(GArray) shown = wl_fabric_shown_cases(study);
     gboolean is_asked = g_array_index(study->cases, WlCase, 0).run.fabric == WL_FABRIC_ASKED;
     guint reports = 0;
@@ -120,8 +125,7 @@ void wl_sheet_add_fabric(WlSheet *sheet, const WlStudy *study, const json_t *doc
         const WlResult *result = g_array_index(study->cases, WlCase, row).result;
         if (!wl_fabric_of(study, row) || !result->fabric.links)
             continue;
-        g_autofree char *label = wl_fabric_label(document, row);
-        add_report(sheet, &result->fabric, label, row);
+        add_report(sheet, view, row);
         reports++;
         with_queues += result->packets.are_counted != 0;
     }
@@ -133,6 +137,6 @@ void wl_sheet_add_fabric(WlSheet *sheet, const WlStudy *study, const json_t *doc
     if (reports && reports < study->cases->len / MAX(study->traces->len, 1))
         wl_sheet_add_line(sheet, "The other rows' fabrics are given by --fabric --json.");
     if (reports)
-        wl_sheet_place_figure(sheet, "latency-tail");
+        wl_sheet_place_figure(sheet, tail);
     wl_sheet_keep_to_page(sheet, FALSE);
 }

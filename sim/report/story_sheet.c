@@ -4,6 +4,7 @@
 #include "report/basis.h"
 #include "report/columns.h"
 #include "report/comparison.h"
+#include "report/fabric.h"
 #include "report/labels.h"
 #include "report/story.h"
 #include "report/summary.h"
@@ -125,6 +126,7 @@ void wl_story_finish_part(WlSheet *sheet, const WlStory *story, guint place)
     add_notes(sheet, part, view);
     wl_summary_add_details(sheet, view);
     add_paragraphs(sheet, part->after);
+    wl_part_add_fabric(part, sheet, NULL);
 }
 
 void wl_story_add_basis(WlSheet *sheet, const WlStory *story)

@@ -10,7 +10,7 @@
 enum { USUAL_DRAWS = 4, USUAL_BUDGET = 600000 };
 
 /* The congestors' head start, in the times that a page takes on a link. */
-enum { HEAD_START = 1000, PAGE = 4096 };
+enum { HEAD_START = 2000, PAGE = 4096 };
 
 #define ROLE_STREAM (G_MAXUINT64 - 3)
 #define RING_STREAM (G_MAXUINT64 - 4)
@@ -39,6 +39,7 @@ static WlTally *run_roles(const WlStage *stage, WlGpcnet *gpcnet, guint32 roles,
         jobs[role] = wl_stage_job(stage, 0, workload, role);
         jobs[role].stream = wl_gpcnet_stream(gpcnet, role);
         jobs[role].tally = wl_tally_new(workload->ranks, FALSE);
+        jobs[role].is_neighbour = role != WL_VICTIMS;
         jobs[role].seats = seats;
         seats += workload->ranks;
     }

@@ -14,7 +14,7 @@ typedef enum { WL_FABRIC_UNASKED, WL_FABRIC_FOR_PAGE, WL_FABRIC_ASKED } WlFabric
 typedef struct {
     guint32 tier;
     double bytes;
-    double utilisation; /* of the time, from 0 to 1; a tier's mean */
+    double utilisation; /* of the time, from 0 to 1; a tier's mean over its used links */
     double wait;        /* of the mean packet, for the link */
     double blocked;     /* share of the time; a tier's largest */
     double most_queued; /* bytes */

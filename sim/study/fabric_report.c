@@ -129,7 +129,7 @@ static void measure_links(const WlStage *stage, double scale, WlFabricFigures *f
     }
     for (guint i = 0; i < fabric->tiers->len; i++) {
         WlTierFigures *tier = &g_array_index(fabric->tiers, WlTierFigures, i);
-        tier->figures.utilisation /= MAX(tier->links, 1);
+        tier->figures.utilisation /= MAX(tier->used, 1);
         tier->figures.wait /= fmax(tier->figures.packets, 1);
     }
 }

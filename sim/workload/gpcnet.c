@@ -5,23 +5,25 @@
 #include "base/random.h"
 #include "workload/pattern.h"
 
-enum { SMALL = 8, RING_MESSAGES = 16, PAGE = 4096 };
+enum { SMALL = 8, RING_MESSAGES = 16, PAGE = 4096, MOST_UNTIMED = 200 };
 enum { MARK_BEGIN, MARK_END, MARK_UNTIMED };
 
 /* A round must be finished, however slow. After this many budgets the congestors give up. */
 enum { MOST_BUDGETS = 20 };
 
 static const struct {
-    guint32 rounds, untimed, timed; /* the last two are a round's iterations */
-    guint32 ops;                    /* of an iteration */
+    guint32 rounds;
+    guint32 timed; /* iterations of a round */
+    guint32 ops;   /* of an iteration */
 } TESTS[WL_VICTIM_TESTS] = {
-    [WL_RING_LATENCY] = {8, 2, 8, 5},
-    [WL_RING_BANDWIDTH] = {2, 0, 1, 2 * RING_MESSAGES + 2},
-    [WL_VICTIMS_SUM] = {3, 2, 8, 1},
+    [WL_RING_LATENCY] = {5, 32, 5},
+    [WL_RING_BANDWIDTH] = {2, 1, 2 * RING_MESSAGES + 2},
+    [WL_VICTIMS_SUM] = {3, 20, 1},
 };
 
 typedef struct {
     guint32 round, step; /* a congestor's round is one iteration */
+    gboolean is_last;
     WlTime began;
 } Rank;
 
@@ -126,6 +128,15 @@ static gboolean test_step(WlGpcnet *run, const Round *round, guint32 rank, guint
                               (gint32)(sends ? side : 1 - side), bytes, step + 1, op);
 }
 
+/* The skew that a congested barrier leaves goes round a ring by one rank an iteration, and would be
+ * timed as that of the test. A bandwidth iteration is too long to notice it. */
+static guint32 count_untimed(const WlGpcnet *run, WlVictimTest test)
+{
+    if (test == WL_RING_LATENCY)
+        return MIN(run->jobs[WL_VICTIMS].nodes / 2 + 2, MOST_UNTIMED);
+    return test == WL_VICTIMS_SUM ? 2 : 0;
+}
+
 static gboolean round_step(WlGpcnet *run, const Round *round, guint32 rank, guint32 step, WlOp *op)
 {
     if (step == 0) {
@@ -134,15 +145,16 @@ static gboolean round_step(WlGpcnet *run, const Round *round, guint32 rank, guin
         return TRUE;
     }
     guint32 ops = TESTS[round->test].ops;
+    guint32 untimed = count_untimed(run, round->test);
     guint32 iteration = (step - 1) / (ops + 2);
     guint32 place = (step - 1) % (ops + 2);
-    if (iteration == TESTS[round->test].untimed + TESTS[round->test].timed)
+    if (iteration == untimed + TESTS[round->test].timed)
         return FALSE;
     if (place > 0 && place <= ops)
         return test_step(run, round, rank, place - 1, op);
     *op = (WlOp){.kind = WL_OP_MARK,
                  .tag = place == 0                               ? MARK_BEGIN
-                        : iteration < TESTS[round->test].untimed ? MARK_UNTIMED
+                        : iteration < untimed ? MARK_UNTIMED
                                                                  : MARK_END};
     return TRUE;
 }
@@ -204,14 +216,9 @@ static gboolean exchange_step(const Job *job, guint32 thread, guint32 step, WlOp
                               job->run->plan.bytes, step + 1, op);
 }
 
-static gboolean incast_step(const Job *job, guint32 thread, guint32 step, WlOp *op)
+static gboolean send_in_window(const Job *job, guint32 thread, guint32 step, WlOp *op)
 {
     const WlGpcnetPlan *plan = &job->run->plan;
-    if (thread < plan->ppn && step + 1 >= job->nodes)
-        return step < job->nodes && plain(WL_OP_WAIT_ALL, op);
-    if (thread < plan->ppn)
-        return wl_pattern_message(WL_OP_RECEIVE, thread + (step + 1) * plan->ppn, 0, plan->bytes,
-                                  step + 1, op);
     guint32 round = job->ranks[thread].round;
     guint32 request = 1 + round % plan->window;
     guint32 waits = round >= plan->window;
@@ -228,40 +235,56 @@ static gboolean congestor_step(const Job *job, guint32 thread, guint32 step, WlO
     const WlGpcnetPlan *plan = &job->run->plan;
     if (job->role == WL_CONGEST_ALL_TO_ALL)
         return exchange_step(job, thread, step, op);
-    if (job->role == WL_CONGEST_BY_SENDS)
-        return incast_step(job, thread, step, op);
+    if (job->role == WL_CONGEST_BY_SENDS && thread >= plan->ppn)
+        return send_in_window(job, thread, step, op);
+    if (job->role == WL_CONGEST_BY_SENDS) {
+        *op = (WlOp){.kind = WL_OP_RECEIVE, .peer = WL_ANY, .amount = plan->bytes};
+        return step == 0;
+    }
     return step == 0 && wl_pattern_message(job->role == WL_CONGEST_BY_PUTS ? WL_OP_PUT : WL_OP_GET,
                                            thread % plan->ppn, 0, plan->bytes, 0, op);
 }
 
-/* A round that one rank has begun is made by all in its seat, so that each send has its receive. */
+static gboolean goes_on(WlGpcnet *run)
+{
+    run->gave_up |= run->victims_left && run->spent > MOST_BUDGETS * run->plan.budget;
+    return run->victims_left && !run->gave_up;
+}
+
+/* Whether a rank makes another round, so that each send has its receive. In an all-to-all, one that
+ * any rank has begun is made by all in its seat. A sender of the incast always has one more message
+ * to come, which its root may wait for. */
 static gboolean may_begin(Job *job, guint32 thread)
 {
-    WlGpcnet *run = job->run;
-    guint32 *begun = &job->begun[thread % run->plan.ppn];
-    if (job->role < WL_CONGEST_BY_PUTS && job->ranks[thread].round < *begun)
+    Rank *rank = &job->ranks[thread];
+    guint32 *begun = &job->begun[thread % job->run->plan.ppn];
+    gboolean is_root = thread < job->run->plan.ppn;
+    if (job->role >= WL_CONGEST_BY_PUTS)
+        return !is_root && goes_on(job->run);
+    if (job->role == WL_CONGEST_BY_SENDS && is_root)
+        return rank->round < *begun + job->nodes - 1;
+    if (job->role == WL_CONGEST_ALL_TO_ALL && rank->round < *begun)
         return TRUE;
-    run->gave_up |= run->victims_left && run->spent > MOST_BUDGETS * run->plan.budget;
-    if (!run->victims_left || run->gave_up)
-        return FALSE;
-    ++*begun;
-    return TRUE;
+    if (goes_on(job->run)) {
+        ++*begun;
+        return TRUE;
+    }
+    rank->is_last = TRUE;
+    return job->role == WL_CONGEST_BY_SENDS;
 }
 
 static gboolean next_of_congestor(WlStream *stream, guint32 thread, WlOp *op)
 {
     Job *job = (Job *)stream;
     Rank *rank = &job->ranks[thread];
-    if (job->role >= WL_CONGEST_BY_PUTS && thread < job->run->plan.ppn)
-        return FALSE;
-    for (; may_begin(job, thread); rank->round++, rank->step = 0) {
+    for (; rank->step || (!rank->is_last && may_begin(job, thread)); rank->round++, rank->step = 0) {
         if (!congestor_step(job, thread, rank->step++, op))
             continue;
         if (op->kind == WL_OP_SEND || op->kind == WL_OP_PUT || op->kind == WL_OP_GET)
             job->run->spent += (guint64)(1 + MAX(op->amount - 1, 0) / PAGE);
         return TRUE;
     }
-    return rank->step++ == 0 && plain(WL_OP_WAIT_ALL, op);
+    return FALSE;
 }
 
 static void add_rings(const Job *victims, guint32 ppn)
@@ -296,6 +319,8 @@ WlGpcnet *wl_gpcnet_new(const WlGpcnetPlan *plan, WlVictimSamples samples[WL_VIC
         };
         run->jobs[role].workload->is_warm = TRUE;
     }
+    wl_workload_count(run->jobs[WL_CONGEST_BY_SENDS].workload,
+                      &(WlOp){.kind = WL_OP_RECEIVE, .peer = WL_ANY});
     add_rings(&run->jobs[WL_VICTIMS], plan->ppn);
     run->victims_left = run->jobs[WL_VICTIMS].workload->ranks;
     for (gsize i = 0; i < G_N_ELEMENTS(run->rounds); i++)

@@ -28,7 +28,7 @@ class FabricReport(Case):
             up, down = fabric["tiers"]
             self.assertEqual([(tier["bytes"], tier["links_used"]) for tier in (up, down)],
                              [(400000, 2), (400000, 1)])
-            self.close(up["utilisation"], 400 / row["time_us"] / up["links"])
+            self.close(up["utilisation"], 400 / row["time_us"] / 2)
             self.assertEqual(len(fabric["links"]), up["links"] + down["links"])
             self.assertEqual(hottest["wait_us"] is None, row["model"] == "flow")
             self.close(fabric["latencies"][-1]["time_us"], row["time_us"])
