@@ -103,6 +103,11 @@ static gboolean report_story(WlSession *session, const WlScenario *scenario, GEr
 /* Leaves in the studies the runs that ended well, and stops the command if there is none. */
 static gboolean make_runs(WlSession *session, const GPtrArray *studies, GError **error)
 {
+    const WlStudy *first = studies->pdata[0];
+    if ((wl_arguments_flag(session->arguments, "timeline") ||
+         session->arguments->command == &wl_explain_command) &&
+        !wl_benchmark_check_followed(&g_array_index(first->cases, WlCase, 0).run.benchmark, error))
+        return FALSE;
     g_autoptr(GError) stop = NULL;
     if (!wl_runner_run(&session->runner, studies, &stop) &&
         !(wl_runner_has_stopped(stop) && session->has_made_shard)) {
@@ -168,7 +173,7 @@ static gboolean ask_for_explanation(const WlArguments *arguments, WlRequest *req
         !wl_benchmark_find(arguments->operands[0], &benchmark, error))
         return FALSE;
     return wl_request_first(request, WL_OPTION_SIZES) || benchmark.pattern ||
-           wl_benchmark_calls(&benchmark, WL_BARRIER) ||
+           wl_benchmark_loads_fabric(&benchmark) || wl_benchmark_calls(&benchmark, WL_BARRIER) ||
            wl_request_add(request, WL_OPTION_SIZES, "8", error);
 }
 

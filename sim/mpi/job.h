@@ -26,7 +26,7 @@ typedef struct {
     WlObserver *observer;     /* may be NULL */
     const WlSeat *seats;      /* by rank, on a cluster */
     WlBackground *background; /* may be NULL */
-    gboolean is_neighbour; /* its transfers count as a load's, in traffic class 0 */
+    gboolean is_neighbour;    /* its transfers count as a load's, in traffic class 0 */
     WlUsage *usage;           /* of the first job: takes all the run's traffic; may be NULL */
 } WlJob;
 

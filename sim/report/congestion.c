@@ -223,7 +223,8 @@ static void add_load_plots(GArray *figures, const json_t *document, const char *
         add_curve(latency, label, "p99", curve, "p99_us");
         add_curve(accepted, label, NULL, curve, "accepted_load");
         if (is_saturated(top) && json_object_size(curves) <= MOST_RULES)
-            wl_scatter_plot_rule(latency, wl_row_number(top, "accepted_load"), NAN, json_object_size(curves) == 1 ? "saturated" : label);
+            wl_scatter_plot_rule(latency, wl_row_number(top, "accepted_load"), NAN,
+                                 json_object_size(curves) == 1 ? "saturated" : label);
     }
     const char *title = "Latency against offered load, up to saturation";
     wl_figures_add(figures, "latency", title, wl_scatter_plot_draw(latency, title, subtitle));

@@ -25,7 +25,7 @@ static void add_tier(WlHeatMap *map, const WlFabricFigures *fabric, guint32 tier
             continue;
         double *value = &values[place++ / block];
         if (link->bytes > 0)
-        *value = fmax(*value, of_waits ? wl_microseconds(link->wait) : link->utilisation);
+            *value = fmax(*value, of_waits ? wl_microseconds(link->wait) : link->utilisation);
     }
     for (guint32 cell = 0; cell < cells; cell++) {
         guint32 first = (cell - cell % columns) * block;
@@ -85,7 +85,9 @@ static void add_latencies(GArray *figures, const WlFabricView *view)
     }
     if (!rows->len)
         return;
-    g_autoptr(WlScatterPlot) plot = wl_scatter_plot_new((WlAxis){"latency", WL_CELL_MICROSECONDS, WL_SCALE_AUTO}, (WlAxis){"share that is slower", WL_CELL_PERCENT, WL_SCALE_LOG});
+    g_autoptr(WlScatterPlot) plot =
+        wl_scatter_plot_new((WlAxis){"latency", WL_CELL_MICROSECONDS, WL_SCALE_AUTO},
+                            (WlAxis){"share that is slower", WL_CELL_PERCENT, WL_SCALE_LOG});
     guint step = (rows->len - 1) / WL_SERIES_COLOURS + 1;
     for (guint i = (rows->len - 1) % step; i < rows->len; i += step) {
         guint row = g_array_index(rows, guint, i);
@@ -94,8 +96,7 @@ static void add_latencies(GArray *figures, const WlFabricView *view)
     }
     g_autofree char *subtitle = wl_results_heading(view->document);
     g_autofree char *name = wl_fabric_tail_name(view);
-    wl_figures_add(figures, name, title,
-                   wl_scatter_plot_draw(plot, title, subtitle));
+    wl_figures_add(figures, name, title, wl_scatter_plot_draw(plot, title, subtitle));
 }
 
 void wl_figures_add_fabric(GArray *figures, const WlFabricView *view)

@@ -244,14 +244,6 @@ gboolean wl_stage_check_benchmark(const WlStage *stage, GError **error)
                      root, count_ranks(stage) - 1);
 }
 
-static gboolean refuse_to_follow(const WlRun *run, GError **error)
-{
-    return wl_refuse(error,
-                     "%s has no one operation to explain or to draw; `bench %s --fabric` shows "
-                     "where its traffic waits",
-                     run->benchmark.name, run->benchmark.name);
-}
-
 static gboolean load_fabric(const WlStage *stage, WlResult *result, GError **error)
 {
     const WlRun *run = stage->run;
@@ -276,7 +268,7 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
 {
     const WlRun *run = stage->run;
     if (wl_benchmark_loads_fabric(&run->benchmark))
-        return watcher ? refuse_to_follow(run, error) : load_fabric(stage, result, error);
+        return load_fabric(stage, result, error);
     WlBenchmarkPlan plan = make_plan(stage);
     plan.watcher = watcher;
     g_auto(Trial) trial = {0};
@@ -312,10 +304,6 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
 
 WlTally *wl_stage_one_operation(const WlStage *stage, GError **error)
 {
-    if (wl_benchmark_loads_fabric(&stage->run->benchmark)) {
-        refuse_to_follow(stage->run, error);
-        return NULL;
-    }
     WlBenchmarkPlan plan = make_plan(stage);
     g_auto(Trial) trial = {0};
     if (plan.benchmark.overlaps && !time_alone(stage, &plan, &trial, error))

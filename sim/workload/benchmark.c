@@ -154,6 +154,15 @@ gboolean wl_benchmark_check_nodes(const WlBenchmark *benchmark, guint32 nodes, G
            wl_refuse(error, "bisection runs in pairs, and --nodes is %u; make it even", nodes);
 }
 
+gboolean wl_benchmark_check_followed(const WlBenchmark *benchmark, GError **error)
+{
+    return !wl_benchmark_loads_fabric(benchmark) ||
+           wl_refuse(error,
+                     "%s has no one operation to explain or to draw here; `bench %s --fabric` "
+                     "shows where its traffic waits",
+                     benchmark->name, benchmark->name);
+}
+
 gboolean wl_benchmark_has_root(const WlBenchmark *benchmark)
 {
     const guint32 rooted = 1U << WL_BCAST | 1U << WL_REDUCE | 1U << WL_GATHER | 1U << WL_GATHERV |

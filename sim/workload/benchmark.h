@@ -51,6 +51,9 @@ gboolean wl_benchmark_check(const WlBenchmark *benchmark, guint32 ranks, GError 
 
 gboolean wl_benchmark_check_nodes(const WlBenchmark *benchmark, guint32 nodes, GError **error);
 
+/* Refuses one that has no operation for an explanation or a timeline to follow. */
+gboolean wl_benchmark_check_followed(const WlBenchmark *benchmark, GError **error);
+
 gboolean wl_benchmark_has_root(const WlBenchmark *benchmark);
 
 /* Whether its operations hold its ranks together, so that no barrier goes between them. */

@@ -153,9 +153,9 @@ static gboolean round_step(WlGpcnet *run, const Round *round, guint32 rank, guin
     if (place > 0 && place <= ops)
         return test_step(run, round, rank, place - 1, op);
     *op = (WlOp){.kind = WL_OP_MARK,
-                 .tag = place == 0                               ? MARK_BEGIN
+                 .tag = place == 0            ? MARK_BEGIN
                         : iteration < untimed ? MARK_UNTIMED
-                                                                 : MARK_END};
+                                              : MARK_END};
     return TRUE;
 }
 
@@ -277,7 +277,8 @@ static gboolean next_of_congestor(WlStream *stream, guint32 thread, WlOp *op)
 {
     Job *job = (Job *)stream;
     Rank *rank = &job->ranks[thread];
-    for (; rank->step || (!rank->is_last && may_begin(job, thread)); rank->round++, rank->step = 0) {
+    for (; rank->step || (!rank->is_last && may_begin(job, thread));
+         rank->round++, rank->step = 0) {
         if (!congestor_step(job, thread, rank->step++, op))
             continue;
         if (op->kind == WL_OP_SEND || op->kind == WL_OP_PUT || op->kind == WL_OP_GET)

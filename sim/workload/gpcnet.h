@@ -17,7 +17,8 @@
  *
  * GPCNeT's incast has plain sends, which only a library's credits or send queue hold back. The
  * window stands for those. Its root takes the messages as they come, and not from each sender in
- * turn: the windows would otherwise come to rest in its unexpected queue, and leave the fabric idle. */
+ * turn: the windows would otherwise come to rest in its unexpected queue, and leave the fabric
+ * idle. */
 #pragma once
 #include "base/tail.h"
 #include "workload/workload.h"
