@@ -82,6 +82,10 @@ class Nodes(Importing):
         self.assertEqual(self.value("fabric.link.mtu"), "2048")
         self.assertIn("can reach 54.545 Gbit/s", row["said"])
 
+    def test_a_stand_in_does_not_hold_a_fast_port_back(self):
+        self.imported(ibstat(("Active", 400, "Ethernet"), product=9999))
+        self.assertGreater(self.path("socket0", "node1.socket0")["bandwidth_MBps"], 45000)
+
     def test_files_add_up_in_any_order(self):
         texts = [machines.hwloc(1), machines.NVIDIA_SMI, ibstat(*[("Active", 100, "InfiniBand")] * 2)]
         for order in (texts, texts[::-1], [texts[0], texts[1] + texts[2]]):

@@ -183,11 +183,11 @@ static void assume_host_links(WlImporter *importer, guint32 links, Peers *peers)
     guint count = chosen->devices->len;
     peers->to_host = MAX(links / MAX(count / MAX(importer->sockets, 1), 1), 1);
     peers->note = "assumed";
-    for (guint i = 0; i < count * count; i++)
-        if (i / count != i % count &&
-            wl_import_socket(importer, chosen->source, chosen->devices->pdata[i / count]) ==
-                wl_import_socket(importer, chosen->source, chosen->devices->pdata[i % count]))
-            peers->direct[i / count][i % count] = peers->to_host;
+    for (guint i = 0; i < count; i++)
+        for (guint j = 0; j < count; j++)
+            if (i != j && wl_import_socket(importer, chosen->source, chosen->devices->pdata[i]) ==
+                              wl_import_socket(importer, chosen->source, chosen->devices->pdata[j]))
+                peers->direct[i][j] = peers->to_host;
     wl_find(
         importer->findings, WL_ASSUMED,
         "each GPU has %u peer links to its socket and to each other GPU there, as is usual with "

@@ -37,18 +37,34 @@ static void free_set(void *data)
 }
 
 /* A cluster's own network counts for more than RoCE, which is as often for storage. Ports that only
- * TCP can use count for little, and only one at a time. */
+ * TCP can use count for little, and only one at a time unless they are fast. */
 static void add_to_set(Set *set, WlDevice *port, const char *layer, WlMatch match)
 {
     WlRate rate = port->rate ? port->rate : wl_match_rate(match);
     rate = rate ? rate : port->slot.rate ? port->slot.rate / 2 : WL_GIGABIT;
     gboolean is_plain = g_strcmp0(layer, WL_LAYER_ETHERNET) == 0;
-    if (is_plain && set->ports->len)
+    if (is_plain && set->ports->len && port->rate < 50 * WL_GIGABIT)
         return;
     if (port->title && strstr(port->title, "Virtual Function"))
         rate /= 1000;
     g_ptr_array_add(set->ports, port);
     set->worth += rate * (is_plain ? 1e-4 : g_strcmp0(layer, WL_LAYER_ROCE) == 0 ? 1 : 3);
+}
+
+/* Ports are alike if their rates are, or where those are unknown, their products. */
+static Set *set_for(GHashTable *sets, const WlDevice *port, const char *layer)
+{
+    const char *product = port->id && strlen(port->id) > 5 ? port->id : port->title;
+    g_autofree char *key = port->rate ? g_strdup_printf("%s %g", layer, port->rate)
+                           : product  ? g_strdup_printf("%s %s", layer, product)
+                                      : g_strdup("");
+    Set *set = g_hash_table_lookup(sets, key);
+    if (!set) {
+        set = g_new0(Set, 1);
+        set->ports = g_ptr_array_new();
+        g_hash_table_insert(sets, g_steal_pointer(&key), set);
+    }
+    return set;
 }
 
 static GPtrArray *pick(const WlImporter *importer, const WlDescription *description,
@@ -63,17 +79,7 @@ static GPtrArray *pick(const WlImporter *importer, const WlDescription *descript
         seen++;
         WlMatch match = wl_import_match_adapter(importer, port);
         const char *layer = layer_of(port, match);
-        const char *product = port->id && strlen(port->id) > 5 ? port->id : port->title;
-        char *key = port->rate ? g_strdup_printf("%s %g", layer ? layer : "", port->rate)
-                               : g_strdup_printf("%s %s", product && layer ? layer : "",
-                                                 product ? product : "");
-        Set *set = g_hash_table_lookup(sets, key);
-        if (!set) {
-            set = g_new0(Set, 1);
-            set->ports = g_ptr_array_new();
-            g_hash_table_insert(sets, g_strdup(key), set);
-        }
-        g_free(key);
+        Set *set = set_for(sets, port, layer ? layer : "");
         add_to_set(set, port, layer, match);
         if (!best || set->worth > best->worth)
             best = set;

@@ -88,7 +88,8 @@ void wl_description_free(WlDescription *description);
 
 /* Text that lasts as long as the description: valid UTF-8, with no control characters and no spaces
  * around it. Equal texts have one address. */
-const char *wl_keep(WlDescription *description, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *wl_keep(WlDescription *description, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Adds to one of the counts. */
 void wl_count(WlDescription *description, const char *name, gint64 more);

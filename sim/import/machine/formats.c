@@ -34,9 +34,17 @@ static const struct {
     {LINE "(Switch|Block|Ring)Name[ \\t]*+=", "Slurm topology", wl_slurm_topology_read},
 };
 
+/* Line by line, since a search of the whole text can take time in the square of its length. */
 static gboolean has_sign(const char *text, const char *sign)
 {
-    return g_regex_match_simple(sign, text, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0);
+    g_autoptr(GRegex) regex = g_regex_new(sign, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    for (const char *line = text; *line; line += *line != '\0') {
+        gsize length = strcspn(line, "\n");
+        if (length && g_regex_match_full(regex, line, (gssize)MIN(length, 200), 0, 0, NULL, NULL))
+            return TRUE;
+        line += length;
+    }
+    return FALSE;
 }
 
 static gboolean is_xml(const char *text)

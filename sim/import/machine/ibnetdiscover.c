@@ -93,7 +93,16 @@ static gboolean read_port(Reader *reader, const char *line)
     return TRUE;
 }
 
-/* In this layout an adapter's GUID is its port's. An unconnected port has no second half. */
+/* In this layout an adapter's GUID is its port's, and a second port's follows the first's. */
+static WlIbChip *listed_chip(Reader *reader, char **end, const char *title)
+{
+    gboolean is_switch = g_ascii_toupper(end[1][0]) != 'C';
+    guint64 guid = g_ascii_strtoull(end[3], NULL, 16) - (!is_switch && strcmp(end[2], "2") == 0);
+    g_autofree char *id = g_strdup_printf("0x%016" G_GINT64_MODIFIER "x", guid);
+    return chip_of(reader, id, is_switch, title);
+}
+
+/* An unconnected port has no second half. */
 static gboolean read_listed_port(Reader *reader, const char *line)
 {
     g_auto(GStrv) near =
@@ -108,12 +117,10 @@ static gboolean read_listed_port(Reader *reader, const char *line)
     g_auto(GStrv) alone = wl_capture(reader->description, "^'(.*)'", near[6]);
     if (!far && !alone)
         return FALSE;
-    WlIbChip *chip =
-        chip_of(reader, near[3], g_ascii_toupper(near[1][0]) != 'C', far ? far[4] : alone[1]);
+    WlIbChip *chip = listed_chip(reader, near, far ? far[4] : alone[1]);
     if (far) {
-        WlIbCable cable = {
-            {chip, chip_of(reader, far[3], g_ascii_toupper(far[1][0]) != 'C', far[5])},
-            .ports = {wl_leading_count(near[2], 10), wl_leading_count(far[2], 10)}};
+        WlIbCable cable = {{chip, listed_chip(reader, far, far[5])},
+                           .ports = {wl_leading_count(near[2], 10), wl_leading_count(far[2], 10)}};
         add_cable(reader, cable, near[4], near[5]);
     }
     return TRUE;

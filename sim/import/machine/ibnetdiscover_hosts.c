@@ -4,6 +4,8 @@
 
 #include "import/machine/ibnetdiscover.h"
 
+enum { MOST_HOST_ADAPTERS = 32 };
+
 typedef struct {
     const char *name;
     char *order;
@@ -15,6 +17,7 @@ typedef struct {
     WlDescription *description;
     const WlIbFabric *fabric;
     GHashTable *titles; /* how many chips have each */
+    GHashTable *words;  /* how many adapters' titles start with each */
     GHashTable *by_key;
     GPtrArray *hosts;
     guint32 *points; /* of switches, by chip, plus 1 */
@@ -34,16 +37,31 @@ static gboolean is_inside_switch(const WlIbChip *chip)
     return !chip->is_switch && chip->title && strstr(chip->title, "Aggregation Node");
 }
 
+static guint count_of(GHashTable *counts, const char *key)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
+}
+
+static void count_one(GHashTable *counts, const char *key)
+{
+    g_hash_table_insert(counts, (void *)key, GUINT_TO_POINTER(count_of(counts, key) + 1));
+}
+
+static const char *first_word(Grouping *grouping, const WlIbChip *chip)
+{
+    return wl_keep(grouping->description, "%.*s", (int)strcspn(chip->title, " \t"), chip->title);
+}
+
 /* NULL where the description is the factory's, an installer's, or another chip's too. */
 static const char *host_name(Grouping *grouping, const WlIbChip *chip)
 {
     g_auto(GStrv) vague = wl_capture(
         grouping->description,
         "^(MT\\d{4}|localhost|ubuntu\\s|Mellanox|QLogic|ConnectX|\\(none\\))", chip->title);
-    if (!chip->title || !*chip->title || vague ||
-        GPOINTER_TO_UINT(g_hash_table_lookup(grouping->titles, chip->title)) > 1)
+    if (!chip->title || !*chip->title || vague || count_of(grouping->titles, chip->title) > 1)
         return NULL;
-    return wl_keep(grouping->description, "%.*s", (int)strcspn(chip->title, " \t"), chip->title);
+    const char *word = first_word(grouping, chip);
+    return count_of(grouping->words, word) <= MOST_HOST_ADAPTERS ? word : NULL;
 }
 
 static void add_to_host(Grouping *grouping, WlIbCable *cable)
@@ -78,7 +96,7 @@ static guint32 switch_point(Grouping *grouping, const WlIbChip *chip)
     WlSeenFabric *seen = grouping->description->fabric;
     if (!grouping->points[chip->number]) {
         const char *name = chip_name(chip);
-        if (GPOINTER_TO_UINT(g_hash_table_lookup(grouping->titles, name)) > 1)
+        if (count_of(grouping->titles, name) > 1)
             name = wl_keep(grouping->description, "%s %s", name, chip->id);
         while (wl_seen_has_point(seen, name))
             name = wl_keep(grouping->description, "%s %u", name, chip->number);
@@ -199,8 +217,9 @@ static void count_chips(Grouping *grouping)
     WlDescription *description = grouping->description;
     for (guint i = 0; i < grouping->fabric->chips->len; i++) {
         const WlIbChip *chip = grouping->fabric->chips->pdata[i];
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(grouping->titles, chip->title));
-        g_hash_table_insert(grouping->titles, (void *)chip->title, GUINT_TO_POINTER(count + 1));
+        count_one(grouping->titles, chip->title);
+        if (chip->title && !chip->is_switch)
+            count_one(grouping->words, first_word(grouping, chip));
         wl_count(description,
                  chip->is_only_named ? "peers_without_record"
                  : chip->is_switch   ? "switches"
@@ -220,10 +239,11 @@ static void report_omitted(WlDescription *description, guint count, const char *
 void wl_ib_fabric_describe(WlIbFabric *fabric, WlDescription *description)
 {
     g_autoptr(GHashTable) titles = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(free_host);
     g_autofree guint32 *points = g_new0(guint32, fabric->chips->len + 1);
-    Grouping grouping = {description, fabric, titles, by_key, hosts, points, NULL};
+    Grouping grouping = {description, fabric, titles, words, by_key, hosts, points, NULL};
     description->fabric = wl_seen_fabric_new();
     description->fabric->is_measured = TRUE;
     count_chips(&grouping);

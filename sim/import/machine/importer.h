@@ -26,10 +26,11 @@ typedef struct {
     gboolean has_socket_cores; /* so a base's node.cores must go */
     WlMatch processor;
     WlChosen accelerators, adapters;
-    gboolean is_coherent; /* the accelerators reach their sockets by no PCIe link */
-    guint32 ports;        /* on each adapter */
-    guint32 node_ports;   /* on them all; 0 while it is the base's */
-    WlRate link_rate;     /* of the system that is written */
+    gboolean is_coherent;     /* the accelerators reach their sockets by no PCIe link */
+    const char *adapter_part; /* NULL if the base's is kept */
+    guint32 ports;            /* on each adapter */
+    guint32 node_ports;       /* on them all; 0 while it is the base's */
+    WlRate link_rate;         /* of the system that is written */
 } WlImporter;
 
 /* Gives each device what other descriptions know of it, and reports where they disagree. */

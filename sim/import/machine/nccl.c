@@ -119,6 +119,10 @@ static void read_children(Reader *reader, const WlXml *element, WlDevice *device
             read_nic(reader, child, device && device->kind != WL_DEVICE_SWITCH ? device : NULL);
         }
     }
+    /* A skeleton lists an adapter only so that NCCL may send to it from a GPU. */
+    if (device && device->kind == WL_DEVICE_ADAPTER && !device->id && !device->name &&
+        g_strcmp0(device->layer, WL_LAYER_ETHERNET) == 0)
+        device->layer = WL_LAYER_ROCE;
     if (device && device->kind == WL_DEVICE_ACCELERATOR && device->address)
         g_hash_table_insert(reader->accelerators, (void *)device->address, device);
 }

@@ -90,7 +90,41 @@ static WlRate guess_rate(WlImporter *importer, const WlDevice *port, const char 
         slot = port->slot.rate;
     else if (!slot)
         slot = network_rate(importer, USUAL_BASE);
+    /* RoCE's adapters are InfiniBand's. */
+    layer = strcmp(layer, WL_LAYER_ROCE) == 0 ? WL_LAYER_INFINIBAND : layer;
     return network_rate(importer, find_network(importer, layer, slot, TRUE));
+}
+
+/* The slowest of the table's own RoCE adapters that reaches the rate, or else its fastest. */
+static const char *adapter_for(WlImporter *importer, const WlSettings *system, const char *layer,
+                               WlRate rate)
+{
+    g_autoptr(GPtrArray) entries = wl_known_entries(importer->known, "adapters");
+    WlMatch best = {0};
+    for (guint i = 0; strcmp(layer, WL_LAYER_ROCE) == 0 && i < entries->len; i++) {
+        WlMatch each = {.entry = entries->pdata[i]};
+        if (!wl_match_text(each, "roce") || wl_match_text(each, "stands_for"))
+            continue;
+        WlRate own = wl_match_rate(each);
+        WlRate kept = wl_match_rate(best);
+        if (kept < rate ? own > kept : own >= rate && own < kept)
+            best = each;
+    }
+    return best.entry ? wl_match_text(best, "roce") : text_of(system, "node.nic");
+}
+
+/* A stand-in's own slot must not be what holds the port back. */
+static void widen_slot(WlImporter *importer)
+{
+    const char *part = importer->adapter_part;
+    WlSeenSlot slot = wl_import_parse_slot(wl_import_part_text(importer, "node.nic", part, "slot"));
+    if (importer->adapters.match.is_sure || !slot.rate || slot.rate >= importer->link_rate)
+        return;
+    for (guint32 generation = 3; generation <= 6 && slot.rate < importer->link_rate; generation++)
+        slot = wl_seen_slot_of(generation, 16);
+    wl_draft_set(importer->draft, "node.nic.slot", WL_NOTE(importer, "pcie%u-x16", slot.generation),
+                 "assumed: enough for the port");
+    wl_draft_set(importer->draft, "node.nic.card", "auto", "the part is a stand-in");
 }
 
 static void write_adapter(WlImporter *importer, const WlDevice *port, const char *fallback,
@@ -108,6 +142,7 @@ static void write_adapter(WlImporter *importer, const WlDevice *port, const char
                      product ? WL_NOTE(importer, "%s: %s", port->origin, product)
                              : "assumed: the usual one for this network");
     adapters->best = wl_import_parse_slot(wl_import_part_text(importer, "node.nic", part, "card"));
+    importer->adapter_part = WL_NOTE(importer, "%s", part);
     adapters->match.is_sure &= matched != NULL;
     if (!adapters->match.is_sure)
         wl_find(importer->findings, WL_ASSUMED,
@@ -149,7 +184,7 @@ static gboolean choose_base(WlImporter *importer, const WlDevice *port, const ch
             "--on",
             layer, shown,
             wl_match_rate(importer->adapters.match) ? "adapter's best rate" : "node's slots");
-    write_adapter(importer, port, text_of(importer->base, "node.nic"), layer);
+    write_adapter(importer, port, adapter_for(importer, importer->base, layer, rate), layer);
     write_link(importer, port, rate, link_rate_of(importer->base));
     return TRUE;
 }
@@ -165,7 +200,7 @@ static gboolean replace_network(WlImporter *importer, const WlDevice *port, cons
     wl_find(importer->findings, WL_CONFLICT,
             "%s shows %s at %s, which takes the place of the base's link, %s", port->origin, layer,
             seen, text_of(importer->base, "fabric.link"));
-    write_adapter(importer, port, text_of(other, "node.nic"), layer);
+    write_adapter(importer, port, adapter_for(importer, other, layer, port->rate), layer);
     wl_draft_set(importer->draft, "fabric.link", text_of(other, "fabric.link"), port->origin);
     wl_draft_set(importer->draft, "fabric.switch", text_of(other, "fabric.switch"),
                  "assumed: the usual one for that link");
@@ -231,6 +266,8 @@ gboolean wl_import_network(WlImporter *importer, GError **error)
               ? adjust_base(importer, port, layer, error)
               : choose_base(importer, port, layer ? layer : WL_LAYER_INFINIBAND, error)))
         return FALSE;
+    if (importer->adapter_part)
+        widen_slot(importer);
     wl_import_write_cards(importer);
     return TRUE;
 }

@@ -7,9 +7,21 @@
 #include "import/machine/fabric.h"
 #include "import/machine/readers.h"
 
-enum { SWITCH_NAME, BLOCK_NAME, RING_NAME, NODES, SWITCHES, LINK_SPEED, BLOCK_SIZES, KEYS };
+/* The keys from Level on are those that `scontrol show topology` adds. */
+enum {
+    SWITCH_NAME,
+    BLOCK_NAME,
+    RING_NAME,
+    NODES,
+    SWITCHES,
+    LINK_SPEED,
+    BLOCK_SIZES,
+    LEVEL,
+    KEYS = LEVEL + 3
+};
 static const char *const KEY_NAMES[] = {"SwitchName", "BlockName", "RingName",   "Nodes",
-                                        "Switches",   "LinkSpeed", "BlockSizes", NULL};
+                                        "Switches",   "LinkSpeed", "BlockSizes", "Level",
+                                        "BlockIndex", "BlockSize", NULL};
 
 typedef struct {
     WlDescription *description;
@@ -48,7 +60,8 @@ static gboolean add_members(Reader *reader, guint32 upper, char **values, GError
     WlDescription *description = reader->description;
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     g_autoptr(GPtrArray) lower = g_ptr_array_new();
-    if (!wl_hostlist_expand(description, values[NODES] ? values[NODES] : "", hosts, &reader->room,
+    gboolean has_hosts = values[NODES] && !(values[LEVEL] && values[SWITCHES]);
+    if (!wl_hostlist_expand(description, has_hosts ? values[NODES] : "", hosts, &reader->room,
                             error) ||
         !wl_hostlist_expand(description, values[SWITCHES] ? values[SWITCHES] : "", lower,
                             &reader->room, error))

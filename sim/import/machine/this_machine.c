@@ -8,9 +8,9 @@
 
 #define NAME "this machine"
 
-/* hwloc's variable for looking at a saved copy of a machine's files. */
-G_GNUC_PRINTF(2, 3)
-static const char *read_value(WlDescription *description, const char *format, ...)
+/* A file of /sys, or "". Like hwloc, it reads a saved copy if $HWLOC_FSROOT names one. */
+__attribute__((format(printf, 2, 3))) static const char *read_value(WlDescription *description,
+                                                                    const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
