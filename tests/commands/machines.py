@@ -23,7 +23,8 @@ def hwloc(version):
                    for gpu in (2 * number, 2 * number + 1)]
         devices.append(f'<object type="PCIDev" pci_busid="{NICS[number]}" '
                        f'pci_type="0207 [15b3:101b]" pci_link_speed="{31.507692 / (number + 1)}">'
-                       f'<object type="OSDev" name="mlx5_{number}" osdev_type="{rdma}"/></object>\n')
+                       f'<object type="OSDev" name="mlx5_{number}" osdev_type="{rdma}"/>'
+                       "</object>\n")
         ports = "".join(bridge(f"0000:{bus}2:0{i}.0", each) for i, each in enumerate(devices))
         tree = ('<object type="Bridge" bridge_type="0-1">\n'
                 + bridge(f"0000:{bus}0:01.0", bridge(f"0000:{bus}1:00.0", ports)) + "</object>\n")

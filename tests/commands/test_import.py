@@ -42,7 +42,8 @@ class Nodes(Importing):
                 if name != "lspci.txt":
                     self.assertEqual(row["cores"], 8)
                 if name not in ("v1.xml", "lspci.txt"):
-                    self.close(self.path("accelerator2", "accelerator3")["bandwidth_MBps"], 12 * 25e3)
+                    linked = self.path("accelerator2", "accelerator3")
+                    self.close(linked["bandwidth_MBps"], 12 * 25e3)
 
     def test_a_narrow_slot_is_pointed_out_and_modelled(self):
         for name in ("v2.xml", "lspci.txt"):
@@ -65,7 +66,8 @@ class Nodes(Importing):
         self.assertEqual(self.value("node.accelerator.peers.topology"), "switch")
 
     def test_only_active_ports_of_the_main_network_count(self):
-        row = self.imported(ibstat(HDR, ("Down", 40, "InfiniBand"), ("Active", 100, "Ethernet"), HDR))
+        row = self.imported(ibstat(HDR, ("Down", 40, "InfiniBand"), ("Active", 100, "Ethernet"),
+                                   HDR))
         self.assertEqual((row["nics"], row["nic"], row["link_MBps"]), (2, "connectx-6", 25000))
         self.assertRegex(row["said"], "down .*mlx5_1")
         self.assertRegex(row["said"], "left out: .*mlx5_2")
@@ -87,7 +89,8 @@ class Nodes(Importing):
         self.assertGreater(self.path("socket0", "node1.socket0")["bandwidth_MBps"], 45000)
 
     def test_files_add_up_in_any_order(self):
-        texts = [machines.hwloc(1), machines.NVIDIA_SMI, ibstat(*[("Active", 100, "InfiniBand")] * 2)]
+        texts = [machines.hwloc(1), machines.NVIDIA_SMI,
+                 ibstat(*[("Active", 100, "InfiniBand")] * 2)]
         for order in (texts, texts[::-1], [texts[0], texts[1] + texts[2]]):
             row = self.imported(*order)
             self.assertEqual((row["nics"], row["link_MBps"]), (2, 12500))
@@ -95,7 +98,8 @@ class Nodes(Importing):
             self.assertEqual(self.value("node.accelerator.peers.pairs"), "0-1 x12, 2-3 x12")
 
     def test_conflicts_are_reported(self):
-        self.assertRegex(self.imported(machines.nccl(), ibstat(("Active", 100, "InfiniBand")))["said"],
+        slower = ibstat(("Active", 100, "InfiniBand"))
+        self.assertRegex(self.imported(machines.nccl(), slower)["said"],
                          "conflict: in1 has ports at 100 Gbit/s, and in0 at 200")
         self.assertIn("different products",
                       self.imported(machines.hwloc(2), ibstat(HDR, HDR, product=4129))["said"])
@@ -187,6 +191,7 @@ class BadInput(Importing):
             for _ in range(4):
                 lines = text.splitlines()
                 at = chance.randrange(len(lines))
-                lines[at] = chance.choice(["", lines[at][:len(lines[at]) // 2], chance.choice(lines),
+                lines[at] = chance.choice(["", lines[at][:len(lines[at]) // 2],
+                                           chance.choice(lines),
                                            lines[at].replace("1", "4294967297")])
                 self.survives(["import", self.write("hurt", "\n".join(lines))], b"hurt")

@@ -14,7 +14,7 @@ class Fabrics(Importing):
             row = self.imported(layout(machines.cables(11)))
             self.assertEqual([row[key] for key in ("nodes", "switches", "links", "nics")],
                              [11, 3, 24, 2])
-            self.assertIn('"node9", "node10"', (self.folder / "out.cfg").read_text().replace("\n   ", ""))
+            self.assertRegex((self.folder / "out.cfg").read_text(), r'"node9",\s+"node10"')
             along = self.path("socket1", "node1.socket1")["latency_us"]
             across = self.path("socket1", "node1.socket0")["latency_us"]
             self.close(across - along, 2 * 0.025 + 2 * 0.130)

@@ -43,6 +43,7 @@ void wl_import_choose_accelerators(WlImporter *importer);
 gboolean wl_import_network(WlImporter *importer, GError **error);
 
 void wl_import_accelerators(WlImporter *importer);
+void wl_import_peers(WlImporter *importer);
 void wl_import_tree(WlImporter *importer);
 gboolean wl_import_fabric(WlImporter *importer, GError **error);
 
@@ -52,6 +53,13 @@ const WlDevice *wl_import_choose_adapters(WlImporter *importer);
 
 /* Keeps one port for each card, and writes how many there are. */
 void wl_import_write_cards(WlImporter *importer);
+
+/* A description's accelerators of the commonest product. Adds the others' labels to `others`,
+ * unless that is NULL. */
+GPtrArray *wl_import_pick_accelerators(const WlDescription *description, GPtrArray *others);
+
+/* A setting of the accelerators' part, or NULL. */
+const char *wl_import_accelerator_text(WlImporter *importer, const char *setting);
 
 WlMatch wl_import_match_adapter(const WlImporter *importer, const WlDevice *port);
 
