@@ -127,7 +127,7 @@ static gboolean measure_task(WlTask *task, GError **error)
 static gboolean check_run(const WlRun *run, const WlRequest *request, const WlTerms *terms,
                           GError **error)
 {
-    if (!run->trace && run->benchmark.shape >= WL_OFFERED)
+    if (!run->trace && wl_benchmark_loads_fabric(&run->benchmark))
         return wl_refuse(error,
                          "%s loads a fabric in proportion to its speed, and is no fixed job to "
                          "decide by; use a trace, a pattern or a collective",
