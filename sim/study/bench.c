@@ -268,7 +268,8 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
 {
     const WlRun *run = stage->run;
     if (wl_benchmark_loads_fabric(&run->benchmark))
-        return load_fabric(stage, result, error);
+        return watcher ? wl_benchmark_check_followed(&run->benchmark, error)
+                       : load_fabric(stage, result, error);
     WlBenchmarkPlan plan = make_plan(stage);
     plan.watcher = watcher;
     g_auto(Trial) trial = {0};
@@ -304,6 +305,8 @@ gboolean wl_stage_benchmark(const WlStage *stage, WlBenchmarkWatcher *watcher, W
 
 WlTally *wl_stage_one_operation(const WlStage *stage, GError **error)
 {
+    if (!wl_benchmark_check_followed(&stage->run->benchmark, error))
+        return NULL;
     WlBenchmarkPlan plan = make_plan(stage);
     g_auto(Trial) trial = {0};
     if (plan.benchmark.overlaps && !time_alone(stage, &plan, &trial, error))
