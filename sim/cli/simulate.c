@@ -48,6 +48,12 @@ static gboolean is_for_people(const WlArguments *arguments)
     return !arguments->json && !arguments->csv;
 }
 
+/* Shards are made for a page, so a merge looks for such runs even if it writes none. */
+static gboolean may_have_page(const WlSession *session)
+{
+    return session->folder || session->arguments->merged;
+}
+
 static gboolean has_plots(const WlSession *session)
 {
     return session->folder && !session->has_made_shard;
@@ -150,7 +156,7 @@ static gboolean run_workload(WlSession *session, GError **error)
     if (wl_request_decides(request))
         return wl_session_decide(session, request, NULL, error);
     g_autoptr(WlStudy) study = wl_study_new(request, error);
-    if (study && session->folder)
+    if (study && may_have_page(session))
         wl_study_watch_for_page(study);
     return study && make_runs_of(session, study, error) &&
            report_study(session, study, arguments->command->name, error);
@@ -216,7 +222,7 @@ static gboolean run_parts(WlSession *session, GError **error)
     if (wl_arguments_flag(session->arguments, "timeline") && studies->len > 1)
         return wl_refuse(error, "--timeline shows one study, and this scenario has several; choose "
                                 "a part that has no cases with --part, or use bench or replay");
-    if (session->folder && !scenario->is_story)
+    if (may_have_page(session) && !scenario->is_story)
         wl_study_watch_for_page(studies->pdata[0]);
     if (!make_runs(session, studies, error))
         return FALSE;

@@ -5,7 +5,7 @@
 #include "report/columns.h"
 #include "report/results.h"
 
-enum { MOST_SHOWN = 4 };
+enum { MOST_SHOWN = 4, MOST_UNASKED = 2 };
 
 GArray *wl_fabric_shown_cases(const WlStudy *study)
 {
@@ -16,8 +16,9 @@ GArray *wl_fabric_shown_cases(const WlStudy *study)
         largest = MAX(largest, run->bytes);
         highest = MAX(highest, run->timing.offered_load);
     }
+    guint most = wl_request_first(study->request, WL_OPTION_FABRIC) ? MOST_SHOWN : MOST_UNASKED;
     GArray *shown = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint i = 0; i < study->cases->len && shown->len < MOST_SHOWN; i++) {
+    for (guint i = 0; i < study->cases->len && shown->len < most; i++) {
         const WlRun *run = &g_array_index(study->cases, WlCase, i).run;
         if (run->bytes == largest && run->timing.offered_load == highest && !run->trace_index)
             g_array_append_val(shown, i);
@@ -27,9 +28,8 @@ GArray *wl_fabric_shown_cases(const WlStudy *study)
 
 const WlFabricFigures *wl_fabric_of(const WlStudy *study, guint row)
 {
-    const WlCase *one = &g_array_index(study->cases, WlCase, row);
-    gboolean is_wanted = one->run.fabric || wl_benchmark_loads_fabric(&one->run.benchmark);
-    return one->result && is_wanted ? &one->result->fabric : NULL;
+    const WlResult *result = g_array_index(study->cases, WlCase, row).result;
+    return result ? &result->fabric : NULL;
 }
 
 void wl_study_watch_for_page(WlStudy *study)

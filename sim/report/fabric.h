@@ -30,7 +30,7 @@ void wl_part_add_fabric(const WlScenarioPart *part, WlSheet *sheet, GArray *figu
 /* For those. The places of the cases to show, as guint. */
 GArray *wl_fabric_shown_cases(const WlStudy *study);
 
-/* NULL if this run wants none, whatever a result that was saved by another holds. */
+/* NULL if the run has no result. */
 const WlFabricFigures *wl_fabric_of(const WlStudy *study, guint row);
 char *wl_fabric_label(const WlFabricView *view, guint row);
 char *wl_fabric_map_name(const WlFabricView *view, guint row, gboolean of_waits);

@@ -6,7 +6,8 @@
 #include "report/labels.h"
 #include "report/scatter_plot.h"
 
-enum { MOST_COLUMNS = 64, MOST_TIER_ROWS = 8 };
+enum { MOST_COLUMNS = 64, MOST_TIER_ROWS = 8, NODE_TIERS = 2 /* up and down */ };
+#define BUSY 0.5
 
 /* A tier's links fill its rows in order. Where they are too many, a cell shows the highest of
  * several. Links that carried nothing stay blank. */
@@ -99,6 +100,18 @@ static void add_latencies(GArray *figures, const WlFabricView *view)
     wl_figures_add(figures, name, title, wl_scatter_plot_draw(plot, title, subtitle));
 }
 
+/* A map that nobody asked for is left out where a few idle links of one switch are all it has. */
+static gboolean is_worth_a_map(const WlCase *one)
+{
+    const WlFabricFigures *fabric = &one->result->fabric;
+    gboolean is_worth = one->run.fabric == WL_FABRIC_ASKED || one->result->packets.are_counted;
+    for (guint i = 0; fabric->hot_count && i < fabric->tiers->len; i++) {
+        const WlTierFigures *tier = &g_array_index(fabric->tiers, WlTierFigures, i);
+        is_worth |= tier->highest > BUSY || (i >= NODE_TIERS && tier->used);
+    }
+    return fabric->hot_count && is_worth;
+}
+
 void wl_figures_add_fabric(GArray *figures, const WlFabricView *view)
 {
     const WlStudy *study = view->study;
@@ -106,7 +119,7 @@ void wl_figures_add_fabric(GArray *figures, const WlFabricView *view)
     for (guint i = 0; i < shown->len; i++) {
         guint row = g_array_index(shown, guint, i);
         const WlResult *result = g_array_index(study->cases, WlCase, row).result;
-        if (!wl_fabric_of(study, row) || !result->fabric.hot_count)
+        if (!result || !is_worth_a_map(&g_array_index(study->cases, WlCase, row)))
             continue;
         add_heat_map(figures, view, row, FALSE);
         if (result->packets.are_counted)
