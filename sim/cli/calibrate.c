@@ -33,7 +33,8 @@ static gboolean check_unread(const char *path, const WlCalibration *calibration,
     }
     const GArray *samples = calibration->measurements->samples;
     for (guint i = 0; i < samples->len; i++)
-        if (!i || g_array_index(samples, WlPoint, i).file != g_array_index(samples, WlPoint, i - 1).file)
+        if (!i ||
+            g_array_index(samples, WlPoint, i).file != g_array_index(samples, WlPoint, i - 1).file)
             is_read |= is_same_file(path, g_array_index(samples, WlPoint, i).file);
     return !is_read ||
            wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);

@@ -6,7 +6,7 @@ struct WlCacheModel {
     guint16 *groups; /* by seat: its last-level cache, among its socket's */
     double misses[G_MAXUINT8 + 1];
     double cached_cost, common_cost;
-    double least_across; /* of a message's bytes, the share that is sure to load a socket link */
+    double far[WL_DISTANCES], crowded; /* factors on the time of a transfer */
 };
 
 /* Returns the ranks on the fullest socket. */
@@ -49,13 +49,16 @@ void wl_caches_init(WlHost *host)
     for (guint footprint = 0; footprint <= G_MAXUINT8; footprint++)
         model->misses[footprint] = fmax(0, fmin(1, wl_footprint_bytes(footprint) / room - 0.5));
 
-    const double far[] = {1, caches->far_cache, fmax(caches->far_cache, caches->far_socket)};
-    double crowded = 1 + caches->crowding * fmax(0, log2(on_socket / 2.0));
+    model->far[WL_SAME_CACHE] = 1;
+    model->far[WL_OTHER_CACHE] = caches->far_cache;
+    model->far[WL_OTHER_SOCKET] = fmax(caches->far_cache, caches->far_socket);
+    model->crowded = 1 + caches->crowding * fmax(0, log2(on_socket / 2.0));
     double share_cost = wl_picoseconds_per_byte(caches->share_bandwidth);
     const WlTransport near = host->transports[TRUE];
     for (WlDistance distance = 0; distance < WL_DISTANCES; distance++) {
         host->transports[TRUE + distance] = near;
-        slow_down(&host->transports[TRUE + distance], share_cost, far[distance] * crowded);
+        slow_down(&host->transports[TRUE + distance], share_cost,
+                  model->far[distance] * model->crowded);
     }
     WlDistance farthest = on_socket < host->ppn     ? WL_OTHER_SOCKET
                           : on_socket > group_cores ? WL_OTHER_CACHE
@@ -64,7 +67,6 @@ void wl_caches_init(WlHost *host)
     model->cached_cost = caches->cached_bandwidth > 0
                              ? wl_picoseconds_per_byte(caches->cached_bandwidth)
                              : host->copy_cost;
-    model->least_across = isfinite(node->wiring.socket_bandwidth) ? 1 : 0;
 }
 
 void wl_caches_clear(WlHost *host)
@@ -78,9 +80,9 @@ WlDistance wl_caches_distance(const WlHost *host, guint32 rank, guint32 peer)
 {
     const WlSeat *seats = host->job->seats;
     const guint16 *groups = host->caches->groups;
-    return wl_host_home(host, rank) != wl_host_home(host, peer)     ? WL_OTHER_SOCKET
+    return wl_host_home(host, rank) != wl_host_home(host, peer)   ? WL_OTHER_SOCKET
            : groups[seats[rank].core] != groups[seats[peer].core] ? WL_OTHER_CACHE
-                                                                    : WL_SAME_CACHE;
+                                                                  : WL_SAME_CACHE;
 }
 
 double wl_caches_misses(const WlHost *host, guint8 footprint)
@@ -95,23 +97,30 @@ static double misses_of(const WlHost *host, const WlMessage *message)
         ->misses[message->footprint ? message->footprint : wl_footprint(2 * message->post.bytes)];
 }
 
-WlBytes wl_caches_traffic(const WlHost *host, const WlMessage *message, WlBytes bytes)
+/* A benchmark sends the same buffer each time, so a receiver that copies it has it still. */
+static gboolean is_unchanged(const WlHost *host, const WlMessage *message)
 {
-    double share =
-        misses_of(host, message) * host->system->node.caches.copy_streams / WL_COPY_STREAMS;
-    if (message->distance == WL_OTHER_SOCKET)
-        share = MAX(share, host->caches->least_across);
-    return (WlBytes)((double)bytes * share);
+    return host->job->workload->is_warm && (!message->footprint || message->is_input) &&
+           !message->is_eager && wl_message_transport(host, message)->bulk == WL_BULK_ONE_COPY;
 }
 
-/* A benchmark's own messages leave the same buffer each time, so the receiver has it still. Fresh
- * data is taken from the sender's cache, and the lines that it goes to from their last reader's. */
+/* Lines that another cache has changed are written back on their way, so they load the memory as
+ * misses do. */
+WlBytes wl_caches_traffic(const WlHost *host, const WlMessage *message, WlBytes bytes)
+{
+    double misses = message->distance != WL_SAME_CACHE && !is_unchanged(host, message)
+                        ? 1
+                        : misses_of(host, message);
+    return (WlBytes)((double)bytes * misses * host->system->node.caches.copy_streams /
+                     WL_COPY_STREAMS);
+}
+
 double wl_caches_single_copy(const WlHost *host, const WlMessage *message)
 {
-    double cached = host->caches->cached_cost;
-    if (message->footprint || !host->job->workload->is_warm)
-        return MAX(cached, 2 * wl_message_transport(host, message)->copy_cost);
-    return cached + misses_of(host, message) * MAX(0, host->copy_cost - cached);
+    const WlCacheModel *model = host->caches;
+    double fresh = MAX(model->cached_cost, host->copy_cost) * model->far[message->distance];
+    double misses = is_unchanged(host, message) ? misses_of(host, message) : 1;
+    return (model->cached_cost + misses * (fresh - model->cached_cost)) * model->crowded;
 }
 
 double wl_caches_common_copy(const WlHost *host)

@@ -209,6 +209,14 @@ static WlBytes bytes_touched(const WlCall *call)
     }
 }
 
+static gboolean sends_only_input(const WlCall *call)
+{
+    if (call->collective == WL_ALLTOALL || call->collective == WL_ALLTOALLV)
+        return !call->choice.algorithm->relays && !call->choice.is_node_aware;
+    return call->member == call->root &&
+           (call->collective == WL_BCAST || call->collective == WL_SCATTER);
+}
+
 void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
                          const WlOp *op)
 {
@@ -251,6 +259,7 @@ void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32
         call->rings = calls->system ? rings_of(run, layout) : NULL;
     }
     choose(run);
+    run->sends_input = (guint8)sends_only_input(call);
     if (has_hidden_sizes(call->collective) &&
         (call->choice.algorithm->relays || call->choice.is_node_aware))
         run->board = wl_board_join(calls->boards, (guint64)op->communicator << 32 | identity, call);
@@ -297,6 +306,7 @@ static inline WlCollectiveState give_work(WlCollectiveRun *run, WlStrand *strand
 {
     give(run, strand, WL_GROUP_LOCAL, op, kind, *bytes);
     *bytes = 0;
+    op->peer = (gint32)strand->step.packed;
     return WL_COLLECTIVE_HAS_OP;
 }
 
@@ -324,6 +334,7 @@ static inline WlCollectiveState give_send(WlCollectiveRun *run, WlStrand *strand
          step->framing == WL_FRAMING_FLAG ? 0 : step->bytes);
     address(run, step, &step->to, op);
     op->flags |= step->flags;
+    op->is_input = run->sends_input;
     op->request = (step->flags & WL_OP_IN_SWITCHES) ? run->call.size : 0;
     return WL_COLLECTIVE_HAS_OP;
 }

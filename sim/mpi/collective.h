@@ -55,7 +55,7 @@ typedef struct {
     guint32 communicator;
     guint32 place;
     gint32 tag;
-    guint8 collective, flags, footprint;
+    guint8 collective, flags, footprint, sends_input;
     guint8 reduces, copies; /* whether it gives such ops */
     WlStrand only;
     WlCall call;        /* of the stage that is under way */

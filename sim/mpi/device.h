@@ -269,6 +269,10 @@ static inline gboolean wl_channels_carry(const WlHost *host, const WlMessage *me
 /* Sends the one packet of such a message. */
 void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *cause);
 
+/* The payload that loads a transfer's path as a kernel's stores of it do. */
+WlBytes wl_channels_bytes_on_link(const WlHost *host, const WlMessage *message,
+                                  const WlTransfer *transfer);
+
 /* A reduction or a copy. */
 void wl_channels_work(WlHost *host, const WlHostThread *actor, const WlOp *op);
 

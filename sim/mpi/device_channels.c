@@ -33,8 +33,8 @@ void wl_channels_adapt_transports(WlHost *host)
     inside->is_direct = TRUE;
 }
 
-static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlFraming framing, WlTime now,
-                               WlBytes bytes, guint32 peer)
+static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlFraming framing,
+                               WlTime now, WlBytes bytes, guint32 peer)
 {
     WlChannelPasses **passes = &host->devices->channels[rank];
     if (!*passes)
@@ -111,8 +111,8 @@ static void store_to_host(WlHost *host, guint32 packet)
 
 /* A kernel's stores fill only part of a peer link. A sum in the switches also sends the member's
  * share of the result; see coll/nvls.c. */
-static WlBytes bytes_on_link(const WlHost *host, const WlMessage *message,
-                             const WlTransfer *transfer)
+WlBytes wl_channels_bytes_on_link(const WlHost *host, const WlMessage *message,
+                                  const WlTransfer *transfer)
 {
     const WlNode *node = &host->system->node;
     if (transfer->via == WL_VIA_MEMORY && transfer->from_memory < node->sockets &&
@@ -133,7 +133,8 @@ static WlBytes bytes_on_link(const WlHost *host, const WlMessage *message,
 
 static WlTime time_of_hop(const WlLibrary *mpi, const WlMessage *message)
 {
-    WlTime proxies = mpi->nccl_proxy + (message->framing == WL_FRAMING_SIMPLE ? mpi->nccl_flush : 0);
+    WlTime proxies =
+        mpi->nccl_proxy + (message->framing == WL_FRAMING_SIMPLE ? mpi->nccl_flush : 0);
     return mpi->nccl[message->framing - WL_FRAMING_LL] + (message->inside_node ? 0 : proxies);
 }
 
@@ -141,8 +142,8 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
 {
     WlPacket *packet = wl_packet(host, transfer->cookie);
     const WlMessage *message = wl_message(host, packet->message);
-    const struct Pass *pass = book(host, transfer->sender, message->post.tag, message->framing, cause->time,
-                                   message->post.bytes, transfer->receiver);
+    const struct Pass *pass = book(host, transfer->sender, message->post.tag, message->framing,
+                                   cause->time, message->post.bytes, transfer->receiver);
     packet->arrived = wl_time_add(packet->arrived, MAX(0, pass->start - cause->time));
     wl_trail_extend(&packet->trail, packet->arrived, WL_PATH_TRANSFER);
     WlMove move = {
@@ -153,6 +154,6 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
         .after = time_of_hop(&host->system->mpi, message),
         .ended = store_to_host,
     };
-    move.transfer.payload = bytes_on_link(host, message, transfer);
+    move.transfer.payload = wl_channels_bytes_on_link(host, message, transfer);
     wl_move_start(host, &move, cause);
 }

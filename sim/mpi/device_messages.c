@@ -156,6 +156,8 @@ gboolean wl_device_address(const WlHost *host, guint32 message, WlPacketKind kin
     /* Both accelerators copy to and from one buffer that their ranks share. */
     if (kind == WL_PACKET_CHUNK && wl_chunks_stay(host, message))
         transfer->payload = 0;
+    else if (host->runs_kernels && !wl_message(host, message)->framing)
+        transfer->payload = wl_channels_bytes_on_link(host, wl_message(host, message), transfer);
     return transfer->from_memory != wl_host_home(host, transfer->sender) &&
            wl_node_is_device(&host->system->node, transfer->from_memory);
 }

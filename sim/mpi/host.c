@@ -105,7 +105,8 @@ static inline WlTime work_of(const WlHost *host, const WlOp *op)
     case WL_OP_REDUCE:
         return wl_time_round((double)op->amount * host->reduce_cost);
     case WL_OP_COPY:
-        return wl_time_round((double)op->amount * (op->framing == WL_FRAMING_FLAG && host->caches
+        return wl_time_round((double)op->peer * (double)host->system->mpi.block_overhead +
+                             (double)op->amount * (op->framing == WL_FRAMING_FLAG && host->caches
                                                        ? wl_caches_common_copy(host)
                                                        : host->copy_cost));
     case WL_OP_WORK:

@@ -49,7 +49,9 @@ static void find_homes(WlHost *host)
     /* As mpirun does, a job of two ranks keeps to one socket. */
     int mapping = node->caches.mapping;
     guint32 seats =
-        host->job->workload->ranks > 2 && mapping == WL_MAP_AUTO ? host->ppn : node->cores;
+        (host->job->workload->ranks > 2 && mapping == WL_MAP_AUTO) || mapping == WL_MAP_SPREAD
+            ? host->ppn
+            : node->cores;
     host->homes = g_new0(guint8, 2 * (gsize)host->ppn);
     for (guint32 i = 0; i < 2 * host->ppn; i++) {
         host->homes[i] =

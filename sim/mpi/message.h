@@ -45,7 +45,8 @@ typedef struct {
     guint32 pieces;  /* of data that have been sent and not handled */
     guint32 unacked; /* packets that must arrive before the sender may use its buffer again */
     guint8 inside_node, nic, framing;
-    guint8 is_eager, is_direct, matched, arrived, is_get, accumulates;
+    guint8 is_eager, is_direct, matched, arrived, is_get;
+    guint8 accumulates : 1, is_input : 1;
     guint8 on_device; /* the ends whose buffers are; see device.h */
     guint8 distance;  /* WlDistance, inside a node */
     guint8 footprint; /* as for a WlOp */

@@ -157,6 +157,7 @@ void wl_protocol_send(WlHost *host, WlHostThread *actor, guint32 owner, const Wl
     WlBytes eager_limit = G_UNLIKELY(host->devices)
                               ? wl_device_eager_limit(host, index)
                               : wl_message_transport(host, message)->eager_limit;
+    message->is_input = op->is_input & 1U;
     message->is_eager = op->amount <= eager_limit || in_switches;
     message->post.holds_sender =
         !buffered && (!message->is_eager || (op->flags & WL_OP_SYNCHRONOUS));

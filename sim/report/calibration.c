@@ -48,7 +48,8 @@ static json_t *describe_point(const WlCalibration *calibration, guint index)
     wl_row_set_time(row, "measured_us", point->time);
     wl_row_set_time(row, "time_us", calibration->times[index]);
     wl_row_set_number(row, "error", calibration->times[index] / point->time - 1);
-    json_object_set_new(row, "outlier", json_boolean(wl_calibration_is_outlier(calibration, index)));
+    json_object_set_new(row, "outlier",
+                        json_boolean(wl_calibration_is_outlier(calibration, index)));
     return row;
 }
 
@@ -114,8 +115,8 @@ static void add_outliers(WlSheet *sheet, const json_t *points)
     wl_rows_sort(outliers, "error");
     while (json_array_size(outliers) > MOST_SHOWN)
         json_array_remove(outliers, MOST_SHOWN);
-    g_autofree char *heading = g_strdup_printf(
-        "Outliers, which had little say: %zu%s", count, count > MOST_SHOWN ? ", and the worst" : "");
+    g_autofree char *heading = g_strdup_printf("Outliers, which had little say: %zu%s", count,
+                                               count > MOST_SHOWN ? ", and the worst" : "");
     if (count)
         WL_TABLE_ADD(wl_sheet_add_table(sheet, heading, outliers), columns);
 }
@@ -129,8 +130,8 @@ WlSheet *wl_calibration_sheet(const json_t *document, const char *path)
     };
     const json_t *points = json_object_get(document, "points");
     const json_t *undetermined = json_object_get(document, "undetermined");
-    g_autofree char *title = g_strdup_printf("%s with %s, calibrated", wl_row_text(document, "base"),
-                                             wl_row_text(document, "mpi"));
+    g_autofree char *title = g_strdup_printf(
+        "%s with %s, calibrated", wl_row_text(document, "base"), wl_row_text(document, "mpi"));
     WlSheet *sheet = wl_sheet_new(title);
     wl_sheet_add_answer(sheet, "The median error of %zu fitted points went from %.1f%% to %.1f%%.",
                         json_array_size(points), 100 * wl_row_number(document, "error_before"),

@@ -55,10 +55,11 @@ GPtrArray *wl_options_spare_fit(const GPtrArray *options, const WlSettings *base
         if (resets && g_ascii_strcasecmp(option->text, own->text) == 0)
             continue;
         if (resets)
-            wl_warn(warnings,
-                    "%s was calibrated with %s, so %s has the catalogue's values and not the fitted "
-                    "ones",
-                    wl_settings_path(base), own->text, option->text);
+            wl_warn(
+                warnings,
+                "%s was calibrated with %s, so %s has the catalogue's values and not the fitted "
+                "ones",
+                wl_settings_path(base), own->text, option->text);
         g_ptr_array_add(kept, wl_config_ref(option));
     }
     return kept;

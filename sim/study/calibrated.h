@@ -2,7 +2,8 @@
 #pragma once
 #include "study/study.h"
 
-/* With node.fits_job, points the run at a system with as many cores as it has ranks a node, which the study owns. */
+/* With node.fits_job, points the run at a system with as many cores as it has ranks a node, which
+ * the study owns. */
 gboolean wl_study_fit_node(WlStudy *study, WlRun *run, GError **error);
 
 /* Returns the options without one that names a calibrated system's own library, as that would reset

@@ -5,7 +5,7 @@
 /* Between two cores of a node. */
 typedef enum { WL_SAME_CACHE, WL_OTHER_CACHE, WL_OTHER_SOCKET, WL_DISTANCES } WlDistance;
 
-enum { WL_MAP_AUTO, WL_MAP_BY_CORE, WL_MAP_BY_SOCKET };
+enum { WL_MAP_AUTO, WL_MAP_BY_CORE, WL_MAP_BY_SOCKET, WL_MAP_SPREAD };
 enum { WL_FIT_NEVER, WL_FIT_BY_GROWING, WL_FIT_ALWAYS };
 
 typedef struct {

@@ -28,9 +28,9 @@ static const WlSetting ROWS[] = {
     CHOICE("node.fits_job", node.caches.fits_job, "no", WORDS("no", "grow", "yes"),
            "For a node of unknown size: grow gives each rank a core, and with yes a job of over 16 "
            "ranks a node also fills it"),
-    CHOICE("mpi.mapping", node.caches.mapping, "auto", WORDS("auto", "core", "socket"),
-           "Whether ranks fill a socket before the next, or alternate; auto spreads them in "
-           "blocks"),
+    CHOICE("mpi.mapping", node.caches.mapping, "auto", WORDS("auto", "core", "socket", "spread"),
+           "Whether ranks fill a socket before the next, alternate, or are spread in blocks; auto "
+           "spreads more than two"),
     TIME("mpi.peer_overhead", node.caches.peer_overhead, "0",
          "CPU time that a send adds after one to another rank, as the peer's state is cold"),
 

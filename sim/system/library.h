@@ -114,7 +114,7 @@ typedef struct {
     const char *model;
     const char *variables;
     int matching, queues;
-    WlTime call_overhead, match_overhead, check_overhead, lock_overhead;
+    WlTime call_overhead, match_overhead, check_overhead, lock_overhead, block_overhead;
     WlBytes envelope;
     int transport, network, inside_node;
     guint32 adapters; /* that it sees; derived from mpi.ports */

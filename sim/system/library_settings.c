@@ -20,6 +20,8 @@ static const WlSetting ROWS[] = {
     TIME("mpi.call_overhead", mpi.call_overhead, "0", "CPU time to post one send or receive"),
     TIME("mpi.match_overhead", mpi.match_overhead, "0",
          "CPU time for each entry that a search of a queue passes over"),
+    TIME("mpi.block_overhead", mpi.block_overhead, "0",
+         "CPU time to pack, unpack or move one block, as Bruck's alltoall does for each"),
     TIME("mpi.check_overhead", mpi.check_overhead, "0",
          "CPU time for one check for messages, with poll"),
     TIME("mpi.lock_overhead", mpi.lock_overhead, "0",

@@ -97,6 +97,7 @@ typedef struct {
     guint8 framing;        /* WlFraming */
     guint8 where; /* WL_ON_DEVICE if the trace says that of its buffer; see also wl_op_of_work() */
     guint8 footprint; /* of a collective's step: wl_footprint() of its call's buffers */
+    guint8 is_input;  /* of a collective's send: the data is the caller's, as it was given */
     gint64 amount;
     WlTime
         recorded_at; /* for a compute in a timed trace: when it began, from the end of MPI_Init */

@@ -31,7 +31,7 @@ class Effort:
     budget: int             # messages, after which a point stops repeating
 
 
-QUICK, FULL = Effort(25e3, 3, 2000), Effort(300e3, 1, 10000)
+QUICK, FULL = Effort(40e3, 3, 2000), Effort(300e3, 1, 10000)
 
 
 @dataclass
@@ -72,7 +72,7 @@ def count_messages(row: Row) -> float:
         return ranks * max(2 * ranks * min(max(size / 16384 / ranks, 1), 8), size / 2 ** 18)
     if name in ("bandwidth", "bibandwidth", "message-rate"):
         return 32 * ranks * packets
-    return 2 * ranks * math.log2(ranks) * packets
+    return ranks * math.log2(ranks) * packets
 
 
 def predict_file(options: argparse.Namespace, name: str, system: Path, outcome: Outcome) -> None:

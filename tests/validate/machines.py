@@ -22,6 +22,8 @@ V100_NODE = ("node.cpu=generic", "node.cores=40", "node.accelerator=v100",
              "fabric.link=ib-edr", "fabric.switch=switch-ib", "fabric.topology=fat-tree")
 A100_NODE = ("node.cpu=generic", "node.cores=72", "node.nic.count=4", "fabric.topology=fat-tree")
 ARCHER2 = ("node.cpu=epyc-7742", "node.nic=connectx-5-roce", "node.nic.count=2")
+# Neither site gives its hypercube's shape. 18 nodes a switch and doubled links are an estimate.
+HYPERCUBE = ("node.cores=36", "fabric.topology=hyperx", "fabric.leaf_ports=18", "fabric.trunk=2")
 ALASKA = ("node.cores=32",)
 ROCE_25 = (*ALASKA, "fabric.link.bandwidth=25Gbit/s")
 
@@ -49,11 +51,11 @@ FACTS: dict[str, dict[str, Facts]] = {
         "roce-intelmpi": Facts("intel-2019", "roce-100", (*ROCE_25, "env.FI_PROVIDER=verbs")),
     },
     "orfeo-thin": {"*": Facts("openmpi-4.1", "ib-edr", ("node.cores=24",))},
-    "eagle-edr": {"*": Facts("intel-2018", "ib-edr", ("node.cores=36",))},
+    "eagle-edr": {"*": Facts("intel-2018", "ib-edr", (*HYPERCUBE, "fabric.dimensions=2x2x2x2x2x2x2", "fabric.nodes=2304"))},
     "aws-hpc6a-efa": {"*": Facts("openmpi-4.1", "aws-efa", ("node.cpu=epyc-7a53",
                                                             "node.cores=96"))},
     "archer-aries": {"*": Facts("cray-mpich", "", ("node.cores=24",))},
-    "cirrus-fdr": {"*": Facts("intel-2018", "ib-fdr", ("node.cores=36",))},
+    "cirrus-fdr": {"*": Facts("intel-2018", "ib-fdr", (*HYPERCUBE, "fabric.dimensions=2x2x2x2", "fabric.nodes=288"))},
     "h100-cluster-nccl": {"*": Facts("nccl-2", "dgx-h100")},
     "h100-nvswitch-nccl": {"*": Facts("nccl-2", "dgx-h100")},
     "gpcnet-slingshot": {"*": Facts("cray-mpich", "slingshot", ("node.nic.count=8",))},

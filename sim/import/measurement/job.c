@@ -179,8 +179,10 @@ static gboolean find_place(WlReading *reading)
 /* Mappings that make no difference to a job are not told apart. */
 static void simplify_mapping(WlPoint *like)
 {
-    if (like->ppn == 1 || g_strcmp0(like->mapping, "core") == 0 ||
-        (like->nodes == 1 && g_strcmp0(like->mapping, "socket") != 0))
+    if (like->ppn == 1 ||
+        (g_strcmp0(like->mapping, "core") == 0 && like->ppn == 2 && like->nodes == 1) ||
+        (like->nodes == 1 && g_strcmp0(like->mapping, "socket") != 0 &&
+         g_strcmp0(like->mapping, "core") != 0))
         like->mapping =
             g_strcmp0(like->mapping, "random") == 0 && like->nodes > 2 ? like->mapping : NULL;
 }

@@ -23,7 +23,14 @@ typedef enum {
     WL_KEYS
 } WlChoiceKey;
 
-typedef enum { WL_INSIDE_BINOMIAL, WL_INSIDE_LINEAR, WL_INSIDE_KNOMIAL, WL_INSIDE_SHARED } WlInside;
+typedef enum {
+    WL_INSIDE_BINOMIAL,
+    WL_INSIDE_LINEAR,
+    WL_INSIDE_KNOMIAL,
+    WL_INSIDE_SHARED,
+    WL_INSIDE_RELEASE_GATHER,
+    WL_INSIDES
+} WlInside;
 
 typedef struct {
     const WlAlgorithm *algorithm;
@@ -83,8 +90,9 @@ typedef struct {
     guint32 first, blocks;
     WlBytes offset, bytes;
     WlBytes copied, reduced;
-    guint32 slack; /* how many of a group may be left unfinished by the wait */
-    guint8 spared; /* a bit for each group that is not waited for */
+    guint32 packed; /* blocks of the copy that lie apart; its op has that as `peer` */
+    guint32 slack;  /* how many of a group may be left unfinished by the wait */
+    guint8 spared;  /* a bit for each group that is not waited for */
     guint8 receive_group, send_group;
     guint8 flags;   /* the send's: WL_OP_SYNCHRONOUS or WL_OP_IN_SWITCHES */
     guint8 channel; /* messages match within one */

@@ -112,6 +112,8 @@ gboolean wl_bruck_alltoall_step(const WlCall *call, WlCursor *cursor, WlStep *st
             call->bounds ? call->bounds[call->member + 1] - call->bounds[call->member] : 1;
         cursor->end = cursor->segment = senders * wl_blocks(call, 0, call->size);
     }
+    /* About half of the blocks are unpacked, and half packed. The ends turn them all. */
+    step->packed = cursor->index == 0 || cursor->index >= rounds ? call->size * 3 / 2 : call->size;
     if (cursor->index >= rounds) {
         step->copied = cursor->end + cursor->segment;
         return cursor->index == rounds;

@@ -9,7 +9,8 @@
 
 enum { MOST_NAMES = 32, DEFAULT_RADIX = 4 };
 
-static const char *const INSIDES[] = {"binomial", "linear", "k-nomial", "shared", NULL};
+static const char *const INSIDES[] = {"binomial", "linear",         "k-nomial",
+                                      "shared",   "release-gather", NULL};
 static const char *const PROTOCOLS[] = {"ll", "ll128", "simple", NULL};
 
 static const struct {
@@ -21,7 +22,7 @@ static const struct {
     [WL_KEY_RADIX] = {"radix", 2, G_MAXINT32, NULL},
     [WL_KEY_WINDOW] = {"window", 0, G_MAXINT32, NULL},
     [WL_KEY_LEADERS] = {"leaders", 1, G_MAXINT32, NULL},
-    [WL_KEY_INSIDE] = {"inside", WL_INSIDE_BINOMIAL, WL_INSIDE_SHARED, INSIDES},
+    [WL_KEY_INSIDE] = {"inside", WL_INSIDE_BINOMIAL, WL_INSIDES - 1, INSIDES},
     [WL_KEY_CHANNELS] = {"channels", 1, WL_MOST_CHANNELS, NULL},
     [WL_KEY_PROTOCOL] = {"protocol", WL_FRAMING_LL, WL_FRAMING_SIMPLE, PROTOCOLS},
 };

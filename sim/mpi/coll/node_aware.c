@@ -116,11 +116,13 @@ static const WlAlgorithm KNOMIAL_GATHER = {.step = wl_tree_gather_step};
 static const WlAlgorithm KNOMIAL_SCATTER = {.step = wl_tree_scatter_step};
 
 /* By WlInside. */
-static const WlAlgorithm *const INSIDE[WL_COLLECTIVES][4] = {
-    [WL_BCAST] = {&WL_BINOMIAL_BCAST, &WL_LINEAR_BCAST, &WL_KNOMIAL_BCAST, &SHARED_OUT},
-    [WL_REDUCE] = {&WL_BINOMIAL_REDUCE, &WL_LINEAR_REDUCE, &WL_KNOMIAL_REDUCE, &SHARED_IN},
-    [WL_GATHER] = {&BINOMIAL_GATHER, &LINEAR_GATHER, &KNOMIAL_GATHER, &SHARED_IN},
-    [WL_SCATTER] = {&BINOMIAL_SCATTER, &LINEAR_SCATTER, &KNOMIAL_SCATTER, &SHARED_OUT},
+static const WlAlgorithm *const INSIDE[WL_COLLECTIVES][WL_INSIDES] = {
+    [WL_BCAST] = {&WL_BINOMIAL_BCAST, &WL_LINEAR_BCAST, &WL_KNOMIAL_BCAST, &SHARED_OUT,
+                  &SHARED_OUT},
+    [WL_REDUCE] = {&WL_BINOMIAL_REDUCE, &WL_LINEAR_REDUCE, &WL_KNOMIAL_REDUCE, &SHARED_IN,
+                   &WL_KNOMIAL_REDUCE},
+    [WL_GATHER] = {&BINOMIAL_GATHER, &LINEAR_GATHER, &KNOMIAL_GATHER, &SHARED_IN, &KNOMIAL_GATHER},
+    [WL_SCATTER] = {&BINOMIAL_SCATTER, &LINEAR_SCATTER, &KNOMIAL_SCATTER, &SHARED_OUT, &SHARED_OUT},
 };
 
 static void narrow(WlCall *call, const guint32 *order, guint32 size, guint32 member, guint32 root)

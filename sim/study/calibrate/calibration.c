@@ -19,7 +19,10 @@ double wl_calibration_error(const WlCalibration *calibration, const double *time
 gboolean wl_calibration_is_outlier(const WlCalibration *calibration, guint point)
 {
     double miss = log(calibration->times[point] / wl_calibration_point(calibration, point)->time);
-    return fabs(miss) > MAX(OUTLIER_SIGMAS * calibration->noise, LEAST_OUTLIER);
+    return fabs(miss) >
+           MAX(OUTLIER_SIGMAS *
+                   calibration->noise[wl_calibration_point(calibration, point)->nodes > 1],
+               LEAST_OUTLIER);
 }
 
 static void warn_of_misfit(WlCalibration *calibration)

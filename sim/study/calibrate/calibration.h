@@ -27,7 +27,7 @@ typedef struct {
 
     gboolean has_effect; /* on some point */
     gboolean is_determined;
-    double spread; /* the standard deviation of ln(value) */
+    double spread; /* half of the middle 68% of the draws, over the value */
     double draws[WL_DRAWS];
 } WlUnknown;
 
@@ -36,7 +36,7 @@ typedef struct {
     gboolean *matters; /* by point */
     char *given, *value;
     gboolean is_direct; /* a tool measured `given` */
-    WlBytes below; /* for a size that has moved: the next that was measured, or 0 */
+    WlBytes below;      /* for a size that has moved: the next that was measured, or 0 */
 } WlSwitchFound;
 
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
     double *times;   /* by point: as fitted */
     double *before;  /* by point: on the starting system */
     guint too_costly;
-    double noise; /* the standard deviation of ln(time) that is allowed for in a point */
+    double noise[2]; /* of ln(time), as a standard deviation: inside a node, and between nodes */
 
     GArray *unknowns; /* WlUnknown */
     GArray *switches; /* WlSwitchFound */

@@ -33,7 +33,8 @@ double wl_point_work(const WlPoint *point)
     double ranks = point->ranks, bytes = (double)point->bytes;
     double packets = CLAMP(bytes / 8192, 1, 4);
     if (is_paired(point, &benchmark))
-        return SETTING_UP + 3 * ranks * packets * (wl_benchmark_has_window(&benchmark) ? WINDOW : 1);
+        return SETTING_UP +
+               3 * ranks * packets * (wl_benchmark_has_window(&benchmark) ? WINDOW : 1);
     double each = 2 * ceil(log2(ranks));
     if (runs_on_nccl(point) && benchmark.shape == WL_ONE_COLLECTIVE &&
         benchmark.collective != WL_ALLTOALL)
@@ -101,7 +102,8 @@ static gboolean is_for_nccl(const WlMeasurements *measurements, const WlRequest 
     guint nccl = 0;
     for (guint i = 0; i < measurements->points->len; i++)
         nccl += (guint)runs_on_nccl(&g_array_index(measurements->points, WlPoint, i));
-    return nccl && (given ? strstr(given->text, "nccl") != NULL : nccl == measurements->points->len);
+    return nccl &&
+           (given ? strstr(given->text, "nccl") != NULL : nccl == measurements->points->len);
 }
 
 static gboolean is_apart(const WlPoint *point, const WlPoint *last, const WlPoint *next)

@@ -4,12 +4,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/median.h"
 #include "study/calibrate/draws.h"
 #include "study/calibrate/surrogate.h"
 
 enum { MOST_ROUNDS = 6, SWITCH_ROUNDS = 4, HALVINGS = 3 };
 static const double STEP = 0.1; /* for a slope, as a share of the cost and its floor */
-static const double FIRST_NOISE = 0.1, LEAST_NOISE = 0.02, LEAST_GAIN = 1.5;
+static const double FIRST_NOISE = 0.08, MOST_NOISE = 0.12, LEAST_NOISE = 0.02, LEAST_GAIN = 1.5;
 
 /* Values, and what the simulator makes of them. */
 typedef struct {
@@ -276,18 +277,32 @@ static gboolean improve(const WlCalibration *calibration, const double *slopes,
     return fine;
 }
 
-/* A model's errors at neighbouring sizes are not independent, so the scatter is widened by half. */
-static void estimate_noise(WlCalibration *calibration, const Trial *at)
+/* Returns whether it has fallen. It is never so high that the priors would settle everything. */
+static gboolean estimate_noise(WlCalibration *calibration, const Trial *at)
 {
-    double scatter = 1.4826 * wl_calibration_error(calibration, at->times);
-    calibration->noise = CLAMP(1.5 * scatter, MAX(LEAST_NOISE, calibration->noise / 2), 0.3);
+    g_autofree double *misses = g_new(double, calibration->points->len);
+    gboolean fell = FALSE;
+    for (gboolean between = FALSE; between <= TRUE; between++) {
+        guint count = 0;
+        for (guint i = 0; i < calibration->points->len; i++) {
+            const WlPoint *point = wl_calibration_point(calibration, i);
+            if (between == (point->nodes > 1))
+                misses[count++] = fabs(log(MAX(at->times[i], 1) / point->time));
+        }
+        double *noise = &calibration->noise[between], before = *noise;
+        if (count)
+            *noise =
+                CLAMP(1.4826 * wl_median(misses, count), MAX(LEAST_NOISE, before / 2), MOST_NOISE);
+        fell |= *noise < 0.8 * before;
+    }
+    return fell;
 }
 
 static gboolean make_rounds(WlCalibration *calibration, Trial *at, double *slopes, GError **error)
 {
-    calibration->noise = FIRST_NOISE;
+    calibration->noise[FALSE] = calibration->noise[TRUE] = FIRST_NOISE;
     for (guint round = 0; round < MOST_ROUNDS; round++) {
-        double before = misfit_of(calibration, at), noise = calibration->noise;
+        double before = misfit_of(calibration, at);
         gboolean moves_switches = round > 0 && round <= SWITCH_ROUNDS;
         if (!find_slopes(calibration, at, slopes, error) ||
             !improve(calibration, slopes, moves_switches, at, error))
@@ -296,8 +311,7 @@ static gboolean make_rounds(WlCalibration *calibration, Trial *at, double *slope
             !improve(calibration, slopes, FALSE, at, error))
             return FALSE;
         double gain = before - misfit_of(calibration, at);
-        estimate_noise(calibration, at);
-        if (round > 0 && gain < LEAST_GAIN && calibration->noise > 0.8 * noise)
+        if (!estimate_noise(calibration, at) && round > 0 && gain < LEAST_GAIN)
             break;
     }
     return TRUE;
@@ -306,8 +320,8 @@ static gboolean make_rounds(WlCalibration *calibration, Trial *at, double *slope
 gboolean wl_calibration_fit(WlCalibration *calibration, GError **error)
 {
     gsize count = calibration->points->len, unknowns = calibration->unknowns->len;
-    g_auto(Trial) at = {g_new0(double, unknowns + 1), g_new0(char *, calibration->switches->len + 1),
-                        g_new0(double, count)};
+    g_auto(Trial) at = {g_new0(double, unknowns + 1),
+                        g_new0(char *, calibration->switches->len + 1), g_new0(double, count)};
     for (guint j = 0; j < unknowns; j++)
         at.costs[j] = wl_unknown(calibration, j)->cost;
     for (guint k = 0; k < calibration->switches->len; k++)
@@ -325,7 +339,8 @@ gboolean wl_calibration_fit(WlCalibration *calibration, GError **error)
         WlSwitchFound *found = wl_switch_found(calibration, k);
         g_free(found->value);
         found->value = g_strdup(at.switches[k]);
-        found->below = found->rule->values ? 0 : next_size(calibration, found, size_of(found->value));
+        found->below =
+            found->rule->values ? 0 : next_size(calibration, found, size_of(found->value));
     }
     wl_surrogate_draw(&(WlSurrogate){calibration, at.costs, at.times, slopes});
     calibration->times = g_steal_pointer(&at.times);

@@ -34,12 +34,13 @@ guint32 wl_system_traits(const WlSystem *system);
  * predicted time is nearly a sum of costs. */
 typedef struct {
     const char *key;
-    guint32 traits; /* that a point and the system must have between them for it to matter */
-    double sigma;   /* of the prior for ln(cost + floor) */
-    double floor;   /* in picoseconds, or those a byte; it lets a cost of 0 move */
+    guint32 traits;      /* that a point and the system must have between them for it to matter */
+    double sigma;        /* of the prior for ln(cost + floor) */
+    double floor;        /* in picoseconds, or those a byte; it lets a cost of 0 move */
     const char *advice;  /* the benchmark that would determine it */
     const char *follows; /* the key of an earlier one, whose change moves this one's prior too */
     gboolean is_inverse; /* of a plain number */
+    gboolean is_small;   /* so that its benchmark may leave it loose, and no other does better */
 } WlQuantityRule;
 
 /* A size at which the protocol changes, or else a choice among values. */

@@ -144,7 +144,8 @@ static void choose_system(WlCalibration *calibration)
 {
     Needs needs = find_needs(calibration);
     gboolean is_local = !needs.spans_nodes && !needs.accelerators;
-    g_auto(GStrv) names = is_local ? g_strsplit("ib-hdr 10gbe", " ", -1) : wl_catalogue_names("system");
+    g_auto(GStrv) names =
+        is_local ? g_strsplit("ib-hdr 10gbe", " ", -1) : wl_catalogue_names("system");
     g_autoptr(WlRequest) given = g_steal_pointer(&calibration->request);
     WlRequest *best = request_on(given, needs.accelerators ? "dgx-h100" : "ib-hdr", FALSE);
     double least = INFINITY;
@@ -185,8 +186,9 @@ static void note_assumptions(WlCalibration *calibration, const WlRequest *option
                 "--mpi names the real one",
                 system->mpi.model);
     if (sets(options, "bench.") || sets(options, "pattern."))
-        wl_warn(calibration->warnings, "a benchmark's settings hold for the fit, but are no part of "
-                                       "a system, so its file does not keep them");
+        wl_warn(calibration->warnings,
+                "a benchmark's settings hold for the fit, but are no part of "
+                "a system, so its file does not keep them");
 }
 
 /* The catalogue's stand-in has no size that a job should be held to. */

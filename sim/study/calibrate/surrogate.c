@@ -3,6 +3,7 @@
 #include <cminpack.h>
 #include <math.h>
 
+#include "base/median.h"
 #include "base/random.h"
 
 enum { SAMPLES = 4 * WL_DRAWS, MOST_STEPS = 60 };
@@ -42,7 +43,8 @@ static double soften(double z, double *slope)
 static double noise_of(const WlCalibration *calibration, guint index)
 {
     const WlPoint *point = wl_calibration_point(calibration, index);
-    return sqrt(calibration->noise * calibration->noise + point->rounding * point->rounding +
+    double noise = calibration->noise[point->nodes > 1];
+    return sqrt(noise * noise + point->rounding * point->rounding +
                 point->spread * point->spread / MAX(point->repeats, 1));
 }
 
@@ -184,17 +186,18 @@ static void sum_up(WlUnknown *unknown, const double *changes)
 {
     double variable = variable_at(unknown, unknown->cost);
     double value = wl_unknown_value(unknown, unknown->cost);
-    double squares = 0, value_squares = 0;
+    double squares = 0, factors[SAMPLES];
     for (guint sample = 0; sample < SAMPLES; sample++) {
-        double factor = wl_unknown_value(unknown, cost_at(unknown, variable + changes[sample])) /
-                        value;
+        double factor =
+            wl_unknown_value(unknown, cost_at(unknown, variable + changes[sample])) / value;
         factor = isnan(factor) || !(value > 0) ? 1 : CLAMP(factor, 0.05, 20);
         squares += changes[sample] * changes[sample];
-        value_squares += log(factor) * log(factor);
+        factors[sample] = factor;
         if (sample < WL_DRAWS)
             unknown->draws[sample] = factor;
     }
-    unknown->spread = sqrt(value_squares / SAMPLES);
+    unknown->spread =
+        (wl_quantile(factors, SAMPLES, 0.84) - wl_quantile(factors, SAMPLES, 0.16)) / 2;
     unknown->is_determined = sqrt(squares / SAMPLES) < unknown->rule->sigma / 2;
 }
 

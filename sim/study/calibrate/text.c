@@ -86,8 +86,8 @@ static char *name_part(const char *path, const WlSetting *row, const WlConfig *v
 static char *describe_unknown(const WlUnknown *unknown)
 {
     g_autofree char *given = wl_calibration_format(unknown->row, unknown->given);
-    return g_strdup_printf("%s +/-%.2g%%%s; was %s", unknown->is_direct ? "measured" : "fitted",
-                           MIN(100 * unknown->spread, 99),
+    return g_strdup_printf("%s +/-%.0f%%%s; was %s", unknown->is_direct ? "measured" : "fitted",
+                           100 * unknown->spread,
                            unknown->is_determined || unknown->is_direct ? "" : ", loosely", given);
 }
 
@@ -99,9 +99,10 @@ static void fill_line(const WlCalibration *calibration, const char *path, const 
         const WlConfig *given = wl_settings_value(calibration->known, row->key);
         line->value =
             row->type == WL_SETTING_PART ? name_part(path, row, given) : g_strdup(given->text);
-        line->comment = strcmp(given->origin, "calibrate") == 0
-                            ? g_strdup("assumed")
-                            : g_strdelimit(g_strconcat("given by ", given->origin, NULL), "\r\n", ' ');
+        line->comment =
+            strcmp(given->origin, "calibrate") == 0
+                ? g_strdup("assumed")
+                : g_strdelimit(g_strconcat("given by ", given->origin, NULL), "\r\n", ' ');
     }
     for (guint j = 0; j < calibration->unknowns->len; j++) {
         const WlUnknown *unknown = wl_unknown(calibration, j);
@@ -170,8 +171,9 @@ static void append_lines(GString *text, const GArray *lines)
         gsize start = text->len;
         g_string_append_printf(text, "%*s%s = ", 2 * depth, "", open[depth]);
         append_quoted(text, line->value);
-        g_string_append_printf(text, ";%*s # %s\n", MAX(0, COMMENT_COLUMN - (int)(text->len - start)),
-                               "", line->comment);
+        g_string_append_printf(text, ";%*s # %s\n",
+                               MAX(0, COMMENT_COLUMN - (int)(text->len - start)), "",
+                               line->comment);
     }
 }
 
@@ -196,8 +198,9 @@ static void append_record(GString *text, const WlCalibration *calibration)
 {
     g_string_append(text, "\n# For wirelag: the series that were fitted, and other values that the "
                           "measurements allow.\ncalibration = {\n");
-    append_number(text, "  residual = ",
-                  1.4826 * wl_calibration_error(calibration, calibration->times), ";\n  fitted = [");
+    append_number(text,
+                  "  residual = ", 1.4826 * wl_calibration_error(calibration, calibration->times),
+                  ";\n  fitted = [");
     g_auto(GStrv) receipts = wl_fitted_receipts(
         calibration->measurements, wl_calibration_point(calibration, 0), calibration->points->len);
     for (char **receipt = receipts; *receipt; receipt++)

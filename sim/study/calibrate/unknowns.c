@@ -24,7 +24,8 @@ char *wl_unknown_text(const WlUnknown *unknown, double cost)
 
 gboolean wl_unknown_is_kept(const WlUnknown *unknown)
 {
-    return unknown->has_effect || unknown->is_direct;
+    return (unknown->has_effect && (unknown->cost > 0 || unknown->centre > 0)) ||
+           unknown->is_direct;
 }
 
 gboolean wl_switch_is_kept(const WlSwitchFound *found)
@@ -137,6 +138,19 @@ static void add_unknown(WlCalibration *calibration, const WlQuantityRule *rule)
     g_array_append_val(calibration->unknowns, unknown);
 }
 
+/* wirelag's own results, unlike a real tool's, have its own placement. */
+static gboolean knows_mapping(const WlCalibration *calibration)
+{
+    gboolean has_tool = FALSE;
+    for (guint i = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        if (point->mapping)
+            return TRUE;
+        has_tool |= point->nodes == 1 && strcmp(point->test, point->benchmark) != 0;
+    }
+    return !has_tool;
+}
+
 static void add_switch(WlCalibration *calibration, const WlSwitchRule *rule)
 {
     for (guint k = 0; k < calibration->switches->len; k++) {
@@ -146,14 +160,15 @@ static void add_switch(WlCalibration *calibration, const WlSwitchRule *rule)
         }
     }
     g_autofree gboolean *matters = g_new0(gboolean, calibration->points->len);
-    if (!mark_points(calibration, rule->traits, matters))
+    if (!mark_points(calibration, rule->traits, matters) ||
+        (strcmp(rule->key, "mpi.mapping") == 0 && knows_mapping(calibration)))
         return;
     const WlSetting *row = wl_setting_find(wl_system_table(), rule->key);
     const WlConfig *given = wl_settings_value(calibration->system->settings, rule->key);
-    double measured = g_str_has_suffix(rule->key, "eager_limit") && !(rule->traits & WL_TRAIT_DEVICE)
-                          ? direct(calibration, WL_DIRECT_EAGER_LIMIT,
-                                   rule->traits & WL_TRAIT_BETWEEN ? 2 : 1, 0)
-                          : (double)NAN;
+    double measured =
+        g_str_has_suffix(rule->key, "eager_limit") && !(rule->traits & WL_TRAIT_DEVICE)
+            ? direct(calibration, WL_DIRECT_EAGER_LIMIT, rule->traits & WL_TRAIT_BETWEEN ? 2 : 1, 0)
+            : (double)NAN;
     WlSwitchFound found = {.rule = rule, .matters = g_steal_pointer(&matters)};
     /* A send that waits for its receive may be a long eager one, so a small limit is no proof. */
     found.is_direct = measured > (double)rule->low && measured <= (double)rule->high;
@@ -172,10 +187,11 @@ static void note_noise(WlCalibration *calibration)
     const WlSetting time = {.type = WL_SETTING_TIME};
     g_autofree char *every = wl_calibration_format(&time, period);
     g_autofree char *length = wl_calibration_format(&time, duration);
-    wl_warn(calibration->notes,
-            "A busy core lost %.2g%% of its time to noise, which is a load and no part of a system. "
-            "--set 'load.daemon.period=%s' --set 'load.daemon.duration=%s' adds it to a run.",
-            100 * duration / period, every, length);
+    wl_warn(
+        calibration->notes,
+        "A busy core lost %.2g%% of its time to noise, which is a load and no part of a system. "
+        "--set 'load.daemon.period=%s' --set 'load.daemon.duration=%s' adds it to a run.",
+        100 * duration / period, every, length);
 }
 
 void wl_calibration_find_unknowns(WlCalibration *calibration)
@@ -202,7 +218,8 @@ static gboolean is_open(const WlCalibration *calibration, const WlQuantityRule *
         return FALSE;
     int index = find_unknown(calibration, rule->key);
     const WlUnknown *unknown = index < 0 ? NULL : wl_unknown(calibration, (guint)index);
-    return !unknown || !(unknown->is_determined || unknown->is_direct);
+    return !unknown || !(unknown->is_determined || unknown->is_direct ||
+                         (rule->is_small && unknown->has_effect));
 }
 
 GStrv wl_calibration_advice(const WlCalibration *calibration)
@@ -216,7 +233,8 @@ GStrv wl_calibration_advice(const WlCalibration *calibration)
                 g_hash_table_add(told, (gpointer)rule->key))
                 g_string_append_printf(line, "%s%s", line->len ? ", " : "", rule->key);
         if (line->len)
-            g_strv_builder_add(lines, g_string_append(g_string_append(line, ": run "), first->advice)->str);
+            g_strv_builder_add(
+                lines, g_string_append(g_string_append(line, ": run "), first->advice)->str);
     }
     return g_strv_builder_end(lines);
 }
