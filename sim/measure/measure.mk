@@ -1,7 +1,7 @@
-# The MPI program behind `wirelag measure`, built for each MPI that the recorder is built for. The
-# main Makefile includes this file. By itself it needs only a C compiler and an MPI:
+#The MPI program behind `wirelag measure`, built for each MPI that the recorder is built for.The
+#main Makefile includes this file.By itself it needs only a C compiler and an MPI:
 #
-#     make -f sim/measure/measure.mk MPICC=mpicc
+#make - f sim / measure / measure.mk MPICC = mpicc
 
 .PHONY: measurer lint-measurer
 measurer:

@@ -24,7 +24,7 @@ typedef struct {
 /* Seconds, from any start. */
 double wl_probe_now(void);
 
-/* Sorts the values. */
+/* The median of the times that were not plainly interrupted. Sorts them. */
 double wl_probe_median(double *values, int count);
 
 /* Adds a row. A time or a rate that is not above 0 is left blank. */
@@ -38,8 +38,8 @@ typedef void (*WlProbeLoop)(const WlProbe *probe, int bytes, int count);
  * ranks call it, and get the leader's answer. */
 double wl_probe_time(const WlProbe *probe, WlProbeLoop loop, int bytes, double budget);
 
-/* Each of these takes about `budget` seconds, and no more than twice that where one operation is
- * far shorter. All of the probe's ranks call them. */
+/* Each of these takes about `budget` seconds on a quiet machine. All of the probe's ranks call
+ * them. */
 void wl_probe_pair(const WlProbe *probe, double budget);
 void wl_probe_allreduce(const WlProbe *probe, double budget);
 

@@ -5,7 +5,12 @@
 
 /* Long beside a reading of the clock, and short beside a time slice. */
 #define BATCH_SECONDS 200e-6
-enum { MOST_BATCHES = 255, MOST_IN_A_BATCH = 10000 };
+/* A time that is this many times the least, and this much more, was interrupted. */
+#define INTERRUPTED 3
+#define SHORTEST_INTERRUPTION 1e-6
+/* To make its fewest batches, a figure may take this many times its budget. */
+#define PATIENCE 4
+enum { FEWEST_BATCHES = 5, MOST_BATCHES = 255, MOST_IN_A_BATCH = 10000 };
 
 double wl_probe_now(void)
 {
@@ -24,6 +29,8 @@ static int ascending(const void *first, const void *second)
 double wl_probe_median(double *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, ascending);
+    while (count > 1 && values[count - 1] > INTERRUPTED * values[0] + SHORTEST_INTERRUPTION)
+        count--;
     return values[(count - 1) / 2];
 }
 
@@ -50,7 +57,7 @@ static int count_for(double each)
 double wl_probe_time(const WlProbe *probe, WlProbeLoop loop, int bytes, double budget)
 {
     double times[MOST_BATCHES];
-    double end = wl_probe_now() + budget;
+    double began = wl_probe_now();
     double least = 1;
     int batches = 0;
     for (int count = 2; count > 0;) {
@@ -60,7 +67,8 @@ double wl_probe_time(const WlProbe *probe, WlProbeLoop loop, int bytes, double b
         double now = wl_probe_now();
         double each = times[batches++] = (now - start) / count;
         least = each < least ? each : least;
-        count = batches < MOST_BATCHES && now < end ? count_for(least) : 0;
+        double allowed = batches < FEWEST_BATCHES ? PATIENCE * budget : budget;
+        count = batches < MOST_BATCHES && now - began < allowed ? count_for(least) : 0;
         MPI_Bcast(&count, 1, MPI_INT, 0, probe->ranks);
     }
     double median = wl_probe_median(times, batches);

@@ -77,7 +77,7 @@ const WlPattern wl_tensor_parallel_pattern = {
     "tensor-parallel",       "A training step with four allreduces a layer in each group",
     "a layer's activations", 16 << 20,
     1U << WL_ALLREDUCE,      "pattern.stages pattern.group",
-    prepare_groups,          tensor_parallel_step,
+    prepare_groups,          .step = tensor_parallel_step,
 };
 
 static gboolean expert_parallel_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)
