@@ -6,6 +6,7 @@ int main(int argc, char **argv)
     add_base_tests();
     add_engine_tests();
     add_system_tests();
+    add_topology_tests();
     add_node_graph_tests();
     add_solver_tests();
     add_packet_tests();

@@ -5,6 +5,7 @@
 void add_base_tests(void);
 void add_engine_tests(void);
 void add_system_tests(void);
+void add_topology_tests(void);
 void add_node_graph_tests(void);
 void add_solver_tests(void);
 void add_packet_tests(void);

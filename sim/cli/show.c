@@ -10,6 +10,8 @@
 #include "report/node_plot.h"
 #include "report/node_sheet.h"
 #include "report/prices.h"
+#include "report/topology_plot.h"
+#include "report/topology_sheet.h"
 #include "study/changes.h"
 #include "study/check.h"
 #include "study/env/environment.h"
@@ -71,25 +73,45 @@ static gboolean is_drawing(const char *target)
            g_file_test(target, G_FILE_TEST_IS_DIR) || !strchr(name, '.');
 }
 
-static gboolean draw_node(const WlArguments *arguments, const WlSystem *system, GString *text,
-                          GError **error)
+/* `what` is "node" or "fabric". Clears the picture. */
+static gboolean write_picture(const char *target, const char *what, WlPicture picture,
+                              GString *text, GError **error)
 {
-    const char *target = arguments->output;
     gboolean is_file = has_ending(target, ".svg") || has_ending(target, ".png");
-    g_autofree char *stem = g_build_filename(target, "node", NULL);
-    WlPicture picture = wl_node_plot(system, arguments->operands[0]);
+    g_autofree char *stem = g_build_filename(target, what, NULL);
     GBytes *bytes = has_ending(target, ".svg") ? picture.svg : picture.png;
     gboolean is_written =
         is_file
             ? wl_file_write(target, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
             : wl_folder_prepare(target, error) && wl_picture_write(stem, &picture, error);
     wl_picture_clear(&picture);
-    g_string_append_printf(text, "\nDrew the node in %s%s\n", is_file ? target : stem,
+    g_string_append_printf(text, "Drew the %s in %s%s\n", what, is_file ? target : stem,
                            is_file ? "" : ".svg and .png");
     return is_written;
 }
 
-/* With a drawing or with paths to print, the text leaves out the settings. */
+/* A folder gets both drawings, and a file one. */
+static gboolean draw(const WlArguments *arguments, const WlCluster *cluster, GString *text,
+                     GError **error)
+{
+    const char *target = arguments->output, *name = arguments->operands[0];
+    gboolean is_file = has_ending(target, ".svg") || has_ending(target, ".png");
+    gboolean is_fabric = wl_arguments_flag(arguments, "fabric") != NULL;
+    g_string_append_c(text, '\n');
+    return (is_fabric ||
+            write_picture(target, "node", wl_node_plot(cluster->system, name), text, error)) &&
+           ((is_file && !is_fabric) ||
+            write_picture(target, "fabric", wl_topology_plot(cluster->topology, name), text,
+                          error));
+}
+
+static gboolean asks_for_part(const WlArguments *arguments)
+{
+    return wl_arguments_flag(arguments, "from") || wl_arguments_flag(arguments, "to") ||
+           wl_arguments_flag(arguments, "cables") || wl_arguments_flag(arguments, "fabric");
+}
+
+/* With a drawing or with a part to print, the text leaves out the settings. */
 static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
                              const GPtrArray *warnings, GError **error)
 {
@@ -110,7 +132,7 @@ static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
     wl_row_set_text(row, "topology", topology->summary);
     wl_row_set_count(row, "nodes", topology->nodes);
     wl_row_set_count(row, "switches", topology->switches);
-    wl_row_set_count(row, "links", topology->cables);
+    wl_row_set_count(row, "links", topology->cables / topology->lanes);
     wl_row_set_count(row, "sockets", system->node.sockets);
     wl_row_set_count(row, "cores", system->node.cores);
     wl_row_set_count(row, "nics", system->node.nic.cards);
@@ -123,17 +145,19 @@ static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
     g_autoptr(WlTable) totals = wl_table_new(json_object_get(document, "rows"));
     WL_TABLE_ADD(totals, columns);
     wl_table_append_text(totals, g_string_append(text, *description ? "\n\n" : ""));
+    wl_topology_add_survey(row, text, cluster);
     wl_prices_add_bill(row, text, cluster);
+    if (wl_arguments_flag(arguments, "cables"))
+        wl_topology_list_cables(row, text, topology);
     wl_node_add_tree(row, text, system);
     if (!wl_node_add_paths(row, text, cluster, wl_arguments_flag(arguments, "from"),
                            wl_arguments_flag(arguments, "to"), error) ||
-        (arguments->output && !draw_node(arguments, system, text, error)))
+        (arguments->output && !draw(arguments, cluster, text, error)))
         return FALSE;
     g_autoptr(json_t) shown = shorten_values(json_object_get(row, "settings"));
     g_autoptr(WlTable) values = wl_table_new(shown);
     WL_TABLE_ADD(values, SETTING_COLUMNS);
-    if (!arguments->output && !wl_arguments_flag(arguments, "from") &&
-        !wl_arguments_flag(arguments, "to"))
+    if (!arguments->output && !asks_for_part(arguments))
         wl_table_append_text(values, g_string_append_c(text, '\n'));
     wl_print_answer(arguments, document, text->str);
     return TRUE;
@@ -216,9 +240,9 @@ static gboolean show(const WlArguments *arguments, GError **error)
         (has_ending(arguments->output, ".svg") || has_ending(arguments->output, ".png")))
         return wl_refuse(error,
                          "only a system can be drawn; give -o FILE.cfg to copy the file out");
-    if (wl_arguments_flag(arguments, "from") || wl_arguments_flag(arguments, "to"))
-        return wl_refuse(error,
-                         "--from and --to apply only when a system is printed; leave them out");
+    if (asks_for_part(arguments))
+        return wl_refuse(error, "--cables, --fabric, --from and --to apply only when a system is "
+                                "printed; leave them out");
     for (WlOption option = 0; option < WL_OPTIONS; option++)
         if (arguments->options[option])
             return wl_refuse(error, "--%s applies only when a system is printed; leave it out",
@@ -242,6 +266,8 @@ static const WlFlag FLAGS[] = {
     {"from", "PLACE", "Prints the paths from there: socket0, accelerator3, nic1 or node1.socket0",
      FALSE},
     {"to", "PLACE", "Prints the paths to there", FALSE},
+    {"cables", NULL, "Lists the fabric's cables, by the names that failures take", FALSE},
+    {"fabric", NULL, "Draws the fabric and not the node, and leaves out the settings", FALSE},
     {0},
 };
 
@@ -253,15 +279,15 @@ const WlCommand wl_show_command = {
     WL_OPTION_BIT(WL_OPTION_SET) | WL_OPTION_BIT(WL_OPTION_NODES) | WL_OPTION_BIT(WL_OPTION_MPI) |
         WL_OPTION_BIT(WL_OPTION_ENV) | WL_OPTION_BIT(WL_OPTION_ENV_FILE),
     "FILE",
-    "Prints a system and its node, draws the node, or copies a bundled file out",
+    "Prints a system, its fabric and its node, draws them, or copies a bundled file out",
     "  wirelag show ib-hdr --nodes 512 --set fabric.oversubscription=2\n"
     "  wirelag show ib-hdr --mpi intel-2019 --env FI_PROVIDER=verbs\n"
     "  wirelag show dgx-a100 --from accelerator0 --to node1.accelerator5\n"
     "  wirelag show dgx-a100 -o node.svg\n"
+    "  wirelag show slingshot --nodes 2048 -o drawings\n"
     "  wirelag show ib-hdr -o our-quote.cfg\n"
     "  wirelag show link:ib-hdr\n",
     .run = show,
     .flags = FLAGS,
-    .output_help =
-        "Copies the file out to FILE.cfg, or draws the node in FILE.svg, FILE.png or a folder",
+    .output_help = "Copies the file out to FILE.cfg, or draws in FILE.svg, FILE.png or a folder",
 };

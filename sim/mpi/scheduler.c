@@ -43,17 +43,16 @@ static gboolean leaves_core(const WlSystem *system)
            system->mpi.progress.mode == WL_PROGRESS_INTERRUPT;
 }
 
-static gboolean shares_with_helper(const WlSystem *system, guint32 ranks, guint32 slot)
+static gboolean shares_with_helper(const WlSystem *system, guint32 cores, guint32 ranks,
+                                   guint32 slot)
 {
     return wl_system_has_helper_threads(system) &&
-           (system->mpi.progress.place == WL_THREAD_SHARED ||
-            ranks + slot >= wl_system_usable_cores(system));
+           (system->mpi.progress.place == WL_THREAD_SHARED || ranks + slot >= cores);
 }
 
 /* How many threads take turns on a spare core, where each rank has one for each rail. */
-static double crowd_of_rails(const WlSystem *system, guint32 ranks)
+static double crowd_of_rails(const WlSystem *system, guint32 cores, guint32 ranks)
 {
-    guint32 cores = wl_system_usable_cores(system);
     if (!system->mpi.tcp.thread_per_rail || !wl_system_uses_tcp(system) ||
         system->mpi.tcp.polling != WL_POLL_IN_THREAD || ranks >= cores)
         return 1;
@@ -106,20 +105,20 @@ static void seat_rank(WlHost *host, const WlScheduler *scheduler, guint32 rank, 
 {
     const WlSystem *system = host->system;
     const WlJob *job = host->job;
-    guint32 cores = wl_system_usable_cores(system);
     WlSeat at = job->seats[rank];
+    guint32 cores = wl_system_usable_cores_of(system, at.node);
     guint32 first = wl_workload_first_thread(job->workload, rank);
     double competitors = rank >= job->load->first_rank && job->load->competitors
                              ? job->load->competitors - 1 + job->load->last_turn
                              : 0;
     guint32 sharers = (ranks - at.core % cores - 1) / cores + 1;
-    guint32 each = shares_with_helper(system, ranks, at.core) ? 2 : 1;
+    guint32 each = shares_with_helper(system, cores, ranks, at.core) ? 2 : 1;
     gboolean queues = sharers > 1 && leaves_core(system);
     Company own = {each * (queues ? 1 : sharers), queues ? 0 : each * (at.core / cores),
                    competitors, FALSE,
                    sharers > 1 ? wl_random(~job->seed, (guint64)at.node << 32 | at.core % cores)
                                : wl_random(job->seed, first)};
-    Company helper = {crowd_of_rails(system, ranks),
+    Company helper = {crowd_of_rails(system, cores, ranks),
                       .stream = wl_random(job->seed, job->workload->threads + rank)};
     if (system->mpi.binding == WL_UNBOUND && !queues) {
         double crowd =
@@ -147,13 +146,13 @@ WlScheduler *wl_scheduler_new(WlHost *host)
 {
     const WlJob *job = host->job;
     const WlWorkload *workload = job->workload;
-    guint32 cores = wl_system_usable_cores(host->system);
     WlScheduler *scheduler = g_new0(WlScheduler, 1);
     scheduler->conditions = g_ptr_array_new_with_free_func(g_free);
     g_autofree guint32 *on_node = g_new0(guint32, host->cluster->nodes);
     g_autofree guint32 *first_queue = g_new0(guint32, host->cluster->nodes);
     guint32 queues = 1;
     for (guint32 rank = 0; rank < workload->ranks; rank++) {
+        guint32 cores = wl_system_usable_cores_of(host->system, job->seats[rank].node);
         if (on_node[job->seats[rank].node]++ == cores) {
             first_queue[job->seats[rank].node] = queues;
             queues += cores;
@@ -254,14 +253,16 @@ WlTime wl_job_period(const WlJob *job, const WlSystem *system)
     WlTime period = wl_load_period(job->load);
     if (!system)
         return period;
-    guint32 ppn = wl_job_ppn(job);
-    guint32 threads = (leaves_core(system) ? 1 : (ppn - 1) / wl_system_usable_cores(system) + 1) *
-                      (shares_with_helper(system, ppn, ppn - 1) ? 2 : 1);
+    guint32 ppn = wl_job_ppn(job), cores = wl_system_usable_cores(system);
+    if (system->node.groups.count)
+        wl_seats_find_fullest(job->seats, job->workload->ranks, system, &ppn, &cores);
+    guint32 threads = (leaves_core(system) ? 1 : (ppn - 1) / cores + 1) *
+                      (shares_with_helper(system, cores, ppn, ppn - 1) ? 2 : 1);
     WlTime slice = job->load->competitors ? job->load->time_slice : system->node.kernel.time_slice;
     if (threads > 1)
         period =
             MAX(period, wl_time_round((double)(threads + job->load->competitors) * (double)slice));
-    if (crowd_of_rails(system, ppn) > 1)
-        period = MAX(period, wl_time_round(crowd_of_rails(system, ppn) * (double)slice));
+    if (crowd_of_rails(system, cores, ppn) > 1)
+        period = MAX(period, wl_time_round(crowd_of_rails(system, cores, ppn) * (double)slice));
     return MAX(period, WL_STEADY_CHECKS * system->mpi.progress.interval);
 }

@@ -23,7 +23,7 @@ static void set_totals(json_t *row, const WlBill *bill)
     set_costs(row, (WlCost){bill->usd, bill->first_year, bill->watts}, bill->last_year);
 }
 
-static char *format_power(double watts)
+char *wl_power_format(double watts)
 {
     return watts < 999.5     ? g_strdup_printf("%.3g W", watts)
            : watts < 999.5e3 ? g_strdup_printf("%.3g kW", watts / 1e3)
@@ -37,7 +37,7 @@ json_t *wl_prices_in_words(const json_t *rows)
     for (size_t i = 0; i < json_array_size(copy); i++) {
         json_t *row = json_array_get(copy, i);
         double watts = wl_row_number(row, "power_w");
-        g_autofree char *power = format_power(watts);
+        g_autofree char *power = wl_power_format(watts);
         if (!isnan(watts))
             wl_row_set_text(row, "power_w", power);
         for (gsize j = 0; j < G_N_ELEMENTS(keys); j++)

@@ -16,3 +16,5 @@ void wl_prices_add_entry(json_t *row, const char *kind, const char *path);
 
 /* A copy of the rows with "unknown" for null in those fields, and with the power as text. */
 json_t *wl_prices_in_words(const json_t *rows);
+
+char *wl_power_format(double watts);

@@ -8,9 +8,31 @@
 
 enum { MOST_RANKS_ON_A_CORE = 64 };
 
+/* Whether --ppn full may mean a different number on each node. */
+static gboolean fills_mixed_nodes(const WlRun *run)
+{
+    return run->system && run->ppn == WL_PPN_FULL && run->system->node.groups.count;
+}
+
+static guint64 count_seats(const WlRun *run, guint32 nodes, guint32 ppn)
+{
+    if (!fills_mixed_nodes(run))
+        return (guint64)nodes * ppn;
+    guint64 seats = 0;
+    for (guint32 node = 0; node < nodes; node++)
+        seats += wl_system_node_cores(run->system, node);
+    return seats;
+}
+
+static WlPlacement *fill_nodes(const WlRun *run, guint32 ranks, guint32 ppn)
+{
+    return fills_mixed_nodes(run) ? wl_placement_new_full(ranks, run->system)
+                                  : wl_placement_new_block(ranks, ppn);
+}
+
 static WlPlacement *place_benchmark(const WlRun *run, guint32 ppn, GError **error)
 {
-    guint64 ranks = (guint64)(run->nodes ? run->nodes : 2) * MAX(ppn, 1);
+    guint64 ranks = count_seats(run, run->nodes ? run->nodes : 2, MAX(ppn, 1));
     if (ranks > WL_RANKS_LIMIT) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "--nodes times --ppn is more than the limit of %d ranks", WL_RANKS_LIMIT);
@@ -18,7 +40,7 @@ static WlPlacement *place_benchmark(const WlRun *run, guint32 ppn, GError **erro
     }
     if (!wl_benchmark_check(&run->benchmark, (guint32)ranks, error))
         return NULL;
-    return wl_placement_new_block((guint32)ranks, MAX(ppn, 1));
+    return fill_nodes(run, (guint32)ranks, MAX(ppn, 1));
 }
 
 static WlPlacement *place_as_recorded(const WlRun *run, const WlWorkload *trace,
@@ -47,7 +69,9 @@ static WlPlacement *place_trace(const WlRun *run, const WlWorkload *trace, guint
     guint32 ranks = trace->ranks;
     if (!ppn && !run->nodes)
         return place_as_recorded(run, trace, warnings);
-    guint32 needed = ppn ? (ranks - 1) / ppn + 1 : MIN(ranks, run->nodes);
+    g_autoptr(WlPlacement) placement =
+        ppn ? fill_nodes(run, ranks, ppn) : wl_placement_new_even(ranks, MIN(ranks, run->nodes));
+    guint32 needed = placement->span;
     if (run->nodes && run->nodes < needed) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "--nodes %u with --ppn %u has no room for the trace's %u ranks; raise one, or "
@@ -58,7 +82,7 @@ static WlPlacement *place_trace(const WlRun *run, const WlWorkload *trace, guint
     if (run->nodes > needed)
         wl_warn(warnings, "the trace's %u ranks use only %u of the %u nodes", ranks, needed,
                 run->nodes);
-    return ppn ? wl_placement_new_block(ranks, ppn) : wl_placement_new_even(ranks, needed);
+    return g_steal_pointer(&placement);
 }
 
 static void warn_of_crowded_threads(const WlWorkload *trace, const WlPlacement *placement,
@@ -77,10 +101,12 @@ static void warn_of_crowded_threads(const WlWorkload *trace, const WlPlacement *
                 most, cores);
 }
 
-static gboolean check_cores(const WlSystem *system, guint32 ppn, GPtrArray *warnings,
-                            GError **error)
+static gboolean check_cores(const WlSystem *system, const WlPlacement *placement,
+                            GPtrArray *warnings, GError **error)
 {
-    guint32 cores = wl_system_usable_cores(system);
+    guint32 ppn = placement->ppn, cores = wl_system_usable_cores(system);
+    if (system->node.groups.count)
+        wl_seats_find_fullest(placement->seats, placement->ranks, system, &ppn, &cores);
     gboolean helpers_share = wl_system_has_helper_threads(system) && 2 * (guint64)ppn > cores;
     if (ppn > (guint64)cores * MOST_RANKS_ON_A_CORE)
         return wl_refuse(error,
@@ -188,7 +214,7 @@ GPtrArray *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error)
         if (!placement)
             return NULL;
         g_ptr_array_add(placements, placement);
-        if (run->system && !check_cores(run->system, placement->ppn, warnings, error))
+        if (run->system && !check_cores(run->system, placement, warnings, error))
             return NULL;
         if (!wl_run_check_accelerators(run, trace, placement, warnings, error))
             return NULL;

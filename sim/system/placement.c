@@ -36,6 +36,33 @@ WlPlacement *wl_placement_new_even(guint32 ranks, guint32 nodes)
     return place_in_ratio(ranks, nodes, ranks);
 }
 
+WlPlacement *wl_placement_new_full(guint32 ranks, const WlSystem *system)
+{
+    g_autofree guint32 *nodes = g_new0(guint32, ranks);
+    for (guint32 rank = 0, node = 0, taken = 0; rank < ranks; rank++) {
+        nodes[rank] = node;
+        if (++taken == wl_system_node_cores(system, node)) {
+            node++;
+            taken = 0;
+        }
+    }
+    return wl_placement_new_listed(ranks, nodes);
+}
+
+void wl_seats_find_fullest(const WlSeat *seats, guint32 count, const WlSystem *system,
+                           guint32 *ranks, guint32 *cores)
+{
+    *ranks = 0;
+    *cores = 1;
+    for (const WlSeat *seat = seats; seat < seats + count; seat++) {
+        guint32 own = wl_system_usable_cores_of(system, seat->node);
+        if ((seat->core + 1ULL) * *cores > (guint64)*ranks * own) {
+            *ranks = seat->core + 1;
+            *cores = own;
+        }
+    }
+}
+
 void wl_placement_free(WlPlacement *placement)
 {
     g_free(placement->seats);

@@ -21,24 +21,48 @@ static void add(WlBill *bill, WlItem item)
     bill->watts += item.count * item.each.watts;
 }
 
+static WlCost cost_of_host(const WlSystem *system)
+{
+    const WlPrices *prices = &system->prices;
+    WlCost whole = prices->node;
+    if (whole.usd < 0) {
+        whole.usd = prices->chassis.usd + system->node.sockets * prices->cpu.usd;
+        whole.year = prices->chassis.year;
+    }
+    if (whole.watts < 0)
+        whole.watts = prices->chassis.watts + system->node.sockets * prices->cpu.watts;
+    return whole;
+}
+
 static void add_host(WlBill *bill, const WlSystem *system, double nodes)
 {
     const WlPrices *prices = &system->prices;
     const WlNode *node = &system->node;
-    WlCost whole = prices->node;
-    if (whole.usd < 0 && whole.watts < 0) {
+    if (prices->node.usd < 0 && prices->node.watts < 0) {
         add(bill, (WlItem){"chassis", "node.chassis", NULL, nodes, prices->chassis});
         add(bill,
             (WlItem){"processor", "node.cpu", node->cpu.model, nodes * node->sockets, prices->cpu});
         return;
     }
-    if (whole.usd < 0) {
-        whole.usd = prices->chassis.usd + node->sockets * prices->cpu.usd;
-        whole.year = prices->chassis.year;
+    add(bill, (WlItem){"host", "node", node->cpu.model, nodes, cost_of_host(system)});
+}
+
+/* Returns how many of the first nodes are in groups with costs of their own. */
+static guint32 add_groups(WlBill *bill, const WlSystem *system, guint32 nodes)
+{
+    const WlNodeGroups *groups = &system->node.groups;
+    WlCost usual = cost_of_host(system);
+    guint32 priced = 0;
+    for (const WlNodeGroup *group = groups->each; group < groups->each + groups->count; group++) {
+        WlCost own = group->cost;
+        if (own.usd < 0 && own.watts < 0)
+            continue;
+        WlCost cost = {own.usd < 0 ? usual.usd : own.usd, 0,
+                       own.watts < 0 ? usual.watts : own.watts};
+        add(bill, (WlItem){"host", "node", group->name, wl_node_group_among(group, nodes), cost});
+        priced += wl_node_group_among(group, nodes);
     }
-    if (whole.watts < 0)
-        whole.watts = prices->chassis.watts + node->sockets * prices->cpu.watts;
-    add(bill, (WlItem){"host", "node", node->cpu.model, nodes, whole});
+    return priced;
 }
 
 static void date(WlBill *bill, const WlSettings *settings)
@@ -66,13 +90,13 @@ WlBill wl_bill(const WlCluster *cluster, guint32 nodes)
     const WlTopology *topology = cluster->topology;
     double share = (double)nodes / topology->nodes;
     WlBill bill = {0};
-    add_host(&bill, system, nodes);
+    add_host(&bill, system, nodes - add_groups(&bill, system, nodes));
     add(&bill, (WlItem){"accelerator", "node.accelerator", node->accelerator.model,
                         (double)nodes * node->accelerator.count, prices->accelerator});
     add(&bill, (WlItem){"adapter", "node.nic", model_of(system, "node.nic"),
                         (double)nodes * node->nic.cards, prices->nic});
     add(&bill, (WlItem){"cable", "fabric.link", model_of(system, "fabric.link"),
-                        share * topology->cables, prices->link});
+                        share * topology->cables / topology->lanes, prices->link});
     add(&bill, (WlItem){"switch", "fabric.switch", model_of(system, "fabric.switch"),
                         share * topology->switches, prices->switches});
     date(&bill, system->settings);

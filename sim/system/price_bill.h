@@ -10,7 +10,7 @@ typedef struct {
     WlCost each;
 } WlItem;
 
-enum { WL_MOST_ITEMS = 7 };
+enum { WL_MOST_ITEMS = 7 + WL_MOST_NODE_GROUPS };
 
 typedef struct {
     guint32 length;

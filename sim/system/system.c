@@ -159,7 +159,7 @@ WlSystem *wl_system_new(const WlSettings *settings, GPtrArray *warnings, GError 
         !wl_settings_is_users(system->settings, "node.cpu.memory_bandwidth"))
         node->cpu.memory_bandwidth *=
             MAX(FEWEST_SCALED_CORES, (double)node->cores / node->sockets) / node->cpu.cores;
-    if (!wl_node_graph_build(system, warnings, error))
+    if (!wl_node_groups_read(system, error) || !wl_node_graph_build(system, warnings, error))
         return NULL;
     wl_system_warn_of_unused(system, warnings);
     wl_nic_warn_of_unused(system, warnings);

@@ -8,6 +8,7 @@
 #include "system/congestion.h"
 #include "system/library.h"
 #include "system/nic.h"
+#include "system/node_groups.h"
 #include "system/price.h"
 #include "system/wiring.h"
 
@@ -38,6 +39,8 @@ typedef struct {
     WlCaches caches;
     WlKernel kernel;
     const char *speeds;
+    const WlConfig *listed_groups;
+    WlNodeGroups groups; /* derived */
     guint32 sockets;
     guint32 cores;
     WlTime bus_latency;
@@ -146,9 +149,24 @@ static inline guint32 wl_system_usable_cores(const WlSystem *system)
     return system->mpi.cores ? MIN(system->mpi.cores, system->node.cores) : system->node.cores;
 }
 
+/* A node's cores, which its group may set, and those of them that the job may use. */
+static inline guint32 wl_system_node_cores(const WlSystem *system, guint32 node)
+{
+    const WlNodeGroup *group = wl_node_group_of(&system->node.groups, node);
+    return group && group->cores ? group->cores : system->node.cores;
+}
+
+static inline guint32 wl_system_usable_cores_of(const WlSystem *system, guint32 node)
+{
+    guint32 cores = wl_system_node_cores(system, node);
+    return system->mpi.cores ? MIN(system->mpi.cores, cores) : cores;
+}
+
 static inline double wl_system_node_speed(const WlSystem *system, guint32 node)
 {
-    return g_array_index(system->speeds, double, node % system->speeds->len);
+    const WlNodeGroup *group = wl_node_group_of(&system->node.groups, node);
+    return g_array_index(system->speeds, double, node % system->speeds->len) *
+           (group ? group->speed : 1);
 }
 
 /* The most bytes of a message that one packet carries. */

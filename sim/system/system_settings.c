@@ -11,6 +11,9 @@ static const WlSetting HOST_ROWS[] = {
 
     TEXT("node.speeds", node.speeds, "1",
          "How fast each node's cores do all their work, such as \"1, 1, 0.5\"; the list repeats"),
+    {"node.groups", WL_SETTING_LIST, AT(node.listed_groups), "none",
+     .help = "Kinds of node, from the first: groups of count, and optionally name, cores, speed, "
+             "bandwidth, price and power"},
 
     PART("node.cpu", node.cpu.model, "cpu", "The processor"),
     COUNT("node.cpu.cores", node.cpu.cores, "64", 1, 1024, "Cores in one processor"),

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/warnings.h"
 #include "system/fabric/damage.h"
 #include "system/fabric/shape.h"
 
@@ -171,6 +172,36 @@ static guint32 route_by_hash(WlTopology *topology, guint32 from, guint32 to, gui
                           topology->routing == WL_ROUTE_VALIANT, links);
 }
 
+static void describe_mixed(const WlTopology *topology, guint32 link, WlRate *bandwidth,
+                           WlTime *latency)
+{
+    topology->unmixed(topology, link, bandwidth, latency);
+    WlCable cable = topology->shape->cable(topology, link / 2);
+    guint32 end = MIN(cable.ends[0], cable.ends[1]);
+    if (end >= topology->first_switch)
+        return;
+    const WlNodeGroup *group = wl_node_group_of(&topology->system->node.groups,
+                                                end / (topology->first_switch / topology->nodes));
+    if (group && group->bandwidth > 0)
+        *bandwidth = group->bandwidth / topology->lanes;
+}
+
+static void mix_nodes(WlTopology *topology, GPtrArray *warnings)
+{
+    const WlNodeGroups *groups = &topology->system->node.groups;
+    guint32 listed = 0;
+    for (const WlNodeGroup *group = groups->each; group < groups->each + groups->count; group++) {
+        listed += group->count;
+        if (group->bandwidth > 0)
+            topology->unmixed = topology->describe;
+    }
+    if (topology->unmixed)
+        topology->describe = describe_mixed;
+    if (listed > topology->nodes)
+        wl_warn(warnings, "node.groups lists %u nodes, and the machine has only the first %u",
+                listed, topology->nodes);
+}
+
 WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *warnings,
                             GError **error)
 {
@@ -185,6 +216,7 @@ WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *wa
     topology->links = 2 * topology->cables;
     if (topology->routing == WL_ROUTE_ECMP || topology->routing == WL_ROUTE_VALIANT)
         topology->route = route_by_hash;
+    mix_nodes(topology, warnings);
     return wl_damage_apply(topology, warnings, error) ? g_steal_pointer(&topology) : NULL;
 }
 

@@ -36,6 +36,8 @@ struct WlTopology {
     WlDamage *damage;                /* NULL if nothing is slowed or removed */
 
     void (*describe)(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency);
+    /* NULL, or what describe() was before groups of nodes were given their own bandwidths. */
+    void (*unmixed)(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency);
 
     /* Writes the links of the pair of ports' one fixed route, and returns how many. A switch stands
      * between each two. Under Valiant routing it is a detour. */

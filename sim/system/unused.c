@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/warnings.h"
+#include "system/fabric/damage.h"
+#include "system/fabric/shape.h"
 #include "system/node_graph.h"
-#include "system/topology.h"
 
 void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
                            GPtrArray *warnings)
@@ -19,15 +20,33 @@ void wl_system_warn_unused(const WlSystem *system, const char *prefix, const cha
     }
 }
 
+static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)
+{
+    static const char *const keys[] = {
+        "oversubscription", "leaf_ports", "levels", "planes", "group_switches",
+        "dimensions",       "trunk",      "hosts",  "links"};
+    const WlFabric *fabric = &system->fabric;
+    g_autofree char *reason = g_strdup_printf("where fabric.topology is %s", fabric->topology);
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autofree char *key = g_strconcat("fabric.", keys[i], NULL);
+        if (!g_strv_contains(fabric->shape->keys, keys[i]))
+            wl_system_warn_unused(system, key, reason, warnings);
+    }
+    if (!wl_faults_are_given(&fabric->slowed))
+        wl_system_warn_unused(system, "fabric.slowed.speed", "unless something is slowed",
+                              warnings);
+    if (!wl_faults_are_given(&fabric->slowed) && !wl_faults_are_given(&fabric->failed))
+        wl_system_warn_unused(system, "fabric.fault_seed", "unless something is slowed or removed",
+                              warnings);
+}
+
 void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
 {
+    warn_of_unused_shape(system, warnings);
     const WlLibrary *mpi = &system->mpi;
     WlProgressMode mode = mpi->progress.mode;
     gboolean tcp = wl_system_uses_tcp(system);
     gboolean over_ip = tcp && system->node.nic.transport == WL_NIC_RDMA;
-    gboolean is_tree = g_ascii_strcasecmp(system->fabric.topology, "fat-tree") == 0;
-    gboolean is_graph =
-        wl_fabric_is(&system->fabric, "graph") || wl_fabric_is(&system->fabric, "routes");
     gboolean loops_back = mpi->inside_node == WL_INSIDE_BY_NETWORK;
     gboolean has_price = !(system->prices.node.usd < 0);
     gboolean has_power = !(system->prices.node.watts < 0);
@@ -74,10 +93,6 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
         {mpi->binding != WL_UNBOUND, "node.kernel.migration", "unless mpi.binding is none"},
         {!system->fabric.switches.reduces, "fabric.switch.reduce_latency",
          "where the switches do not reduce"},
-        {!is_tree, "fabric.oversubscription", "except on a fat tree"},
-        {!is_tree, "fabric.leaf_ports", "except on a fat tree"},
-        {!is_graph, "fabric.hosts", "unless fabric.topology is graph or routes"},
-        {!is_graph, "fabric.links", "unless fabric.topology is graph or routes"},
         {has_price, "node.chassis.price", "where node.price is set"},
         {has_price, "node.cpu.price", "where node.price is set"},
         {!has_price, "node.price_year", "unless node.price is set"},

@@ -65,8 +65,7 @@ static const guint8 *distances_to(WlPaths *paths, guint32 target)
     return paths->distances[target] = distance;
 }
 
-/* The switch through which every route to an endpoint goes, if its one cable makes it so. */
-static guint32 anchor_of(const WlPaths *paths, guint32 vertex)
+guint32 wl_paths_anchor(const WlPaths *paths, guint32 vertex)
 {
     const guint32 *first = &paths->first_exit[vertex];
     gboolean hangs = vertex < paths->first_switch && first[1] - first[0] == 1 &&
@@ -96,7 +95,7 @@ static guint32 count_best_exits(const WlPaths *paths, guint32 vertex, guint32 ta
 
 guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to)
 {
-    guint32 anchor = anchor_of(paths, to);
+    guint32 anchor = wl_paths_anchor(paths, to);
     if (from == to || from == anchor)
         return from != to;
     distances_to(paths, anchor);
@@ -108,7 +107,7 @@ guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to)
 guint32 wl_paths_route(WlPaths *paths, guint32 from, guint32 to, guint64 spread, guint32 *links,
                        double *choices)
 {
-    guint32 anchor = from == to ? to : anchor_of(paths, to);
+    guint32 anchor = from == to ? to : wl_paths_anchor(paths, to);
     distances_to(paths, anchor);
     guint32 length = 0;
     double ways = 1;
@@ -201,9 +200,9 @@ gboolean wl_paths_check(WlPaths *paths, const WlTopology *topology, GError **err
             continue;
         guint32 checked = G_MAXUINT32;
         for (guint32 to = network; to < paths->first_switch; to += networks) {
-            if (anchor_of(paths, to) != checked && count_lost(paths, networks, to, NULL))
+            if (wl_paths_anchor(paths, to) != checked && count_lost(paths, networks, to, NULL))
                 return refuse_partition(paths, topology, to, error);
-            checked = anchor_of(paths, to);
+            checked = wl_paths_anchor(paths, to);
         }
     }
     return TRUE;

@@ -22,6 +22,9 @@ WlPaths *wl_paths_new(const WlTopology *topology);
 void wl_paths_free(WlPaths *paths);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlPaths, wl_paths_free)
 
+/* The switch that an endpoint's one cable leads to; otherwise the vertex itself. */
+guint32 wl_paths_anchor(const WlPaths *paths, guint32 vertex);
+
 /* The links on a shortest path between two vertices; WL_FAR_AWAY if no route is short enough. */
 guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to);
 

@@ -36,9 +36,10 @@ static gboolean shape_leaf(WlTree *tree, GError **error)
     const WlFabric *fabric = &system->fabric;
     guint32 radix = radix_of(tree);
     tree->uplink_scale = 1;
-    if (!fabric->leaf_ports && !fabric->levels && tree->ports <= radix && tree->rails == 1 &&
+    if (!fabric->leaf_ports && !fabric->levels && tree->ports <= radix &&
         fabric->oversubscription == 1) {
         tree->down = tree->ports;
+        tree->rails = 1;
         return TRUE;
     }
     tree->down = fabric->leaf_ports ? fabric->leaf_ports : usual_down(tree);
