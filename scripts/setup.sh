@@ -66,6 +66,8 @@ for group in "$@"; do
         need_mpi
         ;;
     bench)
+        need_command g++ g++
+        [ -d /usr/include/ns3 ] || missing="$missing libns3-dev"
         need_command python3 python3
         need_command /usr/bin/time time
         need_command smpirun libsimgrid-dev

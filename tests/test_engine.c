@@ -61,6 +61,41 @@ static void events_run_by_time_then_by_order(void)
     g_assert_cmpint(run->closed, ==, wl_engine_now(engine));
 }
 
+static void on_event_of_either_kind(void *context, guint32 number)
+{
+    Run *run = context;
+    WlTime now = wl_engine_now(run->engine);
+    g_assert_cmpint(now, ==, run->times[number]);
+    g_assert_cmpint(now, >=, run->closed);
+    run->closed = now;
+    run->times[number] = -1;
+    run->ran++;
+    for (guint32 i = draw(run->random, 0, 3); i > 0 && run->scheduled < EVENTS; i--) {
+        guint32 line = draw(run->random, 0, WL_ENGINE_LINES);
+        if (line == WL_ENGINE_LINES) {
+            schedule_one(run);
+            continue;
+        }
+        WlTime time = now + ((WlTime)64 << 4 * line) - (draw(run->random, 0, 7) ? 0 : 64);
+        run->times[run->scheduled] = time;
+        wl_engine_schedule_in_line(run->engine, line, time, run->kind, run->scheduled++);
+    }
+}
+
+static void events_in_lines_run_once_and_in_time(void)
+{
+    g_autoptr(WlEngine) engine = wl_engine_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autofree Run *run = g_new0(Run, 1);
+    run->engine = engine;
+    run->random = random;
+    run->kind = wl_engine_register(engine, on_event_of_either_kind, run);
+    while (run->scheduled < 100)
+        schedule_one(run);
+    g_assert_true(wl_engine_run(engine, NULL));
+    g_assert_cmpuint(run->ran, ==, EVENTS);
+}
+
 static void the_clock_has_a_limit(void)
 {
     g_autoptr(WlEngine) engine = wl_engine_new();
@@ -74,5 +109,6 @@ static void the_clock_has_a_limit(void)
 void add_engine_tests(void)
 {
     g_test_add_func("/engine/events-run-by-time-then-by-order", events_run_by_time_then_by_order);
+    g_test_add_func("/engine/lines-run-in-time", events_in_lines_run_once_and_in_time);
     g_test_add_func("/engine/the-clock-has-a-limit", the_clock_has_a_limit);
 }

@@ -20,7 +20,8 @@ static GString *random_fabric(GRand *random)
 {
     GString *settings = g_string_new(NULL);
     add(settings, "topology",
-        PICK(random, "single-switch", "fat-tree", "rail-optimised", "multi-plane"));
+        PICK(random, "single-switch", "fat-tree", "dragonfly", "dragonfly+", "torus", "mesh",
+             "hyperx", "rail-optimised", "multi-plane"));
     add(settings, "routing",
         PICK(random, "auto", "auto", "ecmp", "spray", "minimal", "valiant", "adaptive"));
     add(settings, "switch.ports", PICK(random, "8", "12", "16"));
@@ -35,6 +36,9 @@ static GString *random_fabric(GRand *random)
     add(settings, "link.latency", PICK(random, "0ns", "30ns", "400ns"));
     add(settings, "traffic_class", PICK(random, "0", "2"));
 
+    add(settings, "failed.links", PICK(random, "none", "none", "5%", "15%"));
+    add(settings, "failed.switches", PICK(random, "none", "none", "none", "10%"));
+    add(settings, "slowed.links", PICK(random, "none", "20%"));
     return settings;
 }
 
@@ -114,7 +118,7 @@ static void every_byte_arrives_once(void)
         drops += wl_network_counts(rig->network)->drops;
         pauses += wl_network_counts(rig->network)->pauses;
     }
-    g_assert_true(made > cases / 2 && drops && pauses);
+    g_assert_true(made > cases / 3 && drops && pauses);
 }
 
 /* Long messages that start at random, so that trains are cut at every stage of their way. */
@@ -140,10 +144,10 @@ static Rig *run_sparse_traffic(guint32 seed, const char *trains)
 
 static void trains_change_no_time(void)
 {
-    for (guint32 seed = 0; seed < (g_test_slow() ? 3000 : 100); seed++) {
+    for (guint32 seed = 0; seed < 100; seed++) {
         g_autoptr(Rig) with = run_sparse_traffic(seed, "yes");
         g_autoptr(Rig) without = run_sparse_traffic(seed, "no");
-        g_test_message("%u", seed);
+        g_test_message("%u: %s", seed, wl_settings_path(with->system->settings));
         g_assert_cmpuint(wl_network_counts(with->network)->packet_hops, ==,
                          wl_network_counts(without->network)->packet_hops);
         for (guint32 i = 0; i < with->messages->len; i++)

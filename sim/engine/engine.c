@@ -6,7 +6,9 @@
  *
  * When the present runs out, the clock jumps to the earliest time of the lowest bucket in use, and
  * that bucket's events are filed again, each at a lower level. Events of one time always share a
- * bucket, so they keep their order. A bucket is a chain of pooled chunks. */
+ * bucket, so they keep their order. A bucket is a chain of pooled chunks.
+ *
+ * An event in a line moves the clock on without the heap, which keeps its own `base` for filing. */
 #include "engine/engine.h"
 
 #include "base/error.h"
@@ -37,8 +39,17 @@ typedef struct {
     WlTime earliest;
 } Bucket;
 
+typedef struct {
+    Event *ring;
+    guint32 first, count, capacity; /* a power of two */
+    WlTime last;
+} Line;
+
 struct WlEngine {
-    WlTime now;
+    WlTime now, base;
+    gsize in_lines;
+    WlTime line_heads[WL_ENGINE_LINES]; /* WL_TIME_LIMIT if it is empty */
+    Line lines[WL_ENGINE_LINES];
     Event *present;
     gsize present_count;
     gsize present_capacity;
@@ -58,12 +69,16 @@ WlEngine *wl_engine_new(void)
 {
     WlEngine *engine = g_new0(WlEngine, 1);
     engine->chunks = WL_POOL_OF(Chunk);
+    for (int i = 0; i < WL_ENGINE_LINES; i++)
+        engine->line_heads[i] = WL_TIME_LIMIT;
     return engine;
 }
 
 void wl_engine_free(WlEngine *engine)
 {
     wl_pool_clear(&engine->chunks);
+    for (int i = 0; i < WL_ENGINE_LINES; i++)
+        g_free(engine->lines[i].ring);
     g_free(engine->present);
     g_free(engine);
 }
@@ -101,7 +116,7 @@ static inline void file_event(WlEngine *engine, Event event)
         add_to_present(engine, event);
         return;
     }
-    guint level = (guint)(63 - __builtin_clzll((guint64)(event.time ^ engine->now))) / DIGIT_BITS;
+    guint level = (guint)(63 - __builtin_clzll((guint64)(event.time ^ engine->base))) / DIGIT_BITS;
     guint digit = (guint)(event.time >> (level * DIGIT_BITS)) % DIGITS;
     Bucket *bucket = &engine->buckets[level][digit];
     if (!bucket->chunks.head) {
@@ -125,6 +140,30 @@ void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32
     file_event(engine, (Event){time, kind, argument});
 }
 
+static void grow_line(Line *line)
+{
+    guint32 before = line->capacity;
+    line->capacity = MAX(64, 2 * before);
+    line->ring = g_renew(Event, line->ring, line->capacity);
+    memcpy(line->ring + before, line->ring, line->first * sizeof(Event));
+}
+
+void wl_engine_schedule_in_line(WlEngine *engine, guint line, WlTime time, WlEventKind kind,
+                                guint32 argument)
+{
+    Line *own = &engine->lines[line];
+    if (time < own->last || time <= engine->now || time >= WL_TIME_LIMIT) {
+        wl_engine_schedule(engine, time, kind, argument);
+        return;
+    }
+    if (G_UNLIKELY(own->count == own->capacity))
+        grow_line(own);
+    own->ring[(own->first + own->count++) & (own->capacity - 1)] = (Event){time, kind, argument};
+    own->last = time;
+    engine->line_heads[line] = MIN(engine->line_heads[line], time);
+    engine->in_lines++;
+}
+
 void wl_engine_defer(WlEngine *engine, WlEventKind kind)
 {
     engine->deferred |= 1U << kind;
@@ -137,12 +176,42 @@ static void advance(WlEngine *engine)
     engine->buckets_in_use[level] &= engine->buckets_in_use[level] - 1;
     if (!engine->buckets_in_use[level])
         engine->levels_in_use &= ~(1U << level);
-    engine->now = bucket->earliest;
+    engine->now = engine->base = bucket->earliest;
     while (bucket->chunks.head) {
         guint32 chunk = wl_fifo_pop(&bucket->chunks, &engine->chunks);
         for (guint32 i = 0, count = chunk_at(engine, chunk)->count; i < count; i++)
             file_event(engine, chunk_at(engine, chunk)->events[i]);
         wl_pool_give(&engine->chunks, chunk);
+    }
+}
+
+static inline WlTime earliest_in_heap(const WlEngine *engine)
+{
+    if (!engine->levels_in_use)
+        return WL_TIME_LIMIT;
+    int level = __builtin_ctz(engine->levels_in_use);
+    return engine->buckets[level][__builtin_ctzll(engine->buckets_in_use[level])].earliest;
+}
+
+/* Runs the lines' events while no other is due. */
+static void run_lines(WlEngine *engine)
+{
+    while (!engine->present_count && !engine->deferred) {
+        int next = 0;
+        WlTime time = engine->line_heads[0];
+        for (int i = 1; i < WL_ENGINE_LINES; i++) {
+            next = engine->line_heads[i] < time ? i : next;
+            time = MIN(time, engine->line_heads[i]);
+        }
+        if (time == WL_TIME_LIMIT || time >= earliest_in_heap(engine))
+            return;
+        Line *line = &engine->lines[next];
+        Event event = line->ring[line->first];
+        line->first = (line->first + 1) & (line->capacity - 1);
+        engine->line_heads[next] = --line->count ? line->ring[line->first].time : WL_TIME_LIMIT;
+        engine->in_lines--;
+        engine->now = time;
+        engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
     }
 }
 
@@ -159,6 +228,11 @@ gboolean wl_engine_run(WlEngine *engine, GError **error)
             engine->deferred &= engine->deferred - 1;
             engine->handlers[kind].run(engine->handlers[kind].context, 0);
             continue;
+        }
+        if (engine->in_lines) {
+            run_lines(engine);
+            if (engine->present_count || engine->deferred)
+                continue;
         }
         if (!engine->levels_in_use)
             return TRUE;

@@ -20,6 +20,13 @@ WlTime wl_engine_now(const WlEngine *engine);
 /* The time must not be in the past. O(1), and no allocation once the pool has grown. */
 void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32 argument);
 
+/* The same, and cheaper for events that mostly have one delay, and so come in order of time: those
+ * are kept in one of a few first-in, first-out lines. At a tie they run after the other events,
+ * and perhaps after the deferred handlers. */
+#define WL_ENGINE_LINES 5
+void wl_engine_schedule_in_line(WlEngine *engine, guint line, WlTime time, WlEventKind kind,
+                                guint32 argument);
+
 /* Runs the handler once, with argument 0, when no event of the present time is left. This lets a
  * model apply all the changes of one instant together. The kind must be one of the first 32. */
 void wl_engine_defer(WlEngine *engine, WlEventKind kind);

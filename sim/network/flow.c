@@ -281,6 +281,11 @@ WlTime *wl_flow_clock(void *model, guint32 resource)
     return &((FlowModel *)model)->queues[resource].free_at;
 }
 
+gboolean wl_flow_is_idle(const void *model)
+{
+    return wl_solver_is_idle(((const FlowModel *)model)->solver);
+}
+
 WlTime wl_flow_wait(const void *model, const WlPath *path, WlBytes packet)
 {
     const FlowModel *flows = model;

@@ -6,6 +6,9 @@
 /* When a resource has served the packets that met no flow. */
 WlTime *wl_flow_clock(void *model, guint32 resource);
 
+/* Whether there is no flow anywhere. */
+gboolean wl_flow_is_idle(const void *model);
+
 /* How long a packet waits behind flows' packets of that size; -1 if it meets no flow. */
 WlTime wl_flow_wait(const void *model, const WlPath *path, WlBytes packet);
 

@@ -115,10 +115,7 @@ static void add_usage(const WlNetwork *network, const WlConnection *connection, 
 void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes)
 {
     const WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
-    if (network->carried && !connection->is_background)
-        network->carried[network->cluster->first_link + link] += bytes;
-    if (network->usage)
-        wl_usage_add(network->usage, link, connection->client, connection->way.from,
+    wl_usage_add(network->usage, link, connection->client, connection->way.from,
                      connection->way.to, bytes);
 }
 

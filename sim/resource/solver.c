@@ -98,6 +98,7 @@ struct WlSolver {
     double lag;
     WlTime catch_up_at; /* NOT_DUE if nothing is postponed */
     guint64 work;
+    guint32 flow_count;
 };
 
 static inline Flow *flow_at(const WlSolver *solver, guint32 index)
@@ -483,6 +484,7 @@ static void end_flow(WlSolver *solver, guint32 index)
     }
     flow_at(solver, index)->due = NOT_DUE;
     wl_pool_give(&solver->flows, index);
+    solver->flow_count--;
 }
 
 static void on_group_due(void *context, guint32 index)
@@ -524,6 +526,7 @@ void wl_solver_start(WlSolver *solver, const WlHop *hops, guint32 length, double
                      guint32 owner)
 {
     guint32 flow = wl_pool_take(&solver->flows);
+    solver->flow_count++;
     guint32 first = 0;
     for (guint32 i = length; i-- > 0;) {
         guint32 hop = wl_pool_take(&solver->hops);
@@ -542,6 +545,11 @@ guint32 wl_solver_queue(const WlSolver *solver, guint32 resource)
 {
     const Resource *state = &solver->resources[resource];
     return state->group ? group_at(solver, state->group)->flows.count : state->flows > 0;
+}
+
+gboolean wl_solver_is_idle(const WlSolver *solver)
+{
+    return solver->flow_count == 0;
 }
 
 WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources, WlDrained drained,

@@ -33,3 +33,5 @@ void wl_solver_start(WlSolver *solver, const WlHop *hops, guint32 length, double
 /* How many flows queue at a resource: 0 if none crosses it, those whose rate it sets if it is a
  * bottleneck, and otherwise 1. */
 guint32 wl_solver_queue(const WlSolver *solver, guint32 resource);
+
+gboolean wl_solver_is_idle(const WlSolver *solver);

@@ -21,8 +21,9 @@ void wl_feedback_stored(WlWire *wire, guint32 index, WlTime time)
         return;
     }
     time += wl_wire_flow(wire, packet->flow)->feedback;
-    wl_engine_schedule(wire->engine, MAX(time, wl_engine_now(wire->engine)),
-                       wire->events.acknowledged, index);
+    wl_engine_schedule_in_line(wire->engine, WL_LINE_FEEDBACK,
+                               MAX(time, wl_engine_now(wire->engine)), wire->events.acknowledged,
+                               index);
 }
 
 static WlTime deadline(const WlWire *wire, const WlFlow *flow)

@@ -24,10 +24,10 @@ static inline WlCredit *credit_at(const WlWire *wire, guint32 index)
     return (WlCredit *)wire->credits.items + index;
 }
 
-static inline void wake_link(WlWire *wire, guint32 index, WlTime time)
+static inline void wake_link(WlWire *wire, guint32 index, guint line, WlTime time)
 {
     WlWireLink *link = &wire->links[index];
-    wl_wire_wake(wire, &link->wake_at, MAX(time, link->free_at), wire->events.link, index);
+    wl_wire_wake(wire, &link->wake_at, line, MAX(time, link->free_at), wire->events.link, index);
 }
 
 static inline void collect_credits(WlWire *wire, WlLane *lane, WlTime now)
@@ -81,7 +81,7 @@ static inline void leave_buffer(WlWire *wire, const WlWirePacket *packet, WlTime
         *credit_at(wire, credit) = (WlCredit){.bytes = packet->bytes, .due = due};
         wl_fifo_push(&lane->credits, &wire->credits, credit);
         if (lane->is_starved)
-            wake_link(wire, lane->link, MAX(due, wl_engine_now(wire->engine)));
+            wake_link(wire, lane->link, WL_LINE_CREDIT, MAX(due, wl_engine_now(wire->engine)));
         lane->is_starved = FALSE;
     } else if (wire->flow_control == WL_FLOW_CONTROL_PFC) {
         lane->held -= packet->bytes;
@@ -126,7 +126,8 @@ static inline void count(WlWire *wire, const WlWirePacket *packet, guint32 link,
 {
     wire->counts.packet_hops += packets;
     wire->counts.links[link].packets += packets;
-    if (G_UNLIKELY(wire->network->usage || wire->network->carried))
+    wire->links[link].carried += packet->is_background ? 0 : (WlBytes)packet->bytes * packets;
+    if (G_UNLIKELY(wire->network->usage))
         wl_network_count_hop(wire->network, packet->parcel, link, (double)packet->bytes * packets);
 }
 
@@ -164,7 +165,9 @@ static inline void transmit(WlWire *wire, guint32 index, WlLane *lane, WlTime no
 {
     WlWirePacket *packet = wl_wire_packet(wire, index);
     guint32 hop = packet->hop;
-    wl_engine_schedule(wire->engine, cross(wire, packet, lane, now), wire->events.arrival, index);
+    wl_engine_schedule_in_line(wire->engine,
+                               hop + 1 == packet->length ? WL_LINE_SINK : WL_LINE_SWITCH,
+                               cross(wire, packet, lane, now), wire->events.arrival, index);
     WlTime end = wire->links[lane->link].free_at;
     if (!hop)
         wl_sources_release(wire, wl_wire_flow(wire, packet->flow)->source,
@@ -256,14 +259,34 @@ static void await_room(WlWire *wire, guint32 index, WlTime now)
 {
     WlWireLink *link = &wire->links[index];
     if (!link->blocked_since)
-        link->blocked_since = now + 1;
+        link->blocked_since = MAX(now, link->free_at) + 1;
     for (guint32 at = link->lanes; at; at = wl_wire_lane(wire, at)->next) {
         WlLane *lane = wl_wire_lane(wire, at);
         if (lane->queues.head && lane->credits.head)
-            wake_link(wire, index, credit_at(wire, lane->credits.head)->due);
+            wake_link(wire, index, WL_LINE_CREDIT, credit_at(wire, lane->credits.head)->due);
         else if (lane->queues.head)
             lane->is_starved = TRUE;
     }
+}
+
+/* For a link that has packets waiting. If they are all of one lane, and it is known that this will
+ * lack credits when the link is free, it is not woken to find that out. */
+static inline void await_turn(WlWire *wire, WlLane *lane, WlTime now)
+{
+    const WlWireLink *link = &wire->links[lane->link];
+    if (link->wake_at && link->wake_at <= link->free_at + 1)
+        return;
+    if (lane->queued != link->queued) {
+        wake_link(wire, lane->link, WL_LINE_SENT, now);
+        return;
+    }
+    if (link->blocked_since && lane->queued > wl_wire_packet(wire, first_packet(wire, lane))->bytes)
+        return;
+    if (may_send(wire, lane, wl_wire_packet(wire, first_packet(wire, lane))->bytes,
+                 MAX(now, link->free_at)))
+        wake_link(wire, lane->link, WL_LINE_SENT, now);
+    else
+        await_room(wire, lane->link, now);
 }
 
 static inline guint32 dequeue(WlWire *wire, WlLane *lane)
@@ -271,6 +294,9 @@ static inline guint32 dequeue(WlWire *wire, WlLane *lane)
     guint32 first = lane->queues.head;
     WlQueue *queue = queue_at(wire, first);
     guint32 packet = wl_fifo_pop(&queue->packets, &wire->packets);
+    /* In a long queue, a packet has left the processor's cache by the time that it is wanted. */
+    if (queue->packets.head)
+        __builtin_prefetch(wl_wire_packet(wire, wl_wire_packet(wire, queue->packets.head)->next));
     if (queue->packets.head && !queue->next)
         return packet;
     wl_fifo_pop(&lane->queues, &wire->queues);
@@ -291,7 +317,7 @@ static void on_link(void *context, guint32 index)
         return;
     WlTime now = wl_engine_now(wire->engine);
     if (link->free_at > now) {
-        wake_link(wire, index, now);
+        wake_link(wire, index, WL_LINE_SENT, now);
         return;
     }
     guint32 chosen = arbitrate(wire, link, now);
@@ -314,7 +340,7 @@ static void on_link(void *context, guint32 index)
         mark(wire, packet, lane);
     transmit(wire, first, lane, now);
     if (link->queued)
-        wake_link(wire, index, now);
+        await_turn(wire, lane, now);
 }
 
 static inline void offer(WlWire *wire, guint32 index, WlTime now)
@@ -342,7 +368,7 @@ static inline void offer(WlWire *wire, guint32 index, WlTime now)
     add_queued(wire, lane, packet->bytes);
     WlLinkCounts *counts = &wire->counts.links[lane->link];
     counts->most_queued = MAX(counts->most_queued, link->queued);
-    wake_link(wire, lane->link, now);
+    await_turn(wire, lane, now);
 }
 
 static void drop(WlWire *wire, guint32 packet, guint32 link)
@@ -426,7 +452,7 @@ static void on_resume(void *context, guint32 index)
     WlWire *wire = context;
     WlLane *lane = wl_wire_lane(wire, index);
     lane->is_paused = FALSE;
-    wake_link(wire, lane->link, wl_engine_now(wire->engine));
+    wake_link(wire, lane->link, WL_LINE_SENT, wl_engine_now(wire->engine));
 }
 
 void wl_links_register(WlWire *wire)

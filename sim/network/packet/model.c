@@ -24,7 +24,8 @@ static void carry(void *state, guint32 index)
     WlWire *wire = state;
     const WlNetwork *network = wire->network;
     const WlParcel *parcel = wl_parcel(network, index);
-    const WlWay *way = &wl_connection(network, parcel->connection)->way;
+    const WlConnection *connection = wl_connection(network, parcel->connection);
+    const WlWay *way = &connection->way;
     if (way->via != WL_VIA_FABRIC) {
         if (wire->trains && !parcel->header_only && wire->cluster->node_resources)
             wl_trains_dissolve_at_node(wire, way->from);
@@ -38,8 +39,12 @@ static void carry(void *state, guint32 index)
         wire->connections = g_renew(WlWireConnection, wire->connections,
                                     wire->connection_room = network->connections.capacity);
     WlBytes bytes = (WlBytes)parcel->size;
-    wire->parcels[index] =
-        (WlWireParcel){bytes, bytes, wl_link_packets(&wire->fabric->link, bytes), 0};
+    wire->parcels[index] = (WlWireParcel){bytes,
+                                          bytes,
+                                          wl_link_packets(&wire->fabric->link, bytes),
+                                          0,
+                                          connection->is_background,
+                                          {way->from_memory, way->to_memory}};
     wl_sources_add(wire, index);
 }
 
@@ -113,12 +118,19 @@ static void warn(const void *state, GPtrArray *warnings)
 static void destroy(void *state)
 {
     WlWire *wire = state;
+    double *carried = wire->network->carried;
+    for (guint32 link = 0; carried && link < wire->cluster->topology->links; link++)
+        carried[wire->cluster->first_link + link] += (double)wire->links[link].carried;
     wl_flow_model.destroy(wire->inside);
     WlPool *pools[] = {&wire->packets, &wire->queues, &wire->credits,
                        &wire->lanes,   &wire->flows,  &wire->sources};
     for (gsize i = 0; i < G_N_ELEMENTS(pools); i++)
         wl_pool_clear(pools[i]);
     wl_map_clear(&wire->flow_by_key);
+    for (const WlPort *port = wire->ports; port < wire->ports + wire->cluster->ports; port++) {
+        g_free(port->paths[WL_DMA_READ]);
+        g_free(port->paths[WL_DMA_WRITE]);
+    }
     g_free(wire->links);
     g_free(wire->ports);
     g_free(wire->borrowed);

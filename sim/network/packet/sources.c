@@ -11,7 +11,7 @@
 static void wake(WlWire *wire, guint32 index, WlTime time)
 {
     WlSource *source = wl_wire_source(wire, index);
-    wl_wire_wake(wire, &source->wake_at, time, wire->events.source, index);
+    wl_wire_wake(wire, &source->wake_at, WL_LINE_SENT, time, wire->events.source, index);
 }
 
 static gboolean has_data(const WlFlow *flow)
@@ -125,6 +125,7 @@ static guint32 cut_packet(WlWire *wire, guint32 owner)
     WlWirePacket *packet = wl_wire_packet(wire, index);
     packet->parcel = parcel;
     packet->flow = owner;
+    packet->is_background = wire->parcels[parcel].is_background;
     packet->bytes = (guint32)MAX(1, payload + link->header + link->framing);
     return index;
 }

@@ -45,20 +45,20 @@ static gboolean is_route_clear(const WlWire *wire, const WlWirePacket *packet, W
     return TRUE;
 }
 
-static gboolean fits_in_node(WlWire *wire, const WlPath *path, WlTime period)
+static gboolean fits_in_node(WlWire *wire, const WlDmaPath *path, WlTime period)
 {
     WlTime now = wl_engine_now(wire->engine);
-    for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
-        if (wire->train_load[hop->resource] + hop->weight / (double)period > 1 + 1e-4 ||
+    for (const WlDmaHop *hop = path->hops; hop < path->hops + path->length; hop++)
+        if (wire->train_load[hop->resource] + (double)hop->time / (double)period > 1 + 1e-9 ||
             *wl_flow_clock(wire->inside, hop->resource) > now + period)
             return FALSE;
-    return wl_flow_wait(wire->inside, path, 0) < 0;
+    return wl_dma_wait(wire, path) < 0;
 }
 
-static void load_node(WlWire *wire, const WlPath *path, double share)
+static void load_node(WlWire *wire, const WlDmaPath *path, double share)
 {
-    for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
-        wire->train_load[hop->resource] += hop->weight * share;
+    for (const WlDmaHop *hop = path->hops; hop < path->hops + path->length; hop++)
+        wire->train_load[hop->resource] += (double)hop->time * share;
 }
 
 /* Reserves what the train uses for a source, or with 0 frees it. */
@@ -74,11 +74,9 @@ static void reserve(WlWire *wire, const WlWirePacket *packet, const WlSource *so
     }
     wire->ports[flow->from].trains[WL_DMA_READ] = wire->ports[flow->to].trains[WL_DMA_WRITE] =
         owner;
-    for (WlDmaSide side = WL_DMA_READ; side <= WL_DMA_WRITE; side++) {
-        WlPath path;
-        wl_dma_path(wire, packet, side, &path);
-        load_node(wire, &path, (owner ? 1 : -1) / (double)source->train.period);
-    }
+    for (WlDmaSide side = WL_DMA_READ; side <= WL_DMA_WRITE; side++)
+        load_node(wire, wl_dma_path(wire, packet, side),
+                  (owner ? 1 : -1) / (double)source->train.period);
     wire->trains = owner ? wire->trains + 1 : wire->trains - 1;
 }
 
@@ -107,18 +105,16 @@ gboolean wl_trains_start(WlWire *wire, guint32 index, guint32 first)
     if (!is_alone(wire, flow))
         return FALSE;
 
-    WlPath read;
-    WlPath write;
-    wl_dma_path(wire, packet, WL_DMA_READ, &read);
-    wl_dma_path(wire, packet, WL_DMA_WRITE, &write);
+    const WlDmaPath *read = wl_dma_path(wire, packet, WL_DMA_READ);
+    const WlDmaPath *write = wl_dma_path(wire, packet, WL_DMA_WRITE);
     WlTime now = wl_engine_now(wire->engine);
     WlTime duration = wl_wire_duration(wl_wire_link_at(wire, packet, 0), packet->bytes);
-    WlTime period = MAX(duration, wl_time_round(read.cost));
+    WlTime period = MAX(duration, read->longest);
     gint64 count = MIN((unsent - 1) / payload, LONGEST);
     if (!period || count < flow->round_trip / period + FEWEST_SAVED ||
         !is_unhindered(wire, flow, period) ||
         !is_route_clear(wire, packet, now + period - duration, period) ||
-        !fits_in_node(wire, &read, period) || !fits_in_node(wire, &write, period))
+        !fits_in_node(wire, read, period) || !fits_in_node(wire, write, period))
         return FALSE;
 
     WlSource *source = wl_wire_source(wire, index);
@@ -126,8 +122,9 @@ gboolean wl_trains_start(WlWire *wire, guint32 index, guint32 first)
     source->train = (WlTrain){first, (guint32)count, now, period, period - duration};
     source->holds = 1;
     reserve(wire, packet, source, index);
-    source->wake_at = 0;
-    wl_wire_wake(wire, &source->wake_at, now + (count - 1) * period, wire->events.source, index);
+    WlTime end = wl_time_add(now, wl_time_round((double)period * (double)(count - 1)));
+    source->wake_at = end + 1;
+    wl_engine_schedule(wire->engine, end, wire->events.source, index);
     return TRUE;
 }
 

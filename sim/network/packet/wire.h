@@ -27,7 +27,7 @@ typedef struct {
     guint32 number; /* among its flow's, in the order of sending; one sent again gets a new one */
     guint8 hop;     /* the link that it waits for, or will want next */
     guint8 length;
-    guint8 is_marked;
+    guint8 is_marked, is_background;
     WlTime ready;    /* when it joined its queue */
     float span;      /* its longest time on any resource so far */
     float waited;    /* in switches */
@@ -77,6 +77,7 @@ typedef struct {
     guint32 turn;  /* the lane that it served last */
     guint32 train; /* the source whose train has it */
     guint32 source;
+    WlBytes carried; /* but for a load's traffic */
     WlTime train_from;
     WlTime blocked_since; /* plus 1 */
     guint32 from_vertex;
@@ -145,10 +146,28 @@ typedef struct {
     WlTrain train;
 } WlSource;
 
+typedef enum { WL_DMA_READ, WL_DMA_WRITE } WlDmaSide;
+
 typedef struct {
-    WlFifo storing;    /* packets that wait for a memory or a bus that has flows */
-    guint32 trains[2]; /* the sources of the trains that leave and enter */
-    guint32 senders;   /* flows that have data for it */
+    WlTime time; /* for which a packet holds it */
+    guint32 resource;
+    gboolean is_aside; /* as for a WlNodeHop */
+} WlDmaHop;
+
+/* The resources that a packet uses at one end. A port keeps those of its last. */
+typedef struct {
+    WlBytes whole; /* its parcel's bytes */
+    guint32 bytes;
+    guint16 memory, length;
+    WlTime longest;
+    WlDmaHop hops[WL_MOST_NODE_HOPS];
+} WlDmaPath;
+
+typedef struct {
+    WlDmaPath *paths[2]; /* by side */
+    WlFifo storing;      /* packets that wait for a memory or a bus that has flows */
+    guint32 trains[2];   /* the sources of the trains that leave and enter */
+    guint32 senders;     /* flows that have data for it */
 } WlPort;
 
 typedef struct {
@@ -160,9 +179,14 @@ typedef struct {
     WlBytes bytes, unsent; /* without the fabric's headers */
     gint64 missing;        /* packets */
     WlTime delay;          /* behind the flows inside its nodes */
+    guint8 is_background;
+    guint8 memories[2]; /* by side */
 } WlWireParcel;
 
 typedef struct WlControl WlControl;
+
+/* The engine's lines, by the usual delay of their events. */
+enum { WL_LINE_SWITCH, WL_LINE_SINK, WL_LINE_SENT, WL_LINE_CREDIT, WL_LINE_FEEDBACK };
 
 typedef struct {
     WlNetwork *network;
@@ -237,13 +261,13 @@ static inline double wl_wire_chance(WlWire *wire)
 }
 
 /* Keeps one live event for something that may be woken many times: the earliest. */
-static inline void wl_wire_wake(WlWire *wire, WlTime *wake_at, WlTime time, WlEventKind kind,
-                                guint32 index)
+static inline void wl_wire_wake(WlWire *wire, WlTime *wake_at, guint line, WlTime time,
+                                WlEventKind kind, guint32 index)
 {
     if (*wake_at && *wake_at <= time + 1)
         return;
     *wake_at = time + 1;
-    wl_engine_schedule(wire->engine, time, kind, index);
+    wl_engine_schedule_in_line(wire->engine, line, time, kind, index);
 }
 
 /* Whether this event is the live one. */
@@ -291,9 +315,10 @@ void wl_sinks_written(WlWire *wire, guint32 port);
 void wl_sinks_store(WlWire *wire, guint32 packet_index, WlTime time);
 
 /* dma.c */
-typedef enum { WL_DMA_READ, WL_DMA_WRITE } WlDmaSide;
-/* The resources that a packet uses at one end, with the picoseconds that it holds each. */
-void wl_dma_path(WlWire *wire, const WlWirePacket *packet, WlDmaSide side, WlPath *path);
+/* Valid until the next call for that port and side. */
+const WlDmaPath *wl_dma_path(WlWire *wire, const WlWirePacket *packet, WlDmaSide side);
+/* How long it would wait behind flows; -1 if it meets none. */
+WlTime wl_dma_wait(const WlWire *wire, const WlDmaPath *path);
 /* Books them from `start`, and returns when the packet has moved. Where it meets flows it becomes
  * one, for `owner`, a source or a port, and returns -1. */
 WlTime wl_dma_move(WlWire *wire, guint32 packet_index, WlDmaSide side, WlTime start, guint32 owner);
