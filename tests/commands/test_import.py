@@ -115,6 +115,12 @@ class Nodes(Importing):
         row = self.imported(ibstat(HDR), options=["--on", "site/ours.cfg"])
         self.assertEqual((row["accelerators"], row["nics"], row["link_MBps"]), (8, 1, 25000))
 
+    def test_the_number_of_adapters_can_still_be_swept(self):
+        self.imported(machines.NVIDIA_SMI)
+        rows = self.rows("bench", "bandwidth", "--on", "out.cfg", "--sizes", "4MiB",
+                         "--vary", "node.nic.count=1,4")
+        self.assertGreater(rows[1]["bandwidth_MBps"], rows[0]["bandwidth_MBps"])
+
     def test_a_table_of_ones_own_comes_first(self):
         self.write("known.cfg", 'kind = "devices";\n'
                                 'accelerators = ( { match = "10de:20b?"; part = "h100"; } );')

@@ -104,6 +104,17 @@ class Platforms(Case):
         self.close(self.time(platform(inside), (0, 1, 0)), 28)
         self.close(self.time(platform(inside, "Floyd"), (0, 1, 0)), 3)
 
+    def test_listed_routes_are_checked(self):
+        chain = ", ".join(f'{{ from = "p{i}"; to = "p{i + 1}"; }}' for i in range(201))
+        for links, phrase in (
+                ('{ from = "p0"; to = "p201"; one_way = "yes"; }', "no route leads from p201"),
+                ('{ from = "p0"; to = "p201"; via = ["x"]; }', 'no link is called "x"'),
+                ('{ from = "p0"; to = "p201"; via = []; }', "crosses no link"),
+                ('{ name = "x"; sharing = "half"; }', "duplex"), (chain, "more than 200 links")):
+            self.refused(["check", self.write("a.cfg", 'base = "ideal-100g"; fabric = { topology = '
+                                              f'"routes"; hosts = ["p0", "p201"]; links = ({links});'
+                                              " };")], "a.cfg:1", phrase)
+
     def test_hosts_have_their_own_speeds(self):
         text = platform(cluster(2).replace("1Gf", "250kf") + '<host id="x" speed="1Mf"/>'
                         '<link id="l" bandwidth="1GBps"/>'

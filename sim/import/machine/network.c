@@ -183,7 +183,8 @@ static gboolean choose_base(WlImporter *importer, const WlDevice *port, const ch
             "the network is %s at %s, from the %s; add the output of ibstat, or choose one with "
             "--on",
             layer, shown,
-            wl_match_rate(importer->adapters.match) ? "adapter's best rate" : "node's slots");
+            wl_match_rate(importer->adapters.match) ? "adapter's best rate"
+                                                    : "little that is known of the adapter");
     write_adapter(importer, port, adapter_for(importer, importer->base, layer, rate), layer);
     write_link(importer, port, rate, link_rate_of(importer->base));
     return TRUE;

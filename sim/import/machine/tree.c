@@ -162,47 +162,73 @@ static WlSeenSlot write_usual_slot(WlImporter *importer, const WlChosen *chosen,
     wl_draft_set(importer->draft, WL_NOTE(importer, "%s.slot", group),
                  slot_name(importer, slots[usual]),
                  ((WlDevice *)chosen->devices->pdata[usual])->origin);
-    wl_draft_set(importer->draft, WL_NOTE(importer, "%s.card", group), "auto",
-                 "the slots are as the cards were seen to run in them");
+    gboolean is_as_listed = chosen->match.is_sure;
+    for (guint i = 0; i < chosen->devices->len; i++)
+        is_as_listed &=
+            slots[i].generation == chosen->best.generation && slots[i].width == chosen->best.width;
+    if (!is_as_listed)
+        wl_draft_set(importer->draft, WL_NOTE(importer, "%s.card", group), "auto",
+                     "the slots are as the cards were seen to run in them");
     return slots[usual];
+}
+
+static gboolean is_same_slot(WlSeenSlot one, WlSeenSlot other)
+{
+    return one.generation == other.generation && one.width == other.width;
+}
+
+/* Where each device hangs goes in `attach`, which lets --set change their number. Only one whose
+ * slot is not the usual needs a link of its own. */
+static void write_places(Tree *tree, const WlChosen *chosen, const char *kind,
+                         const WlSeenSlot *slots, WlSeenSlot usual, const WlDevice *const *uppers)
+{
+    WlImporter *importer = tree->importer;
+    g_autoptr(GString) places = g_string_new(NULL);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    guint count = chosen->devices->len;
+    for (guint i = 0; i < count; i++) {
+        const WlDevice *device = chosen->devices->pdata[i];
+        guint32 socket = wl_import_socket(importer, chosen->source, device);
+        if (socket == WL_NO_PLACE && importer->sockets)
+            g_ptr_array_add(tree->unplaced, (void *)wl_device_label(device));
+        if (socket == WL_NO_PLACE)
+            socket = i * MAX(importer->sockets, 1) / count;
+        const char *upper = upper_name(tree, uppers[i], socket);
+        g_string_append_printf(places, "%s%s", i ? ", " : "", upper);
+        g_ptr_array_add(labels, (void *)wl_device_label(device));
+        if (slots[i].rate && !is_same_slot(slots[i], usual))
+            add_line(tree, upper, WL_NOTE(importer, "%s%u", kind, i), slot_name(importer, slots[i]),
+                     device);
+    }
+    g_autofree char *names = wl_some_names(labels);
+    if (importer->sockets || uppers[0])
+        wl_draft_set(importer->draft, WL_NOTE(importer, "node.%s.attach", kind), places->str,
+                     names);
 }
 
 static void write_devices(Tree *tree, const WlChosen *chosen, const char *kind)
 {
     WlImporter *importer = tree->importer;
-    const char *group = WL_NOTE(importer, "node.%s", kind);
-    gboolean is_coherent = chosen == &importer->accelerators && importer->is_coherent;
     WlSeenSlot slots[WL_MOST_NODE_PARTS] = {0};
     const WlDevice *uppers[WL_MOST_NODE_PARTS] = {NULL};
-    guint count = chosen->devices->len;
-    if (!count)
-        return;
-    for (guint i = 0; !is_coherent && i < count; i++)
-        slots[i] = link_above(tree, chosen->devices->pdata[i], chosen, &uppers[i]);
     WlSeenSlot usual = {0};
-    if (is_coherent)
+    if (!chosen->devices->len)
+        return;
+    if (chosen == &importer->accelerators && importer->is_coherent) {
         wl_draft_set(importer->draft, "node.accelerator.slot", "coherent",
                      "the link to the socket");
-    else if (wl_match_text(chosen->match, "slot"))
-        wl_draft_set(importer->draft, "node.accelerator.slot", wl_match_text(chosen->match, "slot"),
-                     "assumed");
-    if (!is_coherent)
-        usual = write_usual_slot(importer, chosen, group, slots);
-    for (guint i = 0; i < count; i++) {
-        const WlDevice *device = chosen->devices->pdata[i];
-        guint32 socket = wl_import_socket(importer, chosen->source, device);
-        gboolean is_odd =
-            slots[i].rate && slots[i].rate + slots[i].width != usual.rate + usual.width;
-        if (chosen == &importer->adapters && slots[i].rate)
-            report_starved(importer, slots[i]);
-        if (socket == WL_NO_PLACE && importer->sockets)
-            g_ptr_array_add(tree->unplaced, (void *)wl_device_label(device));
-        if ((socket == WL_NO_PLACE || !chosen->source->detail) && !uppers[i] && !is_odd)
-            continue;
-        socket = socket == WL_NO_PLACE ? i * MAX(importer->sockets, 1) / count : socket;
-        add_line(tree, upper_name(tree, uppers[i], socket), WL_NOTE(importer, "%s%u", kind, i),
-                 is_odd ? slot_name(importer, slots[i]) : NULL, device);
+    } else {
+        for (guint i = 0; i < chosen->devices->len; i++) {
+            slots[i] = link_above(tree, chosen->devices->pdata[i], chosen, &uppers[i]);
+            if (chosen == &importer->adapters && slots[i].rate)
+                report_starved(importer, slots[i]);
+        }
+        if (wl_match_text(chosen->match, "slot"))
+            wl_draft_set(importer->draft, "node.accelerator.slot",
+                         wl_match_text(chosen->match, "slot"), "assumed");
+        usual = write_usual_slot(importer, chosen, WL_NOTE(importer, "node.%s", kind), slots);
     }
+    write_places(tree, chosen, kind, slots, usual, uppers);
 }
 
 static void report(const Tree *tree, const GPtrArray *devices, WlFindingKind kind, const char *what)
@@ -224,6 +250,10 @@ void wl_import_tree(WlImporter *importer)
     if (!importer->is_coherent)
         count_branches(&tree, importer->accelerators.devices);
     count_branches(&tree, importer->adapters.devices);
+    if (importer->sockets || importer->accelerators.source) {
+        wl_import_reset(importer, "node.nic.attach", "auto");
+        wl_import_reset(importer, "node.accelerator.attach", "auto");
+    }
     write_devices(&tree, &importer->accelerators, "accelerator");
     write_devices(&tree, &importer->adapters, "nic");
     report(&tree, slow, WL_SLOW, "PCIe links are downgraded, and are modelled as they run");
@@ -235,8 +265,6 @@ void wl_import_tree(WlImporter *importer)
     if (!lines->len && !importer->sockets)
         return;
     wl_import_reset(importer, "node.bus.switches", "0");
-    wl_import_reset(importer, "node.nic.attach", "auto");
-    wl_import_reset(importer, "node.accelerator.attach", "auto");
     if (lines->len || wl_settings_value(importer->base, "node.links"))
         g_string_append(wl_draft_list(importer->draft, "node.links", NULL), lines->str);
 }

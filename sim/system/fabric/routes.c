@@ -188,48 +188,83 @@ static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *li
                       links);
 }
 
-/* The most links between a host and any other, in one direction; NONE if `*lost` has no path. */
-static guint32 longest_path(const Routes *routes, const Index *index, guint32 host, guint32 *lost)
+/* The worst of the paths between a host and the others, in one direction. */
+typedef struct {
+    guint32 cost, links;
+    guint32 farthest; /* the host with that cost, which is FAR_AWAY if it has no path */
+} Reach;
+
+static Reach reach_of(const Routes *routes, const Index *index, guint32 host)
 {
     g_autofree guint32 *lengths = g_new0(guint32, routes->lists.names->len);
     g_autofree guint16 *costs = find_costs(routes, index, host, lengths);
-    guint32 longest = 0;
-    for (*lost = 0; *lost < routes->lists.hosts; ++*lost) {
-        if (costs[*lost] == FAR_AWAY)
-            return NONE;
-        longest = MAX(longest, lengths[*lost]);
+    Reach reach = {0};
+    for (guint32 other = 0; other < routes->lists.hosts; other++) {
+        reach.links = MAX(reach.links, lengths[other]);
+        if (costs[other] > reach.cost)
+            reach = (Reach){costs[other], reach.links, other};
     }
-    return longest;
+    return reach;
 }
 
-/* Where no route has more links than it costs times some factor, paths through the first host bound
- * all others. Only if that bound is too high is every destination tried. */
+/* No path costs more than one through the first host, and its links are bounded by its cost. Only
+ * if that allows too many is every destination tried. */
 static gboolean check_paths(const Routes *routes, GError **error)
 {
     const WlSystem *system = routes->topology.system;
-    const GPtrArray *names = routes->lists.names;
-    guint32 lost = 0;
-    guint64 bound = 0;
-    for (int is_outwards = 0; is_outwards < 2; is_outwards++) {
-        guint32 longest =
-            longest_path(routes, is_outwards ? &routes->exits : &routes->entries, 0, &lost);
-        if (longest == NONE)
-            return wl_fabric_refuse(system, "fabric.links", error,
-                                    "no route leads from %s to %s; add one",
-                                    (char *)names->pdata[is_outwards ? 0 : lost],
-                                    (char *)names->pdata[is_outwards ? lost : 0]);
-        bound += longest;
+    char *const *names = (char *const *)routes->lists.names->pdata;
+    Reach in = reach_of(routes, &routes->entries, 0);
+    Reach out = reach_of(routes, &routes->exits, 0);
+    if (in.cost == FAR_AWAY || out.cost == FAR_AWAY)
+        return wl_fabric_refuse(system, "fabric.links", error,
+                                "no route leads from %s to %s; add one",
+                                names[in.cost == FAR_AWAY ? in.farthest : 0],
+                                names[in.cost == FAR_AWAY ? 0 : out.farthest]);
+    guint64 widest = 0;
+    guint32 start = 0;
+    for (guint32 i = 0; i < routes->lists.arcs->len; i++) {
+        const WlArc *arc = arc_at(routes, i);
+        widest =
+            MAX(widest, (arc->steps.count + crossing_of(routes, arc->to).count + arc->cost - 1) /
+                            arc->cost);
+        start = MAX(start, crossing_of(routes, arc->from).count);
     }
-    guint32 widest = 0;
-    for (guint32 i = 0; i < routes->lists.arcs->len; i++)
-        widest = MAX(widest, arc_at(routes, i)->steps.count +
-                                 crossing_of(routes, arc_at(routes, i)->to).count);
-    for (guint32 host = 0; (bound + 1) * widest > WL_LONGEST_ROUTE && host < routes->lists.hosts;
-         host++)
-        if (longest_path(routes, &routes->entries, host, &lost) > WL_LONGEST_ROUTE)
+    gboolean is_sure = start + (in.cost + out.cost) * MAX(widest, 1) <= WL_LONGEST_ROUTE;
+    for (guint32 host = 0; !is_sure && host < routes->lists.hosts; host++) {
+        Reach reach = reach_of(routes, &routes->entries, host);
+        if (reach.links > WL_LONGEST_ROUTE || reach.cost == FAR_AWAY)
             return wl_fabric_refuse(system, "fabric.links", error,
-                                    "a path to %s has more than %d links; shorten it",
-                                    (char *)names->pdata[host], WL_LONGEST_ROUTE);
+                                    "a path to %s has more than %d links; shorten it", names[host],
+                                    WL_LONGEST_ROUTE);
+    }
+    return TRUE;
+}
+
+/* The models need at least one link on a path, so no two hosts may be joined by empty routes. */
+static gboolean check_empty_routes(const Routes *routes, GError **error)
+{
+    const WlRouteLists *lists = &routes->lists;
+    g_autofree guint32 *reached_by = g_new0(guint32, lists->names->len); /* a host, plus 1 */
+    g_autofree guint32 *queue = g_new0(guint32, lists->names->len + 1);
+    for (guint32 host = 0; host < lists->hosts; host++) {
+        queue[0] = host;
+        reached_by[host] = host + 1;
+        for (guint32 head = 0, tail = !crossing_of(routes, host).count; head < tail; head++) {
+            const guint32 *first = &routes->exits.first[queue[head]];
+            for (guint32 i = first[0]; i < first[1]; i++) {
+                const WlArc *arc = arc_at(routes, routes->exits.arcs[i]);
+                if (arc->steps.count + crossing_of(routes, arc->to).count ||
+                    reached_by[arc->to] == host + 1)
+                    continue;
+                if (arc->to < lists->hosts)
+                    return wl_fabric_refuse(routes->topology.system, "fabric.links", error,
+                                            "a path from %s to %s crosses no link; give it one",
+                                            (char *)lists->names->pdata[host],
+                                            (char *)lists->names->pdata[arc->to]);
+                reached_by[queue[tail++] = arc->to] = host + 1;
+            }
+        }
+    }
     return TRUE;
 }
 
@@ -306,7 +341,8 @@ static WlTopology *build(const WlSystem *system, guint32 nodes, G_GNUC_UNUSED GP
                          "listed routes cannot go round a failure; take it out of fabric.links");
         return NULL;
     }
-    if (!wl_listed_nodes_check(topology, nodes, error) || !check_paths(routes, error))
+    if (!wl_listed_nodes_check(topology, nodes, error) || !check_paths(routes, error) ||
+        !check_empty_routes(routes, error))
         return NULL;
     find_last_arcs(routes);
     clear_index(&routes->exits);
