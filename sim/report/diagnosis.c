@@ -111,6 +111,11 @@ static void say_unexplained(GString *answer, const WlDiagnosis *diagnosis)
                             "calibrate` shows which of the machine's figures differ.");
 }
 
+static void say_interrupted(GString *answer, G_GNUC_UNUSED const WlDiagnosis *diagnosis)
+{
+    g_string_append(answer, "Between interruptions, the machine is as fast as its model.");
+}
+
 static json_t *describe_telling(const WlDiagnosis *diagnosis)
 {
     const WlPoint *point = &diagnosis->telling;
@@ -163,12 +168,15 @@ json_t *wl_diagnosis_document(const WlDiagnosis *diagnosis)
         [WL_VERDICT_FAULT] = {"fault", say_fault},
         [WL_VERDICT_AMBIGUOUS] = {"ambiguous", say_ambiguous},
         [WL_VERDICT_UNEXPLAINED] = {"unexplained", say_unexplained},
+        [WL_VERDICT_INTERRUPTED] = {"fault", say_interrupted},
     };
     json_t *document = wl_document_new("diagnose", diagnosis->warnings);
     for (guint i = 0; i < diagnosis->trials->len; i++)
         set_cause(wl_document_add_row(document), diagnosis, trial_at(diagnosis, i));
     g_autoptr(GString) answer = g_string_new(NULL);
     verdicts[diagnosis->verdict].say(answer, diagnosis);
+    if (diagnosis->stolen > 0)
+        g_string_append_printf(answer, " `wirelag measure` saw other work take %.0f%% of a core's time, which its times leave out: that core is shared.", 100 * diagnosis->stolen);
     wl_row_set_text(document, "verdict", verdicts[diagnosis->verdict].name);
     wl_row_set_text(document, "answer", answer->str);
     json_t *second = diagnosis->second ? json_object() : json_null();

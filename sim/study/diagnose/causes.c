@@ -211,18 +211,24 @@ static void list_link_degrees(const WlPatient *patient, WlDegrees degrees[WL_MOS
                              2.0 * (double)link->latency + 500.0 * WL_MICROSECOND};
 }
 
+/* A system that gives no cost for crossing sockets is tried with usual ones, which are estimates. */
 static void list_far_sockets(const WlPatient *patient, GArray *variants)
 {
+    static const char *const links[] = {
+        " --set node.socket_link.latency=80ns", " --set node.socket_link.latency=130ns",
+        " --set node.socket_link.latency=200ns",
+        " --set node.socket_link.latency=130ns --set node.socket_link.bandwidth=16GB/s"};
+    const WlSettings *settings = patient->system->settings;
+    gboolean has_link = wl_settings_value(settings, "node.socket_link.latency") ||
+                        wl_settings_value(settings, "node.socket_link.bandwidth");
     if (patient->system->node.sockets < 2)
         return;
-    gboolean is_inside = any_point(patient, shares_nodes);
-    if (any_point(patient, spans_nodes))
-        wl_variants_add(variants, NULL, "from the adapter", "--set node.nic.attach=socket1");
-    if (is_inside)
-        wl_variants_add(variants, NULL, "from the other rank", "--set mpi.mapping=socket");
-    if (is_inside && any_point(patient, spans_nodes))
-        wl_variants_add(variants, NULL, "from the adapter and the other rank",
-                        "--set node.nic.attach=socket1 --set mpi.mapping=socket");
+    for (gsize i = 0; any_point(patient, spans_nodes) && i < (has_link ? 1 : G_N_ELEMENTS(links)); i++)
+        wl_variants_add(variants, NULL, "from the adapter", "--set node.nic.attach=socket1%s",
+                        has_link ? "" : links[i]);
+    if (any_point(patient, shares_nodes))
+        wl_variants_add(variants, NULL, "from the other rank", "--set mpi.mapping=socket%s",
+                        wl_settings_value(settings, "node.cpu.far_socket") ? "" : " --set node.cpu.far_socket=2");
 }
 
 static void list_algorithms_of(const WlPatient *patient, WlCollective collective, GArray *variants)
@@ -306,9 +312,9 @@ static const WlFault FAULTS[] = {
     {"host-staging", "device buffers are staged through the host", "messages from device memory",
      has_device_buffers, .list = list_staging},
     {"shared-core", "each rank shares its core", "any benchmark", always,
-     .list = list_shared_cores},
+     .list = list_shared_cores, .is_random = TRUE},
     {"congestion", "other jobs congest the network", "bandwidth between nodes", spans_nodes,
-     .list = list_congestion},
+     .list = list_congestion, .is_random = TRUE},
 };
 
 const WlFault *wl_fault_at(gsize index)

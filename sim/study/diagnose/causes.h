@@ -35,6 +35,7 @@ typedef struct {
     void (*list)(const WlPatient *patient, GArray *variants);
     void (*list_degrees)(const WlPatient *patient,
                          WlDegrees degrees[WL_MOST_DEGREES]); /* or NULL */
+    gboolean is_random; /* so that a point takes long to simulate */
 } WlFault;
 
 /* NULL past the last. */

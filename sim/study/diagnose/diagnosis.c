@@ -21,6 +21,11 @@
 /* Under this misfit, no second fault is sought. */
 #define CLOSE_MISFIT 0.12
 
+/* A random fault may fit this many times better than its brief simulation does. */
+#define ROUGHNESS 2.0
+/* A core that loses this share of its time is shared. */
+#define SHARED_CORE 0.2
+
 static gboolean explains(const WlTrial *trial, const WlTrial *ground, guint count)
 {
     return trial->misfit <= LARGEST_SHARE_LEFT * ground->misfit &&
@@ -40,6 +45,23 @@ static gboolean touches_any(const WlPatient *patient, const WlFault *fault)
         if (fault->touches(&patient->points[i]))
             return TRUE;
     return FALSE;
+}
+
+/* A brief simulation of a random fault is rough, so one that may be the best is made again. */
+static void sharpen(const WlClinic *clinic, GPtrArray *trials)
+{
+    double best = MIN(((WlTrial *)trials->pdata[0])->misfit, clinic->ground->misfit);
+    for (guint i = 0; i < trials->len; i++) {
+        WlTrial *rough = trials->pdata[i];
+        gboolean may_be_best = rough->fault->is_random && rough->misfit < ROUGHNESS * best &&
+                               rough->misfit < clinic->ground->misfit;
+        WlTrial *sharp = may_be_best ? wl_trial_repeat(clinic, rough) : NULL;
+        if (sharp) {
+            trials->pdata[i] = sharp;
+            wl_trial_free(rough);
+        }
+    }
+    g_ptr_array_sort(trials, by_misfit);
 }
 
 static void refine(const WlClinic *clinic, GPtrArray *trials)
@@ -70,8 +92,9 @@ static GPtrArray *try_faults(const WlClinic *clinic, const WlPredictor *shown, G
         const WlFault *fault = wl_fault_at(i);
         if (shown->watcher)
             shown->watcher(shown->context, i, faults);
-        WlTrial *trial = fault != clinic->ground->fault && touches_any(&clinic->patient, fault)
-                             ? wl_trial_best_variant(clinic, fault)
+        /* A second fault is sought only among those that are quick to simulate. */
+        gboolean applies = !clinic->ground->fault || (fault != clinic->ground->fault && !fault->is_random);
+        WlTrial *trial = applies && touches_any(&clinic->patient, fault) ? wl_trial_best_variant(clinic, fault)
                              : NULL;
         if (trial)
             g_ptr_array_add(trials, trial);
@@ -79,8 +102,10 @@ static GPtrArray *try_faults(const WlClinic *clinic, const WlPredictor *shown, G
             g_ptr_array_add(untested, (void *)fault);
     }
     g_ptr_array_sort(trials, by_misfit);
-    if (trials->len)
+    if (trials->len) {
+        sharpen(clinic, trials);
         refine(clinic, trials);
+    }
     g_ptr_array_sort(trials, by_misfit);
     return trials;
 }
@@ -97,7 +122,7 @@ static double slowness(const WlPatient *patient, const WlTrial *trial)
 static void seek_second(WlDiagnosis *diagnosis, WlClinic clinic, const WlPredictor *shown)
 {
     clinic.ground = diagnosis->trials->pdata[0];
-    if (slowness(&clinic.patient, clinic.ground) < CLOSE_MISFIT)
+    if (clinic.ground->fault->is_random || slowness(&clinic.patient, clinic.ground) < CLOSE_MISFIT)
         return;
     g_autoptr(GPtrArray) trials = try_faults(&clinic, shown, NULL);
     const WlTrial *best = trials->len ? trials->pdata[0] : NULL;
@@ -136,6 +161,23 @@ static void judge(WlDiagnosis *diagnosis, const WlClinic *clinic, WlTrial *healt
                                    : WL_VERDICT_HEALTHY;
     if (diagnosis->verdict == WL_VERDICT_AMBIGUOUS)
         wl_diagnosis_find_telling(diagnosis, &clinic->predictor);
+}
+
+/* The times of `wirelag measure` leave interruptions out, but it counts those by themselves. */
+static void heed_noise(WlDiagnosis *diagnosis, const WlMeasurements *measurements)
+{
+    double lost = wl_measurements_direct(measurements, WL_DIRECT_NOISE_DURATION, 0, 0) /
+                  wl_measurements_direct(measurements, WL_DIRECT_NOISE_PERIOD, 0, 0);
+    if (!(lost > SHARED_CORE))
+        return;
+    diagnosis->stolen = lost;
+    for (guint i = 0; i < diagnosis->trials->len && diagnosis->verdict == WL_VERDICT_HEALTHY; i++) {
+        const WlFault *fault = ((WlTrial *)diagnosis->trials->pdata[i])->fault;
+        if (fault && g_str_equal(fault->name, "shared-core")) {
+            g_ptr_array_insert(diagnosis->trials, 0, g_ptr_array_steal_index(diagnosis->trials, i));
+            diagnosis->verdict = WL_VERDICT_INTERRUPTED;
+        }
+    }
 }
 
 /* The system with the request's changes, from a study that is never run. */
@@ -193,6 +235,7 @@ WlDiagnosis *wl_diagnosis_new(const WlPredictor *predictor, const WlMeasurements
     clinic.ground = healthy;
     diagnosis->trials = try_faults(&clinic, predictor, diagnosis->untested);
     judge(diagnosis, &clinic, healthy, predictor);
+    heed_noise(diagnosis, measurements);
     return g_steal_pointer(&diagnosis);
 }
 

@@ -8,6 +8,7 @@ typedef enum {
     WL_VERDICT_FAULT,
     WL_VERDICT_AMBIGUOUS, /* the first two trials fit alike */
     WL_VERDICT_UNEXPLAINED,
+    WL_VERDICT_INTERRUPTED, /* the times are sound, but `measure` saw a core shared */
 } WlVerdict;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     WlPatient patient;
 
     WlVerdict verdict;
+    double stolen; /* the share of a core that `measure` saw other work take, if much; else 0 */
     GPtrArray *trials;      /* WlTrial, best first */
     const WlTrial *healthy; /* one of them */
     WlTrial *second;        /* a further fault on top of the first, or NULL */

@@ -25,7 +25,7 @@ double wl_misfit_evidence(double better, double worse, guint count)
     return count * log(hypot(worse, FINEST_MISFIT) / hypot(better, FINEST_MISFIT));
 }
 
-gboolean wl_predict_with(const WlPredictor *predictor, const char *options, const WlPoint *points,
+gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget, const WlPoint *points,
                          guint count, double *times, GError **error)
 {
     g_autoptr(WlRequest) request = wl_request_new();
@@ -42,7 +42,8 @@ gboolean wl_predict_with(const WlPredictor *predictor, const char *options, cons
     }
     WlPredictor own = *predictor;
     own.request = request;
-    return wl_predict(&own, NULL, points, count, times, error);
+    g_autofree char *limit = budget ? g_strdup_printf("bench.message_budget=%u", budget) : NULL;
+    return wl_predict(&own, (const char *const[]){limit, NULL}, points, count, times, error);
 }
 
 static double misfit_of(const WlPatient *patient, const double *times)
@@ -81,33 +82,79 @@ static gboolean slows(const WlPatient *patient, const double *before, const doub
     return most >= LEAST_EFFECT && sum > 0;
 }
 
-/* NULL if the variant slows nothing, or if this machine cannot have it. */
-static WlTrial *try_variant(const WlClinic *clinic, const WlFault *fault, const WlVariant *variant)
+/* A random fault is simulated at a few of a series' sizes, among them both ends. */
+static gboolean is_simulated(const WlClinic *clinic, const WlFault *fault, guint place)
 {
     const WlPatient *patient = &clinic->patient;
-    const WlTrial *ground = clinic->ground;
+    guint first = place;
+    guint last = place;
+    while (first > 0 && patient->points[first - 1].series == patient->points[place].series)
+        first--;
+    while (last + 1 < patient->count && patient->points[last + 1].series == patient->points[place].series)
+        last++;
+    guint steps = clinic->is_thorough ? 4 : 2;
+    guint stride = MAX(1, (last - first + steps - 1) / steps);
+    return !fault->is_random || place == last || (place - first) % stride == 0;
+}
+
+/* The points between two of a series that were simulated are slowed in between. */
+static void fill_in(const WlClinic *clinic, guint before, guint after, double *times)
+{
+    const double *ground = clinic->ground->times;
+    if (clinic->patient.points[before].series != clinic->patient.points[after].series)
+        return;
+    double from = times[before] / ground[before];
+    double to = times[after] / ground[after];
+    for (guint i = before + 1; i < after; i++)
+        times[i] = ground[i] * from * pow(to / from, (double)(i - before) / (after - before));
+}
+
+static gboolean simulate(const WlClinic *clinic, const char *benchmark, WlTrial *trial)
+{
+    const WlPatient *patient = &clinic->patient;
     g_autofree WlPoint *touched = g_new(WlPoint, patient->count);
     g_autofree guint *places = g_new(guint, patient->count);
     g_autofree double *times = g_new(double, patient->count);
     guint count = 0;
     for (guint i = 0; i < patient->count; i++) {
         const WlPoint *point = &patient->points[i];
-        if (fault->touches(point) &&
-            (!variant->benchmark || variant->benchmark == point->benchmark)) {
+        if (trial->fault->touches(point) && (!benchmark || benchmark == point->benchmark) &&
+            is_simulated(clinic, trial->fault, i)) {
             places[count] = i;
             touched[count++] = *point;
         }
     }
+    guint32 budget = !trial->fault->is_random ? 0 : clinic->is_thorough ? WL_THOROUGH_BUDGET : WL_BRIEF_BUDGET;
+    if (!wl_predict_with(&clinic->predictor, trial->options, budget, touched, count, times, NULL))
+        return FALSE;
+    for (guint i = 0; i < count; i++) {
+        trial->times[places[i]] = times[i];
+        if (i > 0)
+            fill_in(clinic, places[i - 1], places[i], trial->times);
+    }
+    trial->misfit = misfit_of(patient, trial->times);
+    return TRUE;
+}
+
+/* NULL if the variant slows nothing, or if this machine cannot have it. */
+static WlTrial *try_variant(const WlClinic *clinic, const WlFault *fault, const WlVariant *variant)
+{
+    const WlPatient *patient = &clinic->patient;
+    const WlTrial *ground = clinic->ground;
     g_autoptr(WlTrial) trial = g_new0(WlTrial, 1);
     *trial = (WlTrial){fault, join(ground->options, " ", variant->options),
                        join(ground->fault == fault ? ground->words : "", ", ", variant->words),
                        .times = g_memdup2(ground->times, patient->count * sizeof(double))};
-    if (!wl_predict_with(&clinic->predictor, trial->options, touched, count, times, NULL))
-        return NULL;
-    for (guint i = 0; i < count; i++)
-        trial->times[places[i]] = times[i];
-    trial->misfit = misfit_of(patient, trial->times);
-    return slows(patient, ground->times, trial->times) ? g_steal_pointer(&trial) : NULL;
+    return simulate(clinic, variant->benchmark, trial) && slows(patient, ground->times, trial->times)
+               ? g_steal_pointer(&trial)
+               : NULL;
+}
+
+WlTrial *wl_trial_repeat(const WlClinic *clinic, const WlTrial *trial)
+{
+    WlClinic thorough = *clinic;
+    thorough.is_thorough = TRUE;
+    return try_variant(&thorough, trial->fault, &(WlVariant){trial->options, trial->words, NULL});
 }
 
 /* Takes the trial. The earlier of two that fit alike stays. */

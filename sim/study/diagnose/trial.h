@@ -3,6 +3,9 @@
 #include "study/diagnose/causes.h"
 #include "study/prediction.h"
 
+#define WL_BRIEF_BUDGET 12000
+#define WL_THOROUGH_BUDGET 100000
+
 typedef struct {
     const WlFault *fault; /* NULL for the machine as described */
     char *options, *words;
@@ -18,10 +21,12 @@ typedef struct {
     WlPredictor predictor;
     WlPatient patient;
     const WlTrial *ground;
+    gboolean is_thorough; /* with a random fault, which is otherwise simulated briefly */
 } WlClinic;
 
-/* As wl_predict(), with options as on a command line. */
-gboolean wl_predict_with(const WlPredictor *predictor, const char *options, const WlPoint *points,
+/* As wl_predict(), with options as on a command line. A random run stops after `budget` messages,
+ * unless that is 0. */
+gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget, const WlPoint *points,
                          guint count, double *times, GError **error);
 
 /* The machine as described. */
@@ -30,7 +35,10 @@ WlTrial *wl_trial_healthy(const WlClinic *clinic, GError **error);
 /* The fault's best form among those that slow the machine; NULL if none does. */
 WlTrial *wl_trial_best_variant(const WlClinic *clinic, const WlFault *fault);
 
-/* The same among its degrees. */
+/* A random fault's trial again, at more sizes and for longer; NULL if it then slows nothing. */
+WlTrial *wl_trial_repeat(const WlClinic *clinic, const WlTrial *trial);
+
+/* The fault's best degree, likewise. */
 WlTrial *wl_trial_best_degree(const WlClinic *clinic, const WlFault *fault);
 
 /* How much likelier one misfit is than another over so many points, as a natural logarithm. */
