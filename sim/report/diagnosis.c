@@ -176,7 +176,10 @@ json_t *wl_diagnosis_document(const WlDiagnosis *diagnosis)
     g_autoptr(GString) answer = g_string_new(NULL);
     verdicts[diagnosis->verdict].say(answer, diagnosis);
     if (diagnosis->stolen > 0)
-        g_string_append_printf(answer, " `wirelag measure` saw other work take %.0f%% of a core's time, which its times leave out: that core is shared.", 100 * diagnosis->stolen);
+        g_string_append_printf(answer,
+                               " `wirelag measure` saw other work take %.0f%% of a core's time, "
+                               "which its times leave out: that core is shared.",
+                               100 * diagnosis->stolen);
     wl_row_set_text(document, "verdict", verdicts[diagnosis->verdict].name);
     wl_row_set_text(document, "answer", answer->str);
     json_t *second = diagnosis->second ? json_object() : json_null();

@@ -211,7 +211,8 @@ static void list_link_degrees(const WlPatient *patient, WlDegrees degrees[WL_MOS
                              2.0 * (double)link->latency + 500.0 * WL_MICROSECOND};
 }
 
-/* A system that gives no cost for crossing sockets is tried with usual ones, which are estimates. */
+/* A system that gives no cost for crossing sockets is tried with usual ones, which are estimates.
+ */
 static void list_far_sockets(const WlPatient *patient, GArray *variants)
 {
     static const char *const links[] = {
@@ -223,12 +224,15 @@ static void list_far_sockets(const WlPatient *patient, GArray *variants)
                         wl_settings_value(settings, "node.socket_link.bandwidth");
     if (patient->system->node.sockets < 2)
         return;
-    for (gsize i = 0; any_point(patient, spans_nodes) && i < (has_link ? 1 : G_N_ELEMENTS(links)); i++)
+    for (gsize i = 0; any_point(patient, spans_nodes) && i < (has_link ? 1 : G_N_ELEMENTS(links));
+         i++)
         wl_variants_add(variants, NULL, "from the adapter", "--set node.nic.attach=socket1%s",
                         has_link ? "" : links[i]);
     if (any_point(patient, shares_nodes))
         wl_variants_add(variants, NULL, "from the other rank", "--set mpi.mapping=socket%s",
-                        wl_settings_value(settings, "node.cpu.far_socket") ? "" : " --set node.cpu.far_socket=2");
+                        wl_settings_value(settings, "node.cpu.far_socket")
+                            ? ""
+                            : " --set node.cpu.far_socket=2");
 }
 
 static void list_algorithms_of(const WlPatient *patient, WlCollective collective, GArray *variants)
@@ -311,8 +315,8 @@ static const WlFault FAULTS[] = {
      .list = list_algorithms},
     {"host-staging", "device buffers are staged through the host", "messages from device memory",
      has_device_buffers, .list = list_staging},
-    {"shared-core", "each rank shares its core", "any benchmark", always,
-     .list = list_shared_cores, .is_random = TRUE},
+    {"shared-core", "each rank shares its core", "any benchmark", always, .list = list_shared_cores,
+     .is_random = TRUE},
     {"congestion", "other jobs congest the network", "bandwidth between nodes", spans_nodes,
      .list = list_congestion, .is_random = TRUE},
 };

@@ -93,8 +93,10 @@ static GPtrArray *try_faults(const WlClinic *clinic, const WlPredictor *shown, G
         if (shown->watcher)
             shown->watcher(shown->context, i, faults);
         /* A second fault is sought only among those that are quick to simulate. */
-        gboolean applies = !clinic->ground->fault || (fault != clinic->ground->fault && !fault->is_random);
-        WlTrial *trial = applies && touches_any(&clinic->patient, fault) ? wl_trial_best_variant(clinic, fault)
+        gboolean applies =
+            !clinic->ground->fault || (fault != clinic->ground->fault && !fault->is_random);
+        WlTrial *trial = applies && touches_any(&clinic->patient, fault)
+                             ? wl_trial_best_variant(clinic, fault)
                              : NULL;
         if (trial)
             g_ptr_array_add(trials, trial);
@@ -131,17 +133,21 @@ static void seek_second(WlDiagnosis *diagnosis, WlClinic clinic, const WlPredict
         diagnosis->second = g_ptr_array_steal_index(trials, 0);
 }
 
-static WlVerdict judge_fault(const WlDiagnosis *diagnosis)
+static WlVerdict judge_fault(WlDiagnosis *diagnosis, const WlClinic *clinic,
+                             const WlPredictor *shown)
 {
     const WlTrial *first = diagnosis->trials->pdata[0];
     const WlTrial *next = diagnosis->trials->pdata[1];
+    gboolean are_alike =
+        next->fault && (next->misfit < ALIKE_FACTOR * first->misfit ||
+                        wl_misfit_evidence(first->misfit, next->misfit, diagnosis->patient.count) <
+                            ALIKE_EVIDENCE);
+    if (!are_alike || first->misfit > USUAL_MISFIT)
+        seek_second(diagnosis, *clinic, shown);
     double left = diagnosis->second ? diagnosis->second->misfit : first->misfit;
     if (left > USUAL_MISFIT && left * DRAMATIC_FACTOR > diagnosis->healthy->misfit)
         return WL_VERDICT_UNEXPLAINED;
-    gboolean are_alike =
-        next->misfit < ALIKE_FACTOR * first->misfit ||
-        wl_misfit_evidence(first->misfit, next->misfit, diagnosis->patient.count) < ALIKE_EVIDENCE;
-    return next->fault && are_alike && !diagnosis->second ? WL_VERDICT_AMBIGUOUS : WL_VERDICT_FAULT;
+    return are_alike && !diagnosis->second ? WL_VERDICT_AMBIGUOUS : WL_VERDICT_FAULT;
 }
 
 static void judge(WlDiagnosis *diagnosis, const WlClinic *clinic, WlTrial *healthy,
@@ -154,9 +160,7 @@ static void judge(WlDiagnosis *diagnosis, const WlClinic *clinic, WlTrial *healt
     diagnosis->healthy = healthy;
     if (is_faulty || is_slow)
         g_ptr_array_sort(trials, by_misfit);
-    if (is_faulty)
-        seek_second(diagnosis, *clinic, shown);
-    diagnosis->verdict = is_faulty ? judge_fault(diagnosis)
+    diagnosis->verdict = is_faulty ? judge_fault(diagnosis, clinic, shown)
                          : is_slow ? WL_VERDICT_UNEXPLAINED
                                    : WL_VERDICT_HEALTHY;
     if (diagnosis->verdict == WL_VERDICT_AMBIGUOUS)

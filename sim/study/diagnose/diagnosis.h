@@ -21,8 +21,8 @@ typedef struct {
     WlPatient patient;
 
     WlVerdict verdict;
-    double stolen; /* the share of a core that `measure` saw other work take, if much; else 0 */
-    GPtrArray *trials;      /* WlTrial, best first */
+    double stolen;     /* the share of a core that `measure` saw other work take, if much; else 0 */
+    GPtrArray *trials; /* WlTrial, best first */
     const WlTrial *healthy; /* one of them */
     WlTrial *second;        /* a further fault on top of the first, or NULL */
     GPtrArray *untested;    /* WlFault, that would not show in these points */

@@ -51,7 +51,8 @@ void wl_diagnosis_find_telling(WlDiagnosis *diagnosis, const WlPredictor *predic
         double times[2] = {0};
         gboolean runs = !was_measured(&diagnosis->patient, &point);
         for (guint j = 0; j < 2 && runs; j++)
-            runs = wl_predict_with(predictor, ((WlTrial *)diagnosis->trials->pdata[j])->options, WL_THOROUGH_BUDGET / 4, &point, 1, &times[j], NULL);
+            runs = wl_predict_with(predictor, ((WlTrial *)diagnosis->trials->pdata[j])->options,
+                                   WL_THOROUGH_BUDGET / 4, &point, 1, &times[j], NULL);
         double factor = runs ? fmax(times[0] / times[1], times[1] / times[0]) : 0;
         if (factor > widest && isfinite(factor)) {
             widest = factor;

@@ -9,7 +9,7 @@
 #define LEAST_EFFECT 1.05
 /* No measurement is known better than this, so closer fits are all alike. */
 #define FINEST_MISFIT 0.005
-/* What it takes for one collective of several to be given another algorithm. */
+/* What it takes to change one more thing: another collective's algorithm, or a second degree. */
 #define EVIDENCE_FOR_ONE_MORE 5.0
 
 void wl_trial_free(WlTrial *trial)
@@ -25,8 +25,8 @@ double wl_misfit_evidence(double better, double worse, guint count)
     return count * log(hypot(worse, FINEST_MISFIT) / hypot(better, FINEST_MISFIT));
 }
 
-gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget, const WlPoint *points,
-                         guint count, double *times, GError **error)
+gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget,
+                         const WlPoint *points, guint count, double *times, GError **error)
 {
     g_autoptr(WlRequest) request = wl_request_new();
     g_auto(GStrv) words = g_strsplit(options, " ", -1);
@@ -90,7 +90,8 @@ static gboolean is_simulated(const WlClinic *clinic, const WlFault *fault, guint
     guint last = place;
     while (first > 0 && patient->points[first - 1].series == patient->points[place].series)
         first--;
-    while (last + 1 < patient->count && patient->points[last + 1].series == patient->points[place].series)
+    while (last + 1 < patient->count &&
+           patient->points[last + 1].series == patient->points[place].series)
         last++;
     guint steps = clinic->is_thorough ? 4 : 2;
     guint stride = MAX(1, (last - first + steps - 1) / steps);
@@ -124,7 +125,9 @@ static gboolean simulate(const WlClinic *clinic, const char *benchmark, WlTrial 
             touched[count++] = *point;
         }
     }
-    guint32 budget = !trial->fault->is_random ? 0 : clinic->is_thorough ? WL_THOROUGH_BUDGET : WL_BRIEF_BUDGET;
+    guint32 budget = !trial->fault->is_random ? 0
+                     : clinic->is_thorough    ? WL_THOROUGH_BUDGET
+                                              : WL_BRIEF_BUDGET;
     if (!wl_predict_with(&clinic->predictor, trial->options, budget, touched, count, times, NULL))
         return FALSE;
     for (guint i = 0; i < count; i++) {
@@ -145,7 +148,8 @@ static WlTrial *try_variant(const WlClinic *clinic, const WlFault *fault, const 
     *trial = (WlTrial){fault, join(ground->options, " ", variant->options),
                        join(ground->fault == fault ? ground->words : "", ", ", variant->words),
                        .times = g_memdup2(ground->times, patient->count * sizeof(double))};
-    return simulate(clinic, variant->benchmark, trial) && slows(patient, ground->times, trial->times)
+    return simulate(clinic, variant->benchmark, trial) &&
+                   slows(patient, ground->times, trial->times)
                ? g_steal_pointer(&trial)
                : NULL;
 }
@@ -238,14 +242,26 @@ static void search_degrees(const WlClinic *clinic, const WlFault *fault, const W
     }
 }
 
+/* Each degree is tried alone, and the second on top of the first too. */
 WlTrial *wl_trial_best_degree(const WlClinic *clinic, const WlFault *fault)
 {
     WlDegrees degrees[WL_MOST_DEGREES] = {{0}};
     WlTrial *best = NULL;
+    g_autoptr(WlTrial) both = NULL;
     if (fault->list_degrees)
         fault->list_degrees(&clinic->patient, degrees);
-    for (gsize i = 0; i < WL_MOST_DEGREES; i++)
-        if (degrees[i].key)
-            search_degrees(clinic, fault, &degrees[i], &best);
+    if (degrees[0].key)
+        search_degrees(clinic, fault, &degrees[0], &best);
+    if (!degrees[1].key)
+        return best;
+    WlClinic on_top = *clinic;
+    on_top.ground = best;
+    if (best && best->misfit < clinic->ground->misfit)
+        search_degrees(&on_top, fault, &degrees[1], &both);
+    search_degrees(clinic, fault, &degrees[1], &best);
+    if (both && best &&
+        wl_misfit_evidence(both->misfit, best->misfit, clinic->patient.count) >
+            EVIDENCE_FOR_ONE_MORE)
+        keep_better(&best, g_steal_pointer(&both));
     return best;
 }

@@ -26,8 +26,8 @@ typedef struct {
 
 /* As wl_predict(), with options as on a command line. A random run stops after `budget` messages,
  * unless that is 0. */
-gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget, const WlPoint *points,
-                         guint count, double *times, GError **error);
+gboolean wl_predict_with(const WlPredictor *predictor, const char *options, guint32 budget,
+                         const WlPoint *points, guint count, double *times, GError **error);
 
 /* The machine as described. */
 WlTrial *wl_trial_healthy(const WlClinic *clinic, GError **error);
