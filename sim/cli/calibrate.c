@@ -1,8 +1,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/catalogue.h"
 #include "base/error.h"
 #include "cli/command.h"
+#include "import/machine/machine.h"
 #include "report/calibration.h"
 #include "report/folder.h"
 
@@ -40,7 +42,7 @@ static gboolean check_unread(const char *path, const WlCalibration *calibration,
            wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
 }
 
-static gboolean calibrate(const WlArguments *arguments, GError **error)
+static gboolean fit(const WlArguments *arguments, GError **error)
 {
     const char *path = arguments->output;
     guint threads = wl_arguments_threads(arguments, error);
@@ -61,6 +63,33 @@ static gboolean calibrate(const WlArguments *arguments, GError **error)
     g_autofree char *text = wl_sheet_text(sheet);
     wl_print_answer(arguments, document, text);
     return TRUE;
+}
+
+/* A base must be a settings file, so a machine description is first imported beside the output. */
+static gboolean calibrate(const WlArguments *arguments, GError **error)
+{
+    char **on = arguments->options[WL_OPTION_ON];
+    const char *path = arguments->output;
+    if (!path || !on || on[1] || !wl_is_machine_description(on[0]))
+        return fit(arguments, error);
+    g_autoptr(WlImport) import =
+        check_output(path, error)
+            ? wl_import(&(WlImportRequest){.paths = (const char *const *)on}, error)
+            : NULL;
+    if (!import)
+        return FALSE;
+    g_autofree char *base =
+        g_strdup_printf("%.*s-imported.cfg", (int)(strlen(path) - strlen(".cfg")), path);
+    g_autofree char *old = wl_catalogue_read(base, NULL);
+    if (old && strcmp(old, import->text) != 0)
+        return wl_refuse(error, "%s exists, and would be lost; remove it, or give it to --on",
+                         base);
+    if (!wl_file_write(base, import->text, strlen(import->text), error))
+        return FALSE;
+    wl_print_remark("The machine is imported into the base file ", base);
+    WlArguments changed = *arguments;
+    changed.options[WL_OPTION_ON] = (char *[]){base, NULL};
+    return fit(&changed, error);
 }
 
 const WlCommand wl_calibrate_command = {

@@ -138,6 +138,13 @@ class Nodes(Importing):
         self.assertEqual(self.row("show", "a/node.xml")["accelerators"], 4)
         self.assertIn("hwloc", self.row("check", "a/node.xml")["kind"])
 
+    def test_a_system_that_is_calibrated_from_a_description_can_be_used(self):
+        self.write("times.csv", "benchmark,nodes,ppn,bytes,time_us\n"
+                                "latency,2,1,8,1.5\nlatency,2,1,1048576,60\n")
+        self.run_wirelag("calibrate", "times.csv", "--on", self.write("ports", ibstat(HDR, HDR)),
+                         "-o", "fit/ours.cfg")
+        self.assertEqual(self.row("show", "fit/ours.cfg")["nics"], 2)
+
     def test_this_machine(self):
         synthetic = {**os.environ, "HWLOC_SYNTHETIC": "package:4 core:3 pu:2"}
         (row,) = self.document("import", "--this-machine", "-o", "out.cfg", env=synthetic)["rows"]

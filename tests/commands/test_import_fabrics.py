@@ -112,8 +112,15 @@ class Platforms(Case):
                 ('{ from = "p0"; to = "p201"; via = []; }', "crosses no link"),
                 ('{ name = "x"; sharing = "half"; }', "duplex"), (chain, "more than 200 links")):
             self.refused(["check", self.write("a.cfg", 'base = "ideal-100g"; fabric = { topology = '
-                                              f'"routes"; hosts = ["p0", "p201"]; links = ({links});'
-                                              " };")], "a.cfg:1", phrase)
+                                              f'"routes"; hosts = ["p0", "p201"]; '
+                                              f"links = ({links}); }};")], "a.cfg:1", phrase)
+
+    def test_hosts_have_their_own_cores(self):
+        text = platform(cluster(2, 'core="4"') + '<host id="x" speed="1Gf" core="3"/>'
+                        '<link id="l" bandwidth="1GBps"/>'
+                        '<route src="x" dst="cc_router"><link_ctn id="l"/></route>')
+        self.assertEqual(self.row("bench", "barrier", "--on", self.write("p.xml", text),
+                                  "--nodes", 3, "--ppn", "full")["ranks"], 4 + 4 + 3)
 
     def test_hosts_have_their_own_speeds(self):
         text = platform(cluster(2).replace("1Gf", "250kf") + '<host id="x" speed="1Mf"/>'

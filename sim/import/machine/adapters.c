@@ -42,13 +42,13 @@ static void add_to_set(Set *set, WlDevice *port, const char *layer, WlMatch matc
 {
     WlRate rate = port->rate ? port->rate : wl_match_rate(match);
     rate = rate ? rate : port->slot.rate ? port->slot.rate / 2 : WL_GIGABIT;
-    gboolean is_plain = g_strcmp0(layer, WL_LAYER_ETHERNET) == 0;
-    if (is_plain && set->ports->len && port->rate < 50 * WL_GIGABIT)
+    gboolean is_tcp = g_strcmp0(layer, WL_LAYER_ETHERNET) == 0;
+    if (is_tcp && set->ports->len && port->rate < 50 * WL_GIGABIT)
         return;
     if (port->title && strstr(port->title, "Virtual Function"))
         rate /= 1000;
     g_ptr_array_add(set->ports, port);
-    set->worth += rate * (is_plain ? 1e-4 : g_strcmp0(layer, WL_LAYER_ROCE) == 0 ? 1 : 3);
+    set->worth += rate * (is_tcp ? 1e-4 : g_strcmp0(layer, WL_LAYER_ROCE) == 0 ? 1 : 3);
 }
 
 /* Ports are alike if their rates are, or where those are unknown, their products. */

@@ -162,13 +162,31 @@ static void write_usual_link(Writer *writer, const char *path)
             path);
 }
 
+/* Returns FALSE if the hosts change their number of cores more often than groups can. */
+static gboolean write_groups(WlImporter *importer, const GPtrArray *hosts, const char *path)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    guint groups = 0;
+    for (guint first = 0, end = 0; first < hosts->len; first = end, groups++) {
+        const WlSeenPoint *host = hosts->pdata[first];
+        while (end < hosts->len && ((WlSeenPoint *)hosts->pdata[end])->cores == host->cores)
+            end++;
+        g_string_append_printf(lines, "{ count = %u; cores = %u; },", end - first, host->cores);
+        wl_end_line(lines, WL_NOTE(importer, "from %s on", host->name));
+    }
+    if (groups <= WL_MOST_NODE_GROUPS)
+        g_string_append(wl_draft_list(importer->draft, "node.groups", path), lines->str);
+    return groups <= WL_MOST_NODE_GROUPS;
+}
+
 static void write_host_figures(WlImporter *importer, const GPtrArray *hosts, const char *path)
 {
     g_autoptr(GArray) cores = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) speeds = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < hosts->len; i++) {
         const WlSeenPoint *host = hosts->pdata[i];
-        g_array_append_vals(cores, &(double){host->cores}, 1);
+        double count = host->cores;
+        g_array_append_val(cores, count);
         g_array_append_val(speeds, host->flops);
     }
     guint32 usual_cores = (guint32)commonest(cores, 1);
@@ -198,7 +216,7 @@ static void write_host_figures(WlImporter *importer, const GPtrArray *hosts, con
         return;
     wl_draft_set_count(importer->draft, "node.sockets", 1, "assumed");
     wl_draft_set_count(importer->draft, "node.cores", usual_cores, path);
-    if (unlike)
+    if (unlike && !write_groups(importer, hosts, path))
         wl_find(importer->findings, WL_ASSUMED,
                 "every host has the usual %u core%s, although %u in %s have another number",
                 usual_cores, usual_cores > 1 ? "s" : "", unlike, path);

@@ -15,10 +15,13 @@ typedef struct {
 
 static gboolean read_number(const char **at, guint64 *number, int *digits)
 {
-    *digits = (int)MIN(strspn(*at, "0123456789"), LONGEST_NUMBER + 1);
+    gsize length = strspn(*at, "0123456789");
+    if (!length || length > LONGEST_NUMBER)
+        return FALSE;
+    *digits = (int)length;
     *number = g_ascii_strtoull(*at, NULL, 10);
     *at += *digits;
-    return *digits > 0 && *digits <= LONGEST_NUMBER;
+    return TRUE;
 }
 
 static gboolean add_name(Expansion *expansion, GError **error)

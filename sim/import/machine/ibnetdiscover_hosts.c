@@ -136,7 +136,8 @@ static void find_usual(Grouping *grouping)
         g_ptr_array_sort(host->cables, compare_cables);
         g_ptr_array_extend(cables, host->cables, NULL, NULL);
         for (guint j = 0; j < host->cables->len; j++) {
-            g_array_append_vals(counts, &(double){host->cables->len}, 1);
+            double count = host->cables->len;
+            g_array_append_val(counts, count);
             g_array_append_val(rates, ((WlIbCable *)host->cables->pdata[j])->rate);
         }
     }
