@@ -5,21 +5,6 @@
 
 enum { MOST_NAMED = 3 };
 
-GPtrArray *wl_sentences_new(void)
-{
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
-void wl_sentences_add(GPtrArray *sentences, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL))
-        g_ptr_array_add(sentences, g_steal_pointer(&sentence));
-}
-
 const WlCandidate *wl_decision_subject(const WlDecision *decision)
 {
     return decision->best ? decision->best : wl_decision_candidate(decision, 0);

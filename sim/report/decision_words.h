@@ -1,9 +1,11 @@
-/* What the reports of a decision share. Sentences go in a GPtrArray of strings that frees them. */
+/* What the reports of a decision share. */
 #pragma once
+#include "base/warnings.h"
 #include "report/decision.h"
 
-GPtrArray *wl_sentences_new(void);
-void wl_sentences_add(GPtrArray *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Sentences are kept as warnings are: in order, and each once. */
+#define wl_sentences_new wl_warnings_new
+#define wl_sentences_add wl_warn
 
 /* The answer, from the run's own numbers. */
 void wl_decision_answer(const WlDecision *decision, GPtrArray *sentences);

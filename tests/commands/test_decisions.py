@@ -82,6 +82,16 @@ class Sensitivity(Decision):
         self.close(row["gain_half_latency"], 1 - self.time(latency=1) / self.time())
         self.close(row["gain_double_link"], 1 - self.time(rate=2) / self.time())
 
+    def test_so_are_a_groups_cables_and_a_listed_slot(self):
+        system = self.write("mixed.cfg", """base = "ideal-100g";
+            node = { groups = ({ count = 3; bandwidth = "1 GB/s"; });
+                     links = ({ from = "socket0"; to = "nic0"; slot = "pcie4-x16"; }); };
+            fabric = { topology = "single-switch"; link = { latency = "1 us"; }; };""")
+        row = self.row("replay", self.ping_pong(), "--on", system, "--sensitivity")
+        self.close(row["gain_double_link"], 1 - self.time(rate=2) / self.time(), 0.001)
+        self.close(row["perfect_network_us"], ROUNDS * COMPUTE)
+        self.assertEqual(row["machine_nodes"], 3)
+
     def test_the_abstract_machine(self):
         row = self.row("bench", "latency", "--loggops", "L=3000,o=500,g=0,G=0", "--sizes", 1,
                        "--sensitivity")

@@ -122,30 +122,47 @@ static char *change_text(WlLever lever, const WlSetting *row, const char *text)
     return scale_setting(lever, row, text);
 }
 
-/* The setting that a member of a list's group overrides, or NULL. */
-static const WlSetting *row_of_member(const char *list, const char *member)
+static gboolean joins_a_nic(const WlConfig *link)
 {
-    gboolean is_cable = g_str_has_prefix(list, "fabric.");
-    g_autofree char *key =
-        g_strconcat(is_cable ? "fabric.link." : "node.accelerator.", member, NULL);
-    return member && (is_cable || strcmp(member, "slot") == 0)
-               ? wl_setting_find(wl_system_table(), key)
-               : NULL;
+    const char *from = wl_config_text(link, "from");
+    const char *to = wl_config_text(link, "to");
+    return (from && g_str_has_prefix(from, "nic")) || (to && g_str_has_prefix(to, "nic"));
 }
 
-/* A copy of a list of cables or of a node's links, in which each one's own figures are changed. */
-static WlConfig *change_list(WlLever lever, const char *key, const WlConfig *given, gboolean is_top)
+/* Changes a member of a list's group as the setting that it overrides is changed. */
+static char *change_member(WlLever lever, const char *list, const WlConfig *group,
+                           const WlConfig *member)
 {
-    const WlSetting *row = given->text ? row_of_member(key, given->name) : NULL;
-    g_autofree char *text = row ? change_text(lever, row, given->text) : NULL;
+    gboolean is_inside = strcmp(list, "node.links") == 0;
+    if (!member->name || !member->text || (is_inside && strcmp(member->name, "slot") != 0))
+        return NULL;
+    g_autofree char *key = g_strconcat(!is_inside           ? "fabric.link."
+                                       : joins_a_nic(group) ? "node.nic."
+                                                            : "node.accelerator.",
+                                       member->name, NULL);
+    const WlSetting *found = wl_setting_find(wl_system_table(), key);
+    if (!found)
+        return NULL;
+    WlSetting row = *found;
+    /* A group of nodes takes only finite rates. */
+    if (strcmp(list, "node.groups") == 0)
+        row.high = fmin(row.high, 1e18);
+    return change_text(lever, &row, member->text);
+}
+
+/* A copy of a list of cables, of a node's links or of groups of nodes, in which each one's own
+ * figures are changed. `parent` is NULL for the list itself. */
+static WlConfig *change_list(WlLever lever, const char *key, const WlConfig *parent,
+                             const WlConfig *given)
+{
+    g_autofree char *text = parent ? change_member(lever, key, parent, given) : NULL;
     WlConfig *copy =
-        wl_config_new_value(is_top ? key : given->name, text ? text : given->text, given->origin);
+        wl_config_new_value(parent ? given->name : key, text ? text : given->text, given->origin);
     copy->shape = given->shape;
     copy->file = g_strdup(given->file);
-    if (given->children && !copy->children)
-        copy->children = wl_config_array_new();
+    copy->children = given->children ? wl_config_array_new() : NULL;
     for (guint i = 0; given->children && i < given->children->len; i++)
-        g_ptr_array_add(copy->children, change_list(lever, key, given->children->pdata[i], FALSE));
+        g_ptr_array_add(copy->children, change_list(lever, key, given, given->children->pdata[i]));
     return copy;
 }
 
@@ -156,8 +173,9 @@ static GPtrArray *list_changes(WlLever lever, const WlSettings *settings)
     for (const WlSetting *row = table->rows; row < table->rows + table->count; row++) {
         const WlConfig *given = wl_settings_value(settings, row->key);
         if (row->type == WL_SETTING_LIST) {
-            if (given && g_str_has_suffix(row->key, ".links"))
-                g_ptr_array_add(values, change_list(lever, row->key, given, TRUE));
+            if (given &&
+                (g_str_has_suffix(row->key, ".links") || g_str_has_suffix(row->key, ".groups")))
+                g_ptr_array_add(values, change_list(lever, row->key, NULL, given));
             continue;
         }
         g_autofree char *text = change_text(lever, row, given ? given->text : row->fallback);

@@ -26,6 +26,9 @@ static guint32 count_nodes(const WlCandidate *candidate)
         nodes = MAX(nodes, task->nodes);
         if (system && wl_settings_is_users(system->settings, SIZE_KEY))
             nodes = MAX(nodes, system->fabric.nodes);
+        const WlNodeGroups *groups = system ? &system->node.groups : NULL;
+        for (guint32 j = 0; groups && j < groups->count; j++)
+            nodes = MAX(nodes, groups->each[j].first + groups->each[j].count);
         if (system && system->fabric.hosts && system->fabric.links)
             nodes = MAX(nodes, system->fabric.hosts->children->len);
     }
