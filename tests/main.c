@@ -15,5 +15,6 @@ int main(int argc, char **argv)
     add_matching_tests();
     add_collective_tests();
     add_otf2_tests();
+    add_axis_tests();
     return g_test_run();
 }

@@ -14,6 +14,7 @@ void add_load_tests(void);
 void add_matching_tests(void);
 void add_collective_tests(void);
 void add_otf2_tests(void);
+void add_axis_tests(void);
 
 /* A draw from low to high, both included. */
 static inline guint32 draw(GRand *random, guint32 low, guint32 high)

@@ -4,13 +4,11 @@
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
-#include "cli/command.h"
+#include "cli/show_drawing.h"
 #include "import/machine/machine.h"
 #include "report/folder.h"
-#include "report/node_plot.h"
 #include "report/node_sheet.h"
 #include "report/prices.h"
-#include "report/topology_plot.h"
 #include "report/topology_sheet.h"
 #include "study/changes.h"
 #include "study/check.h"
@@ -57,52 +55,6 @@ static json_t *shorten_values(const json_t *settings)
         wl_row_set_text(entry, "value", shown);
     }
     return copy;
-}
-
-static gboolean has_ending(const char *path, const char *ending)
-{
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(lower, ending);
-}
-
-/* Any other name with an extension is a file to copy to. */
-static gboolean is_drawing(const char *target)
-{
-    g_autofree char *name = g_path_get_basename(target);
-    return has_ending(target, ".svg") || has_ending(target, ".png") || has_ending(target, "/") ||
-           g_file_test(target, G_FILE_TEST_IS_DIR) || !strchr(name, '.');
-}
-
-/* `what` is "node" or "fabric". Clears the picture. */
-static gboolean write_picture(const char *target, const char *what, WlPicture picture,
-                              GString *text, GError **error)
-{
-    gboolean is_file = has_ending(target, ".svg") || has_ending(target, ".png");
-    g_autofree char *stem = g_build_filename(target, what, NULL);
-    GBytes *bytes = has_ending(target, ".svg") ? picture.svg : picture.png;
-    gboolean is_written =
-        is_file
-            ? wl_file_write(target, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
-            : wl_folder_prepare(target, error) && wl_picture_write(stem, &picture, error);
-    wl_picture_clear(&picture);
-    g_string_append_printf(text, "Drew the %s in %s%s\n", what, is_file ? target : stem,
-                           is_file ? "" : ".svg and .png");
-    return is_written;
-}
-
-/* A folder gets both drawings, and a file one. */
-static gboolean draw(const WlArguments *arguments, const WlCluster *cluster, GString *text,
-                     GError **error)
-{
-    const char *target = arguments->output, *name = arguments->operands[0];
-    gboolean is_file = has_ending(target, ".svg") || has_ending(target, ".png");
-    gboolean is_fabric = wl_arguments_flag(arguments, "fabric") != NULL;
-    g_string_append_c(text, '\n');
-    return (is_fabric ||
-            write_picture(target, "node", wl_node_plot(cluster->system, name), text, error)) &&
-           ((is_file && !is_fabric) ||
-            write_picture(target, "fabric", wl_topology_plot(cluster->topology, name), text,
-                          error));
 }
 
 static gboolean asks_for_part(const WlArguments *arguments)
@@ -152,7 +104,7 @@ static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
     wl_node_add_tree(row, text, system);
     if (!wl_node_add_paths(row, text, cluster, wl_arguments_flag(arguments, "from"),
                            wl_arguments_flag(arguments, "to"), error) ||
-        (arguments->output && !draw(arguments, cluster, text, error)))
+        (arguments->output && !wl_show_draw(arguments, cluster, document, text, error)))
         return FALSE;
     g_autoptr(json_t) shown = shorten_values(json_object_get(row, "settings"));
     g_autoptr(WlTable) values = wl_table_new(shown);
@@ -226,18 +178,17 @@ static gboolean copy_out(const char *text, const char *target, GError **error)
 static gboolean show(const WlArguments *arguments, GError **error)
 {
     if (wl_is_machine_description(arguments->operands[0]))
-        return !arguments->output || is_drawing(arguments->output)
+        return !arguments->output || wl_is_drawing(arguments->output)
                    ? show_system(arguments, arguments->operands[0], error)
                    : wl_refuse(error, "to write that system as a file, use `wirelag import`");
     g_autofree char *path = wl_catalogue_find_any(arguments->operands[0], error);
     g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
     if (!root)
         return FALSE;
-    if ((!arguments->output || is_drawing(arguments->output)) &&
+    if ((!arguments->output || wl_is_drawing(arguments->output)) &&
         strcmp(wl_config_kind(root), "system") == 0)
         return show_system(arguments, path, error);
-    if (arguments->output &&
-        (has_ending(arguments->output, ".svg") || has_ending(arguments->output, ".png")))
+    if (arguments->output && wl_is_picture_file(arguments->output))
         return wl_refuse(error,
                          "only a system can be drawn; give -o FILE.cfg to copy the file out");
     if (asks_for_part(arguments))
@@ -289,5 +240,5 @@ const WlCommand wl_show_command = {
     "  wirelag show link:ib-hdr\n",
     .run = show,
     .flags = FLAGS,
-    .output_help = "Copies the file out to FILE.cfg, or draws in FILE.svg, FILE.png or a folder",
+    .output_help = "Copies the file out to FILE.cfg, or draws in FILE.svg, .png, .pdf or a folder",
 };

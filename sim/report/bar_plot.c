@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/axis.h"
 #include "report/legend.h"
 
 enum { MOST_BARS = 40 }; /* in a panel */
@@ -122,6 +123,13 @@ void wl_bar_plot_mark(WlBarPlot *plot, double value, gboolean fitted)
     plot->has_marks[fitted != FALSE] = TRUE;
 }
 
+static char *format(const WlBarPlot *plot, double value)
+{
+    return plot->quantity == WL_QUANTITY_NUMBER && value >= 1e5
+               ? wl_axis_format(value, WL_CELL_COUNT)
+               : wl_quantity_format(value, plot->quantity);
+}
+
 static double height_of(const Panel *panel)
 {
     return (*panel->heading ? HEADING_HEIGHT : 0) + panel->height + AXIS_HEIGHT;
@@ -137,8 +145,8 @@ static void draw_axis(cairo_t *canvas, const WlBarPlot *plot, const Panel *panel
             : wl_canvas_tick_step(panel->longest);
     for (int tick = 0; tick * step <= panel->longest; tick++) {
         double x = left + tick * step * scale;
-        g_autofree char *label = panel->as_shares ? g_strdup_printf("%.0f%%", tick * step)
-                                                  : wl_quantity_format(tick * step, plot->quantity);
+        g_autofree char *label =
+            panel->as_shares ? g_strdup_printf("%.0f%%", tick * step) : format(plot, tick * step);
         wl_canvas_colour(canvas, tick ? WL_GRID : WL_FAINT_INK);
         wl_canvas_line(canvas, x, top, x, top + panel->height + 3);
         wl_canvas_colour(canvas, WL_INK);
@@ -167,7 +175,7 @@ static void draw_panel(cairo_t *canvas, const WlBarPlot *plot, const Panel *pane
             cairo_fill(canvas);
             x += bar->parts[i] * scale;
         }
-        g_autofree char *total = wl_quantity_format(bar->total, plot->quantity);
+        g_autofree char *total = format(plot, bar->total);
         wl_canvas_colour(canvas, WL_INK);
         double mark = left + bar->measured * scale;
         if (bar->measured > 0)

@@ -6,6 +6,7 @@
 #define FOOT_HEIGHT 52.0
 #define LABEL_SIZE 11.0
 #define WIDEST_LABEL 260.0
+enum { RULE_PIECES = 100 };
 
 typedef struct {
     const WlScatterPlot *plot;
@@ -156,8 +157,11 @@ static void draw_rule(cairo_t *canvas, const Frame *frame, const WlDot *rule)
     cairo_set_line_width(canvas, 1);
     cairo_set_dash(canvas, (double[]){4, 3}, 2, 0);
     wl_canvas_line(canvas, ends[0][0], ends[0][1], ends[1][0], ends[1][1]);
-    if (!isnan(rule->x) || !isnan(rule->y))
-        take(frame, ends[0][0], ends[0][1], ends[1][0], ends[1][1]);
+    double dx = (ends[1][0] - ends[0][0]) / RULE_PIECES;
+    double dy = (ends[1][1] - ends[0][1]) / RULE_PIECES;
+    for (int i = 0; i < RULE_PIECES; i++)
+        take(frame, ends[0][0] + i * dx, ends[0][1] + i * dy, ends[0][0] + (i + 1) * dx,
+             ends[0][1] + (i + 1) * dy);
     for (int tenth = 0; rule->label && tenth <= 10; tenth++)
         if (draw_label(canvas, frame, rule->label,
                        ends[0][0] + (ends[1][0] - ends[0][0]) * tenth / 10,

@@ -41,6 +41,12 @@ class Pages(Case):
                          "-o", "out")
         self.assertIn("2 ranks send 2 messages", answer_of(self.folder / "out"))
 
+    def test_a_system_is_shown_on_a_page_or_in_a_pdf(self):
+        self.run_wirelag("show", "gige", "--nodes", "12", "-o", "out")
+        self.assertIn("gige has 12 nodes", answer_of(self.folder / "out"))
+        self.run_wirelag("show", "gige", "-o", "node.pdf")
+        self.assertTrue((self.folder / "node.pdf").read_bytes().startswith(b"%PDF"))
+
     def test_the_command_reproduces_every_file(self):
         name = self.write("it's $HOME.cfg", 'base = "gige";')
         self.run_wirelag("bench", "latency", "--on", name, "--sizes", "8,1 KiB", "--jobs", "2",
