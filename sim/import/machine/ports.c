@@ -175,7 +175,7 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) managed = g_hash_table_new(NULL, NULL);
-    const char *transport = "";
+    gboolean is_managed = FALSE;
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     Reader reader = {description, .seen = seen};
     for (char **line = lines; *line; line++) {
@@ -183,7 +183,8 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
         g_auto(GStrv) device = wl_capture(description, "^#\\s+Device: ([^\\s:]+)(:\\d+)?", *line);
         g_auto(GStrv) rate =
             wl_capture(description, "^#\\s+bandwidth: ([\\d.]+)(?:/ppn \\+ ([\\d.]+))? MB", *line);
-        transport = strstr(*line, "Transport: ") ? strstr(*line, "Transport: ") : transport;
+        if (strstr(*line, "Transport: "))
+            is_managed = g_str_has_suffix(*line, "Transport: cm");
         if (device) {
             end_port(&reader);
             g_hash_table_add(names, (void *)wl_keep(description, "%s%s", device[1], device[2]));
@@ -192,7 +193,7 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
             begin_adapter(&reader, device[1]);
             reader.adapter.state = WL_PORT_ACTIVE;
             begin_port(&reader, device[2] + 1);
-            if (is(transport, "Transport: cm"))
+            if (is_managed)
                 g_hash_table_add(managed, (void *)reader.adapter.name);
         } else if (rate && reader.port) {
             reader.port->rate =

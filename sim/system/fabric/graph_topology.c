@@ -128,10 +128,11 @@ static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *li
 static guint32 count_draws(WlTopology *topology, guint32 from, guint32 to, gboolean detour)
 {
     guint32 nics = topology->system->node.nic.count;
-    guint32 links[WL_LONGEST_ROUTE];
     double choices = ((Graph *)topology)->waypoints->len;
-    if (!detour)
+    if (!detour) {
+        guint32 links[WL_LONGEST_ROUTE];
         wl_paths_route(paths_of(topology), from / nics, to / nics, 0, links, &choices);
+    }
     return (guint32)CLAMP(choices, 1, G_MAXUINT16);
 }
 

@@ -250,8 +250,8 @@ static gboolean check_empty_routes(const Routes *routes, GError **error)
         queue[0] = host;
         reached_by[host] = host + 1;
         for (guint32 head = 0, tail = !crossing_of(routes, host).count; head < tail; head++) {
-            const guint32 *first = &routes->exits.first[queue[head]];
-            for (guint32 i = first[0]; i < first[1]; i++) {
+            const guint32 *first = routes->exits.first;
+            for (guint32 i = first[queue[head]]; i < first[queue[head] + 1]; i++) {
                 const WlArc *arc = arc_at(routes, routes->exits.arcs[i]);
                 if (arc->steps.count + crossing_of(routes, arc->to).count ||
                     reached_by[arc->to] == host + 1)
