@@ -66,6 +66,7 @@ typedef struct {
     const char *model;
     guint32 ports; /* 0: as many as the job needs */
     WlTime latency;
+    WlRate port_bandwidth;
     int forwarding;
     gboolean reduces;
     WlTime reduce_latency;

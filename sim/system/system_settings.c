@@ -119,6 +119,8 @@ static const WlSetting FABRIC_ROWS[] = {
     PART("fabric.switch", fabric.switches.model, "switch", "The switches"),
     COUNT("fabric.switch.ports", fabric.switches.ports, "auto", 4, 65536,
           "Ports on a switch; auto gives a square two-level fat tree at any size"),
+    RATE("fabric.switch.port_bandwidth", fabric.switches.port_bandwidth, "unlimited",
+         "The fastest cable that a port takes; a faster model of cable gets a warning"),
     TIME("fabric.switch.latency", fabric.switches.latency, "0", "Delay through one switch"),
     CHOICE("fabric.switch.forwarding", fabric.switches.forwarding, "cut-through",
            WORDS("cut-through", "store-and-forward"),

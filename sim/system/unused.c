@@ -40,9 +40,24 @@ static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)
                               warnings);
 }
 
+/* A bandwidth that the user has typed is a what-if, and no mistaken choice of parts. */
+static void warn_of_fast_cables(const WlSystem *system, GPtrArray *warnings)
+{
+    const WlFabric *fabric = &system->fabric;
+    if (fabric->link.bandwidth <= fabric->switches.port_bandwidth ||
+        wl_settings_is_users(system->settings, "fabric.link.bandwidth"))
+        return;
+    g_autofree char *rate = wl_quantity_format(fabric->switches.port_bandwidth, WL_QUANTITY_RATE);
+    wl_warn(warnings,
+            "the cables (%s) are faster than the switches' ports (%s, %s), and are simulated at "
+            "their own rate; change fabric.switch too",
+            fabric->link.model, fabric->switches.model, rate);
+}
+
 void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
 {
     warn_of_unused_shape(system, warnings);
+    warn_of_fast_cables(system, warnings);
     const WlLibrary *mpi = &system->mpi;
     WlProgressMode mode = mpi->progress.mode;
     gboolean tcp = wl_system_uses_tcp(system);

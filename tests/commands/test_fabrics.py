@@ -85,6 +85,11 @@ class Topologies(Fabric):
             self.assertTrue(shares_leaf(topology, "node 31 NIC 3"))
             self.assertFalse(shares_leaf(topology, "node 0 NIC 4"))
 
+    def test_cables_faster_than_their_switches_get_a_warning(self):
+        self.warned(["show", "ib-hdr", *settings(fabric__link="ib-ndr")], "are faster than")
+        slower = self.document("show", "ib-hdr", *settings(fabric__link="ib-edr"))
+        self.assertEqual(slower["warnings"], [])
+
     def test_what_cannot_be_built_is_refused(self):
         for options, phrase in (
                 (fabric("fat-tree", routing="valiant"), "choose from auto, d-mod-k, ecmp,"),
@@ -98,7 +103,8 @@ class Topologies(Fabric):
                 (fabric("dragonfly+", switch__ports=8, leaf_ports=5), "do not fit"),
                 (fabric("fat-tree", switch__ports=8, levels=2), "need 3 levels"),
                 (fabric("multi-plane", planes=3) + settings(node__nic__count=2), "evenly")):
-            self.refused(["bench", "barrier", "--on", "ideal-100g", "--nodes", 64, *options], phrase)
+            self.refused(["bench", "barrier", "--on", "ideal-100g", "--nodes", 64, *options],
+                         phrase)
         self.warned(["show", "ib-hdr", *fabric("torus", levels=3)], "fabric.levels has no effect")
 
 
@@ -109,7 +115,8 @@ class Routing(Fabric):
                 "fat-tree", leaf_ports=6, levels=3, oversubscription=taper),
                 "d-mod-k,spray,adaptive"), [1 / taper] * 3, 1e-3)
         self.all_close(self.shares(self.shift(40, 8), fabric(
-            "dragonfly", leaf_ports=2, group_switches=4, trunk=4), "minimal,spray"), [1 / 2] * 2, 1e-3)
+            "dragonfly", leaf_ports=2, group_switches=4, trunk=4), "minimal,spray"),
+            [1 / 2] * 2, 1e-3)
 
     def test_ecmp_loses_what_collisions_predict(self):
         """Each of 32 leaves hashes 32 flows onto 32 uplinks, and as many come down. A flow keeps
@@ -130,7 +137,7 @@ class Routing(Fabric):
         self.close(self.shares(trace, options, "spray")[0], 1, 1e-3)
 
     def test_adaptive_beats_minimal_on_a_dragonflys_worst_case(self):
-        """Each of 19 groups of 18 nodes sends to the next, over one cable or by 17 detours of two."""
+        """Each of 19 groups of 18 nodes sends to the next, by one cable or by 17 detours."""
         minimal, valiant, adaptive = self.shares(self.shift(342, 18), fabric("dragonfly"),
                                                  "minimal,valiant,ugal")
         self.close(minimal, 1 / 18, 1e-3)
@@ -162,17 +169,20 @@ class Routing(Fabric):
 class Failures(Fabric):
     def test_traffic_takes_what_is_left(self):
         """Four nodes share a leaf's four uplinks. Spraying waits for the slowest of them."""
-        for damage, expected in (({"failed__switches": "spine 0"}, [3 / 4, 3 / 4]),
-                                 ({"failed__links": "spine 1 to leaf 0, leaf 0 to spine 2"}, [.5, .5]),
-                                 ({"failed__switches": "50%"}, [1 / 2, 1 / 2]),
-                                 ({"slowed__switches": "spine 0"}, [1 / 2, 3.5 / 4]),
-                                 ({"slowed__links": "node 3", "slowed__speed": 0.1}, [0.1, 0.1])):
-            self.all_close(self.shares(self.shift(16, 8), fabric("fat-tree", leaf_ports=4, **damage),
-                                       "spray,adaptive"), expected, 1e-3)
+        for damage, expected in (
+                ({"failed__switches": "spine 0"}, [3 / 4, 3 / 4]),
+                ({"failed__links": "spine 1 to leaf 0, leaf 0 to spine 2"}, [1 / 2, 1 / 2]),
+                ({"failed__switches": "50%"}, [1 / 2, 1 / 2]),
+                ({"slowed__switches": "spine 0"}, [1 / 2, 3.5 / 4]),
+                ({"slowed__links": "node 3", "slowed__speed": 0.1}, [0.1, 0.1])):
+            options = fabric("fat-tree", leaf_ports=4, **damage)
+            self.all_close(self.shares(self.shift(16, 8), options, "spray,adaptive"), expected,
+                           1e-3)
 
     def test_a_route_goes_the_long_way_round_a_broken_ring(self):
         row = self.row("replay", self.trace("send 1 0 0", "recv 0 0 0"), "--on", "ideal-100g",
-                       *fabric("torus", dimensions=1, nodes=8, failed__links="switch 0 to switch 1"))
+                       *fabric("torus", dimensions=1, nodes=8,
+                               failed__links="switch 0 to switch 1"))
         self.close(row["time_us"], 0.5 * (2 + 7))
 
     def test_a_random_share_follows_its_seed(self):
@@ -214,8 +224,8 @@ class MixedNodes(Fabric):
         self.assertEqual((row["ranks"], row["price_usd"]), (4 + 1 + 1 + 2, 8000))
 
     def test_ranks_take_turns_only_on_the_node_with_too_few_cores(self):
-        arguments = [self.trace(*["compute 1e9"] * 4), "--on", self.system("{ count = 1; cores = 1; }"),
-                     "--ppn", 2]
+        arguments = [self.trace(*["compute 1e9"] * 4), "--ppn", 2,
+                     "--on", self.system("{ count = 1; cores = 1; }")]
         self.all_close(self.finishes(*arguments), [2e6, 2e6, 1e6, 1e6], 0.01)
         self.warned(["replay", *arguments], "2 ranks on a node share 1 cores")
 

@@ -184,7 +184,7 @@ static guint32 find_adversary(const WlTopology *topology, guint32 nodes, guint32
     }
     if (shift && nodes == topology->switches * each)
         return target;
-    return (node + (shift % nodes ? shift : nodes / 2)) % nodes;
+    return (node + (shift % nodes != 0 ? shift : nodes / 2)) % nodes;
 }
 
 static guint32 diameter(const WlTopology *topology)

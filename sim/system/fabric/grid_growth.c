@@ -69,7 +69,7 @@ static guint32 usual_down(const WlGrid *grid, guint32 dimensions)
 {
     const WlTopology *topology = &grid->topology;
     guint32 radix = topology->system->fabric.switches.ports;
-    guint32 nics = topology->system->node.nic.count;
+    guint32 nics = MAX(topology->system->node.nic.count, 1);
     guint32 down = radix / 4;
     if (topology->shape == &wl_hyperx)
         down = radix ? radix / (dimensions + 1)
