@@ -130,19 +130,26 @@ const char *wl_config_text(const WlConfig *group, const char *name)
     return member ? member->text : NULL;
 }
 
+gboolean wl_config_has_any(const WlConfig *group, const char *const *names)
+{
+    while (*names && !wl_config_member(group, *names))
+        names++;
+    return *names != NULL;
+}
+
 const char *wl_config_kind(const WlConfig *root)
 {
     const char *kind = wl_config_text(root, "kind");
     if (kind)
         return kind;
-    if (wl_config_member(root, "parts") || wl_config_member(root, "cases") ||
-        wl_config_member(root, "mix") || wl_config_member(root, "offers") ||
-        wl_config_member(root, "bench") || wl_config_member(root, "replay"))
+    static const char *const of_a_scenario[] = {"parts",    "cases",    "bench",    "replay",
+                                                "measured", "mix",      "offers",   "explain",
+                                                "tune",     "validate", "diagnose", NULL};
+    static const char *const of_a_load[] = {"competitor", "tick",          "daemon",    "network",
+                                            "pcie",       "interruptions", "intensity", NULL};
+    if (wl_config_has_any(root, of_a_scenario))
         return "scenario";
-    if (wl_config_member(root, "competitor") || wl_config_member(root, "tick") ||
-        wl_config_member(root, "daemon") || wl_config_member(root, "network") ||
-        wl_config_member(root, "pcie") || wl_config_member(root, "interruptions") ||
-        wl_config_member(root, "intensity"))
+    if (wl_config_has_any(root, of_a_load))
         return "load";
     return "system";
 }

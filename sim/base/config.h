@@ -37,6 +37,9 @@ WlConfig *wl_config_member(const WlConfig *group, const char *name);
 /* The text of a group's member, or NULL if it has no such value. */
 const char *wl_config_text(const WlConfig *group, const char *name);
 
+/* Whether a group has a member of any of the NULL-terminated names. */
+gboolean wl_config_has_any(const WlConfig *group, const char *const *names);
+
 /* What a file describes: its `kind`; without one, "scenario" if it names a workload, "load" if it
  * has a load's groups, and otherwise "system". */
 const char *wl_config_kind(const WlConfig *root);

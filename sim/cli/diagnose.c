@@ -31,5 +31,5 @@ const WlCommand wl_diagnose_command = {
     "  wirelag diagnose osu_latency.txt osu_bw.txt --on ib-hdr\n"
     "  wirelag diagnose cluster.csv osu_allreduce.txt@16x32 --on mine.cfg -o results\n",
     .run = diagnose,
-    .shared = WL_TAKES_JOBS,
+    .shared = WL_TAKES_JOBS | WL_TAKES_SCENARIO,
 };

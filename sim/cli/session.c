@@ -83,7 +83,7 @@ static void say_how_to_resume(int number)
 {
     static const char text[] =
         "\nwirelag: stopped; the runs that had ended are saved, and the same command goes on\n";
-    G_GNUC_UNUSED gssize written = write(STDERR_FILENO, text, sizeof text - 1);
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
     (void)raise(number);
 }
 

@@ -328,18 +328,6 @@ static gboolean read_root(WlScenario *scenario, GError **error)
     return parts || finish_part(add_part(scenario, root), options, error);
 }
 
-static gboolean has_any(const WlConfig *root, const char *const *keys)
-{
-    while (*keys && !wl_config_member(root, *keys))
-        keys++;
-    return *keys != NULL;
-}
-
-gboolean wl_scenario_has_own_keys(const WlConfig *root)
-{
-    return has_any(root, (const char *const[]){DECISION_KEYS, WL_SCENARIO_COMMANDS, NULL});
-}
-
 static gboolean read_without_parts(WlScenario *scenario, GError **error)
 {
     static const char *const of_a_command[] = {HEADING_KEYS, WL_SCENARIO_COMMANDS, NULL};
@@ -365,7 +353,10 @@ WlScenario *wl_scenario_load(const char *name, GError **error)
         return NULL;
     if (scenario->overrides->description)
         scenario->description = scenario->overrides->description;
-    gboolean fine = wl_scenario_has_own_keys(scenario->root) ? read_without_parts(scenario, error)
-                                                             : read_root(scenario, error);
+    gboolean fine =
+        scenario->command ||
+                wl_config_has_any(scenario->root, (const char *const[]){DECISION_KEYS, NULL})
+            ? read_without_parts(scenario, error)
+            : read_root(scenario, error);
     return fine ? g_steal_pointer(&scenario) : NULL;
 }

@@ -65,9 +65,6 @@ gboolean wl_scenario_reads_files(const WlScenario *scenario);
 /* Those operands. Files are named from the working directory. */
 GStrv wl_scenario_operands(const WlScenario *scenario);
 
-/* Whether a file has settings that make it a scenario, though it names no workload. */
-gboolean wl_scenario_has_own_keys(const WlConfig *root);
-
 /* Keeps the parts that the command line's options ask for, lays those options over each case, and
  * checks every run. Measurements that no longer describe their runs are dropped. */
 gboolean wl_scenario_plan(WlScenario *scenario, const WlRequest *given, GError **error);

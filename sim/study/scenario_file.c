@@ -43,9 +43,6 @@ static WlConfig *load_root(const char *name, const char *beside, GError **error)
         path = wl_catalogue_find("scenario", name, beside, error);
     }
     g_autoptr(WlConfig) root = path ? wl_config_load(path, error) : NULL;
-    if (root && !wl_config_member(root, "kind") &&
-        (wl_scenario_has_own_keys(root) || wl_config_member(root, "measured")))
-        g_ptr_array_add(root->children, wl_config_new_value("kind", "scenario", root->origin));
     if (root && strcmp(wl_config_kind(root), "scenario") != 0) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "%s:1: a scenario names one workload; write either bench = \"NAME\"; or "
@@ -85,9 +82,11 @@ static gboolean read_overrides(WlScenario *scenario, const WlConfig *root, GErro
 gboolean wl_scenario_open(WlScenario *scenario, const char *name, GError **error)
 {
     g_autoptr(WlConfig) root = load_root(name, NULL, error);
-    for (guint depth = 0; root && wl_config_member(root, "base"); depth++) {
+    for (guint depth = 0; root != NULL; depth++) {
+        const WlConfig *base = wl_config_member(root, "base");
+        if (!base)
+            break;
         g_autoptr(WlConfig) over = g_steal_pointer(&root);
-        const WlConfig *base = wl_config_member(over, "base");
         if (depth == LONGEST_CHAIN)
             return wl_refuse(error, "%s: base leads back to this file; remove the cycle",
                              base->origin);

@@ -4,7 +4,7 @@
 #include "study/scenario.h"
 
 /* The commands other than bench and replay that a scenario can stand for. */
-#define WL_SCENARIO_COMMANDS "explain", "tune", "validate"
+#define WL_SCENARIO_COMMANDS "explain", "tune", "validate", "diagnose"
 
 /* Sets the scenario's root, which is that of its last base, and what lies over it. */
 gboolean wl_scenario_open(WlScenario *scenario, const char *name, GError **error);

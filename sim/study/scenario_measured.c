@@ -97,13 +97,13 @@ static void add_points(const Files *files, const WlPoint *points, guint count, G
                          .source = files->setting,
                          .points = g_array_new(FALSE, FALSE, sizeof(WlMeasuredPoint))};
     for (const WlPoint *point = points; point < points + count; point++) {
-        WlMeasuredPoint own = {
-            .at = count > 1 ? "" : NULL,
-            .bytes = point->bytes,
-            .value = wl_microseconds(point->time),
-            .is_span = series.is_rate,
-            .fitted = wl_point_is_fitted(files->measurements, point, files->system),
-            .origin = files->setting->origin};
+        WlMeasuredPoint own = {.at = count > 1 ? "" : NULL,
+                               .bytes = point->bytes,
+                               .value = wl_microseconds(point->time),
+                               .is_span = series.is_rate,
+                               .fitted =
+                                   wl_point_is_fitted(files->measurements, point, files->system),
+                               .origin = files->setting->origin};
         g_array_append_val(series.points, own);
     }
     g_array_append_val(measured, series);
@@ -154,8 +154,8 @@ static gboolean add_series(const Files *files, const WlPoint *points, guint coun
 gboolean wl_case_plan_files(const WlScenarioCase *one, const WlRequest *options, GPtrArray *cases,
                             GPtrArray *warnings, GError **error)
 {
-    g_auto(Files) files = {one, wl_config_member(one->source, "measured"), wl_request_new(), NULL,
-                           NULL};
+    g_auto(Files)
+        files = {one, wl_config_member(one->source, "measured"), wl_request_new(), NULL, NULL};
     wl_request_overlay(files.options, one->request);
     wl_request_overlay(files.options, options);
     if (!read_files(&files, warnings, error))

@@ -11,7 +11,8 @@ import time
 from support import ROOT, STAR, WIRELAG, Case
 
 LAMMPS = ROOT / "scenarios/traces/lammps-melt.wlt"
-RING = ("send 1 0 100000; recv 1 0 8; allreduce 64 0", "recv 0 0 100000; send 0 0 8; allreduce 64 0")
+RING = ("send 1 0 100000; recv 1 0 8; allreduce 64 0",
+        "recv 0 0 100000; send 0 0 8; allreduce 64 0")
 
 # One command for each kind of result. A field that is not saved shows as a difference, or a crash.
 KINDS = [
@@ -37,6 +38,14 @@ KINDS = [
     "tune barrier --on ib-hdr --nodes 4",
 ]
 GOAL = "num_ranks 2\nrank 0 {\na: send 80b to 1 tag 0\n}\nrank 1 {\na: recv 80b from 0 tag 0\n}\n"
+
+
+def limit_files():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
+
+
+def heed_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Saved(Case):
@@ -138,8 +147,7 @@ class Saved(Case):
     def test_a_full_disk_stops_the_study_and_loses_nothing_saved(self):
         command = ["bench", "latency", *STAR, "--sizes", "1..40", "--jobs", 1]
         fresh, _ = self.again(*command)
-        done = self.run_wirelag(*command, "-o", "out", status=1, preexec_fn=lambda:
-                                resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000)))
+        done = self.run_wirelag(*command, "-o", "out", status=1, preexec_fn=limit_files)
         self.assertIn("cannot save a run", done.stderr)
         self.assertEqual(os.listdir(self.folder / "out"), [".runs"])
         begun = (self.folder / "out/.runs").read_bytes().count(b"wl-run")
@@ -149,13 +157,13 @@ class Saved(Case):
         self.assertGreater(saved, 4)
 
     def test_a_stopped_command_goes_on_without_a_folder(self):
-        """The sweep's last run never ends, and is left out once the others are saved."""
+        """The last run would take hours, so it is shortened once the others are saved."""
         self.write("s.cfg", 'bench = "latency"; on = "gige"; cases = ({ label = "quick"; sizes = '
                    '"9..12"; }, { label = "endless"; sizes = 8; iterations = 1000000000; });')
         for number in (signal.SIGINT, signal.SIGKILL):
-            with subprocess.Popen([WIRELAG, "run", "s.cfg", "--jobs", "1", "--fresh"], env=self.env,
-                                  cwd=self.folder, stderr=subprocess.PIPE, text=True, preexec_fn=
-                                  lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+            with subprocess.Popen([WIRELAG, "run", "s.cfg", "--jobs", "1"], env=self.env,
+                                  cwd=self.folder, stderr=subprocess.PIPE, text=True,
+                                  preexec_fn=heed_interrupts) as process:
                 deadline = time.monotonic() + 60
                 while time.monotonic() < deadline and 4 > sum(
                         path.read_bytes().count(b"wl-run") for path in self.cache.glob("*/*")):

@@ -42,8 +42,12 @@ class Shards(Case):
                          cwd=self.folder / "whole")
         whole, merged = self.contents("whole"), self.contents("merged")
         self.assertLessEqual({"results.json", "results.csv", "report.html"}, set(whole))
-        self.assertEqual([name for name in {*whole, *merged} if whole.get(name) != merged.get(name)],
-                         [])
+        self.assertEqual({name for name, _ in whole.items() ^ merged.items()}, set())
+
+    def test_a_decision_has_its_first_round_sharded(self):
+        command = ["bench", "halo", "--on", "gige,ib-hdr", "--nodes", 4, "--cost", "--sensitivity"]
+        folders, _ = self.split(command, 2)
+        self.assertEqual(self.document("merge", *folders), self.document(*command))
 
     def test_merge_names_what_is_missing(self):
         folders, _ = self.split(SWEEP, 8)
@@ -99,7 +103,8 @@ class Shards(Case):
         rows = json.loads(self.contents("whole")["results.json"])["rows"]
         self.assertEqual([(row["loggops.S"], row["time_us"], row["ranks"]) for row in rows],
                          [(2000, 1, 2), (10, None, 2), (3000, 1, 2)])
-        self.assertEqual(["deadlock" in row.get("failed", "") for row in rows], [False, True, False])
+        self.assertEqual(["deadlock" in row.get("failed", "") for row in rows],
+                         [False, True, False])
         self.assertTrue(b"deadlock" in self.contents("whole")["report.html"])
         for shard, status in ((1, 0), (2, 3), (3, 0)):
             self.run_wirelag(*command, "--shard", f"{shard}/3", "-o", shard, status=status)
@@ -108,7 +113,8 @@ class Shards(Case):
 
     def test_no_case_takes_the_place_of_a_failed_one_in_a_ratio(self):
         self.write("s.cfg", f"""replay = "{self.trace(*HEAD_ON)}"; ratio = "time_us"; cases = (
-            {{ label = "stuck"; loggops = "S=10"; }}, {{ label = "eager"; loggops = "S=2000"; }});""")
+            {{ label = "stuck"; loggops = "S=10"; }},
+            {{ label = "eager"; loggops = "S=2000"; }});""")
         rows = self.document("run", "s.cfg", status=3)["rows"]
         self.assertEqual([(row["case"], row.get("ratio"), "failed" in row) for row in rows],
                          [("eager", None, False), ("stuck", None, True)])

@@ -39,13 +39,14 @@ class Sweeps(Case):
         self.assertEqual(self.values(*alone), [row["node.cpu.speed"] for row in rows])
         self.assertNotEqual(self.values(*alone, "--seed", 2), self.values(*alone))
         self.assertEqual(sorted(self.values("node.nic.count", "1..3:6:random")), [1, 1, 2, 2, 3, 3])
-        self.assertEqual(len(self.rows(*PING, *both[:2], "--vary", "node.nic.count=1,2", *both[2:])),
-                         20)
+        crossed = self.rows(*PING, *both[:2], "--vary", "node.nic.count=1,2", *both[2:])
+        self.assertEqual(len(crossed), 20)
 
     def test_a_bad_range_is_refused(self):
         for text, phrase in (("2us..1us:3", "does not rise"), ("1us..2us", "how many"),
                              ("1us..2GB/s:3", "one kind"), ("1us..", "not numbers"),
-                             ("1us..2us:1", "2"), ("0..1us:3:log", "no 0"), ("1..1e999:3", "numbers"),
+                             ("1us..2us:1", "2"), ("0..1us:3:log", "no 0"),
+                             ("1..1e999:3", "numbers"),
                              ("1us..2us:3:lgo", "log"), ("1us..2us:3:random,5us", "stands alone")):
             self.refused([*PING, "--vary", f"fabric.link.latency={text}"], "--vary", phrase)
         self.refused([*PING, "--vary", "node.cpu.speed=1..2:3:random",
@@ -169,7 +170,8 @@ class Measured(Case):
         self.assertEqual(self.rows("run", "v.cfg"), validated)
 
     def test_a_case_chooses_among_the_series(self):
-        command = self.scenario('bench = "latency"; cases = ({ label = "a"; measured = "osu.txt"; },'
+        command = self.scenario('bench = "latency"; cases = ('
+                                '{ label = "a"; measured = "osu.txt"; },'
                                 '{ label = "b"; on = "gige"; measured = ["osu.txt"]; });')
         self.assertEqual([(row["case"], row["system"], row["measured_us"])
                           for row in self.rows(*command, "--sizes", "1:1MiB")],
