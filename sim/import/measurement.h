@@ -31,6 +31,7 @@ typedef struct {
     guint32 ranks; /* at most nodes * ppn */
     WlBytes bytes; /* as --sizes counts them under that suite */
     WlStatistic statistic;
+    guint32 victims; /* of gpcnet: 1 + a WlVictimTest alone, and then the same under congestion */
 
     /* Of one operation, in picoseconds, as `bench` counts one: half of a ping-pong, or one message
      * of a window. A bandwidth is turned into this too. It is above 0, and the repeats' median. */

@@ -22,14 +22,20 @@ static void clear_series(void *data)
     g_ptr_array_unref(series->hosts);
 }
 
+/* One run of gpcnet answers all of its tests. */
+static gboolean share_runs(WlPoint a, const WlPoint *b)
+{
+    a.victims = a.victims && b->victims ? b->victims : a.victims;
+    return wl_points_share_series(&a, b);
+}
+
 static GArray *list_series(const WlPoint *points, guint count)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Series));
     g_array_set_clear_func(all, clear_series);
     for (guint i = 0; i < count; i++) {
         guint place = all->len;
-        while (place > 0 &&
-               !wl_points_share_series(g_array_index(all, Series, place - 1).like, &points[i]))
+        while (place > 0 && !share_runs(*g_array_index(all, Series, place - 1).like, &points[i]))
             place--;
         if (!place) {
             Series series = {&points[i], g_array_new(FALSE, FALSE, sizeof(guint)), wl_request_new(),
@@ -83,7 +89,8 @@ static void state_run(Series *series, const WlPoint *points)
     g_auto(GStrv) settings = g_strsplit(like->settings ? like->settings : "", "\n", -1);
     for (char **setting = settings; *setting; setting++)
         add_stated(request, like, WL_OPTION_SET, *setting);
-    for (guint i = 0; i < series->members->len && strcmp(like->benchmark, "barrier") != 0; i++)
+    gboolean has_sizes = !like->victims && strcmp(like->benchmark, "barrier") != 0;
+    for (guint i = 0; i < series->members->len && has_sizes; i++)
         add_number(request, like, WL_OPTION_SIZES,
                    points[g_array_index(series->members, guint, i)].bytes);
 }
@@ -196,13 +203,23 @@ static WlStudy *plan_series(Series *series, const WlRequest *options, const char
     return g_steal_pointer(&study);
 }
 
-static void collect(const Series *series, const WlStudy *study, double *times)
+static double answer(const WlPoint *point, const WlResult *result)
+{
+    const WlBenchmarkResult *own = &result->benchmark;
+    if (!point->victims)
+        return (double[]){own->time, own->time_max, own->rate_time}[point->statistic];
+    const WlVictimTimes *tests =
+        point->victims > WL_VICTIM_TESTS ? result->gpcnet.congested : result->gpcnet.alone;
+    return tests[(point->victims - 1) % WL_VICTIM_TESTS].mean;
+}
+
+static void collect(const Series *series, const WlStudy *study, const WlPoint *points,
+                    double *times)
 {
     for (guint i = 0; i < series->members->len; i++) {
         const WlCase *one = &g_array_index(study->cases, WlCase, MIN(i, study->cases->len - 1));
-        const WlBenchmarkResult *result = &one->result->benchmark;
-        times[g_array_index(series->members, guint, i)] =
-            (double[]){result->time, result->time_max, result->rate_time}[series->like->statistic];
+        guint place = g_array_index(series->members, guint, i);
+        times[place] = answer(&points[place], one->result);
     }
 }
 
@@ -256,7 +273,7 @@ gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, co
         return blame_series(&g_array_index(all, Series, failed), error);
     for (guint i = 0; i < all->len; i++) {
         const WlStudy *study = studies->pdata[i];
-        collect(&g_array_index(all, Series, i), study, times);
+        collect(&g_array_index(all, Series, i), study, points, times);
         if (predictor->warnings)
             wl_warnings_add_all(predictor->warnings, study->warnings);
     }

@@ -25,6 +25,8 @@ DRIFT = 0.05
 LEAST_SLOWDOWN = 1.15  # of some benchmark; a draw that does less is no fault, and is drawn again
 BUDGET = "bench.message_budget=100000"
 SIZES = "8,256,4KiB,32KiB,256KiB,2MiB"
+FEW_RUNS = [("latency", 2, 1), ("latency", 1, 2), ("bcast", 8, 1)]  # benchmark, nodes, ppn
+RUNS = [*FEW_RUNS, ("bandwidth", 2, 1), ("allreduce", 4, 2)]
 
 # The adapter's slot, as generation and width, and the link's Gbit/s.
 HOSTS = {"ib-fdr": (3, 8, 54.5), "ib-edr": (3, 16, 100), "ib-hdr": (4, 16, 200),
@@ -70,7 +72,8 @@ def draw_fault(cause: str, system: str, draw: random.Random) -> list[str]:
 
 
 class Clinic:
-    def __init__(self, wirelag: str, folder: Path):
+    def __init__(self, wirelag: str, folder: Path, runs: list[tuple[str, int, int]]):
+        self.runs = runs
         self.wirelag = wirelag
         self.folder = folder
 
@@ -82,10 +85,8 @@ class Clinic:
         return document
 
     def benchmarks(self, system: str, options: list[str]) -> list[Row]:
-        runs = [("latency", 2, 1), ("latency", 1, 2), ("bandwidth", 2, 1), ("allreduce", 4, 2),
-                ("bcast", 8, 1)]
         memory = ["--memory", "device"] if system in WITH_DEVICES else []
-        return [row for name, nodes, ppn in runs for row in self.answer(
+        return [row for name, nodes, ppn in self.runs for row in self.answer(
             "bench", name, "--on", system, "--nodes", str(nodes), "--ppn", str(ppn),
             "--sizes", SIZES, *memory, *options)["rows"]]
 
@@ -127,7 +128,7 @@ def main(arguments: list[str]) -> int:
     if len(arguments) not in (1, 2):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        clinic = Clinic(arguments[0], Path(folder))
+        clinic = Clinic(arguments[0], Path(folder), RUNS)
         outcomes = [clinic.trial(seed) for seed in range(int((arguments + ["100"])[1]))]
     print(f"{'planted':18}{'trials':>7}{'first':>7}  verdicts")
     for cause in CAUSES:

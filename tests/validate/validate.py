@@ -71,6 +71,12 @@ def output_of(command: list[str]) -> str:
     return done.stdout
 
 
+def warn_if_busy() -> None:
+    if os.getloadavg()[0] > len(os.sched_getaffinity(0)) - 1:
+        print(f"warning: the load average is {os.getloadavg()[0]:.1f}, and other processes will "
+              "disturb the measurements", file=sys.stderr)
+
+
 def core_of(cpu: int) -> str:
     siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
     return siblings.read_text() if siblings.exists() else str(cpu)
@@ -155,9 +161,7 @@ def main(arguments: list[str]) -> int:
     if len(arguments) != 2:
         sys.exit(__doc__)
     machine = Machine(arguments[1])
-    if os.getloadavg()[0] > len(os.sched_getaffinity(0)) - 1:
-        print(f"warning: the load average is {os.getloadavg()[0]:.1f}, and other processes will "
-              "disturb the measurements", file=sys.stderr)
+    warn_if_busy()
     idle = machine.measure(IDLE)
     model = Model(arguments[0], idle.mean_us, machine.slice_us())
     print(f"8-byte requests and 64-byte replies through shared memory, {GAP_US} us apart, on CPUs "

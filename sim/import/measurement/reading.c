@@ -9,10 +9,10 @@
 enum { DIGEST_LENGTH = 12, LONGEST_LINE = 1 << 16 };
 
 static const WlDialect *const DIALECTS[] = {
-    &wl_osu_dialect,      &wl_imb_dialect,   &wl_nccl_dialect,    &wl_hpcc_dialect,
-    &wl_perftest_dialect, &wl_verbs_dialect, &wl_netpipe_dialect, &wl_netgauge_dialect,
-    &wl_cuda_dialect,     &wl_peer_dialect,  &wl_csv_dialect,     &wl_bare_nccl_dialect,
-    &wl_bare_dialect,
+    &wl_osu_dialect,       &wl_imb_dialect,   &wl_nccl_dialect,    &wl_hpcc_dialect,
+    &wl_perftest_dialect,  &wl_verbs_dialect, &wl_netpipe_dialect, &wl_netgauge_dialect,
+    &wl_cuda_dialect,      &wl_peer_dialect,  &wl_gpcnet_dialect,  &wl_csv_dialect,
+    &wl_bare_nccl_dialect, &wl_bare_dialect,
 };
 
 typedef struct {

@@ -76,7 +76,7 @@ struct WlDialect {
 
 extern const WlDialect wl_osu_dialect, wl_imb_dialect, wl_nccl_dialect, wl_bare_nccl_dialect,
     wl_hpcc_dialect, wl_perftest_dialect, wl_verbs_dialect, wl_netpipe_dialect, wl_netgauge_dialect,
-    wl_cuda_dialect, wl_peer_dialect, wl_csv_dialect, wl_bare_dialect;
+    wl_cuda_dialect, wl_peer_dialect, wl_gpcnet_dialect, wl_csv_dialect, wl_bare_dialect;
 
 /* Adds a file's samples and direct figures, with `into`, `path`, `suffix` and `wanted` set. */
 gboolean wl_reading_run(WlReading *reading, GError **error);

@@ -308,7 +308,7 @@ static const WlFault FAULTS[] = {
     {"narrow-slot", "a slot is narrower or older than it should be", "bandwidth between nodes",
      crosses_a_slot, .list = list_narrow_slots},
     {"slow-link", "the links are slower than they should be", "bandwidth between nodes",
-     spans_nodes, list_slow_links, list_link_degrees},
+     spans_nodes, .list = list_slow_links, .list_degrees = list_link_degrees},
     {"far-socket", "ranks run on the far socket", "latency with one rank a node", always,
      .list = list_far_sockets},
     {"poor-algorithm", "the library runs a poor algorithm", "a collective", is_collective,

@@ -16,6 +16,8 @@ typedef struct {
 
 static double count_messages(const WlPoint *point)
 {
+    if (point->victims)
+        return INFINITY;
     gboolean is_dense =
         strstr(point->benchmark, "alltoall") || strstr(point->benchmark, "allgather");
     gboolean has_window =

@@ -1,0 +1,66 @@
+#!/usr/bin/env python3
+"""Measure this machine twice, record a program on one transport, and predict it on the other.
+
+Usage: end_to_end.py WIRELAG EXCHANGE FOLDER
+
+`wirelag measure` runs over Open MPI's shared memory and over its loopback TCP, and a system is
+calibrated on each. The program is recorded over shared memory only. The exit status is 1 if the
+replay on the TCP system misses the program's real time there by more than 15%. The machine must be
+quiet. FOLDER keeps the files.
+"""
+
+import json
+import statistics
+import sys
+from pathlib import Path
+
+from validate import ENVIRONMENT, output_of, warn_if_busy
+
+STEPS = "8000"
+RUNS = 5
+SECONDS = "8"
+LIMIT = 0.15
+TRANSPORTS = {"shared memory": "self,vader", "loopback TCP": "self,tcp"}
+ENVIRONMENT["OMPI_MCA_btl_tcp_if_include"] = "lo"
+
+
+def launcher(btl: str) -> list[str]:
+    return ["mpirun.openmpi", "--use-hwthread-cpus", "--bind-to", "hwthread", "-n", "2",
+            "--mca", "btl", btl]
+
+
+def calibrate(wirelag: str, btl: str, stem: Path) -> str:
+    output_of([wirelag, "measure", "-o", f"{stem}.csv", "--seconds", SECONDS, "--", *launcher(btl)])
+    output_of([wirelag, "calibrate", f"{stem}.csv", "--on", "ib-hdr", "--env", "OMPI_MCA_pml=ob1",
+               "--env", f"OMPI_MCA_btl={btl}", "-o", f"{stem}.cfg"])
+    return f"{stem}.cfg"
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 3:
+        sys.exit(__doc__)
+    wirelag, program, folder = arguments[0], arguments[1], Path(arguments[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    warn_if_busy()
+    trace = str(folder / "exchange.wlt")
+    output_of([wirelag, "record", "-o", trace, "--force", "--",
+               *launcher(TRANSPORTS["shared memory"]), program, STEPS])
+    print(f"Two ranks, {STEPS} steps, recorded over shared memory. Real times are the median of "
+          f"{RUNS} runs.\n\n{'transport':16}{'real (ms)':>11}{'range':>14}{'predicted':>11}"
+          f"{'error':>8}")
+    error = 0.0
+    for name, btl in TRANSPORTS.items():
+        system = calibrate(wirelag, btl, folder / btl.split(",")[1])
+        times = [float(output_of([*launcher(btl), program, STEPS])) / 1000 for _ in range(RUNS)]
+        (row,) = json.loads(output_of([wirelag, "replay", trace, "--on", system, "--json"]))["rows"]
+        real, predicted = statistics.median(times), row["time_us"] / 1000
+        error = predicted / real - 1
+        spread = f"{min(times):.0f} to {max(times):.0f}"
+        print(f"{name:16}{real:11.1f}{spread:>14}{predicted:11.1f}{error:+8.1%}", flush=True)
+    print(f"\nOver TCP the prediction {'is within' if abs(error) <= LIMIT else 'MISSED'} "
+          f"{LIMIT:.0%}.")
+    return int(abs(error) > LIMIT)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
