@@ -108,7 +108,12 @@ typedef struct {
 static void count_crossing(void *context, guint32 link, double bytes)
 {
     const Crossing *crossing = context;
-    wl_network_count_hop(crossing->network, crossing->parcel, link, bytes);
+    WlNetwork *network = crossing->network;
+    guint32 index = wl_parcel(network, crossing->parcel)->connection;
+    if (network->carried && !wl_connection(network, index)->is_background)
+        network->carried[network->cluster->first_link + link] += bytes;
+    if (network->usage)
+        wl_network_count_hop(network, crossing->parcel, link, bytes);
 }
 
 /* Returns what on_drained() does, for a scattered flow that has more to move. */
@@ -220,7 +225,7 @@ static void count_packet(const FlowModel *model, guint32 parcel, const WlPath *p
         return;
     for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
         if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
-            wl_network_count_hop(network, parcel, hop->resource - cluster->first_link, wire);
+            count_crossing(&(Crossing){network, parcel}, hop->resource - cluster->first_link, wire);
 }
 
 /* Delivers a packet that need not become a flow, and returns whether it did. Otherwise it may

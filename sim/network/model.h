@@ -102,7 +102,7 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel);
 /* Ends a parcel at that time, or after the one before it on its connection. */
 void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
 
-/* For a model that counts hops, if there is a `usage` or a `carried`: some of a parcel's bytes
+/* For a model that counts hops, if there is a `usage`: some of a parcel's bytes
  * cross one of the topology's links. */
 void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
 

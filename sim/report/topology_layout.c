@@ -131,7 +131,7 @@ static void arrange_levels(const Arranger *self)
         add_note(self, span.left + (part + 0.5) * pitch, TOP - 20, 0.5,
                  g_strdup_printf("plane %u", part));
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
-    guint32 ports = topology->first_switch / topology->nodes;
+    guint32 ports = MAX(topology->first_switch / topology->nodes, 1);
     for (guint32 vertex = 0; vertex < topology->first_switch; vertex += ports)
         g_array_append_val(nodes, vertex);
     guint32 each = put_in_row(self, view, nodes, MOST_IN_ROW * (ports > 1 ? 1 : 2), span, bottom);
@@ -175,7 +175,7 @@ static void arrange_plane(const Arranger *self, const GArray *switches, Span spa
     double pitch = PANEL / MAX(across, down);
     for (guint32 i = 0; i < switches->len; i++) {
         guint32 column = i % columns, row = i / columns;
-        if (column >= across || row >= down)
+        if (column >= MOST_IN_GRID || row >= MOST_IN_GRID)
             continue;
         view->box_of[g_array_index(switches, guint32, i)] = view->boxes->len;
         add_box(view,

@@ -14,7 +14,7 @@ void wl_groups_divide(WlGroups *self, guint32 most)
         self->holders = MIN(most, (guint32)ceil(sqrt(switches / 2.0)));
     else
         self->holders = most;
-    self->holders = MIN(self->holders, switches);
+    self->holders = MAX(MIN(self->holders, switches), 1);
     self->groups = wl_divide_up(switches, self->holders);
 }
 
