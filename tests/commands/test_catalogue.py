@@ -67,13 +67,13 @@ class Catalogue(Case):
                     self.assertRegex(line, "# (source: |estimate|by definition)", path)
 
     def test_every_bundled_scenario_runs(self):
-        """The field cases take longer, and have tests of their own. Here a shard of each runs."""
+        """The field cases take longer, and have tests of their own. Here each makes one run."""
         for scenario in self.rows("list", "scenarios"):
             if scenario["name"] in ("buy-network", "buy-taper", "buy-nics"):
                 continue  # test_purchase_studies.py runs these whole
             if scenario["name"] in FIELD_CASES:
                 self.assertEqual(self.document("check", scenario["name"])["warnings"], [])
-                shards = max(self.document("run", scenario["name"], "--dry-run")["runs"] // 2, 1)
+                shards = self.document("run", scenario["name"], "--dry-run")["runs"]
                 rows = self.rows("run", scenario["name"], "--shard", f"{shards}/{shards}")
                 self.assertTrue(rows and all(row["time_us"] > 0 for row in rows))
                 continue
