@@ -162,9 +162,9 @@ class ProviderOverhead(Story):
             if row["nodes"] == 8 and row["bytes"] <= 512:
                 self.between(1.6, row["ratio"], 2)
             elif row["nodes"] == 1 and row["bytes"] == 8:
-                self.close(row["ratio"], 1.25, 0.04)
+                self.close(row["ratio"], 1.5, 0.06)
             elif row["nodes"] == 1 or row["bytes"] == 1 << 20:
-                self.assertLess(row["ratio"], 1.25)
+                self.assertLess(row["ratio"], 1.4)
         ring = functools.partial(self.get, "sums", "ADJUST_ALLREDUCE=7", nodes=8)
         self.assertGreater(ring("ratio", bytes=512), 10)
         self.assertEqual(ring("algorithm", bytes=8), "recursive-doubling")

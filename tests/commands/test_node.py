@@ -32,6 +32,7 @@ class Resources(Case):
     def test_copies_share_memory_bandwidth(self):
         node = ["--on", "ib-hdr", "--nodes", 1, *settings(node__cpu__copy_bandwidth="10GB/s",
                                                           node__cpu__memory_bandwidth="50GB/s",
+                                                          node__cpu__share_bandwidth="0B/s",
                                                           node__kernel__page_pin=0)]
         self.close(self.bandwidth(*node, "--ppn", 2), 10000, 0.005)
         self.close(self.bandwidth(*node, "--ppn", 64), 2 * 50000 / 2, 0.005)

@@ -204,8 +204,8 @@ class Libraries(Case):
     def test_mpich_splits_by_node(self):
         self.assertEqual(self.picks("allreduce", "mpich-4", 4, (8, 12, 16), "--ppn", "1,4"),
                          ["recursive-doubling"] * 2 + ["rabenseifner"] +
-                         ["node-recursive-doubling inside=k-nomial"] * 2 +
-                         ["node-rabenseifner inside=k-nomial"])
+                         ["node-recursive-doubling inside=release-gather"] * 2 +
+                         ["node-rabenseifner inside=release-gather"])
 
     def test_nccl_picks_its_least_estimate(self):
         """NCCL's formulas for a broadcast along a ring between nodes, at 1,000 bytes a us."""

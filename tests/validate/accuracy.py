@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from baseline import LogGP, Row
-from machines import FACTS, FILE_OPTIONS, Facts
+from machines import FACTS, FILE_OPTIONS, LEFT_OUT, Facts
 
 MEASURED = Path(__file__).resolve().parents[3] / "shared" / "measured"
 BENCHMARKS = {"osu_latency": "latency", "osu_bw": "bandwidth", "osu_allreduce": "allreduce",
@@ -68,8 +68,8 @@ def count_messages(row: Row) -> float:
     packets = min(max(size / 8192, 1), 3)
     if name == "alltoall" or (name == "allgather" and size * ranks > 50000):
         return ranks * ranks * packets
-    if row["suite"] == "nccl":
-        return ranks * max(2 * ranks * min(max(size / 16384 / ranks, 1), 8), size / 2 ** 18)
+    if row["suite"] == "nccl" and name != "sendrecv":
+        return ranks * max(2 * ranks * min(max(size / 16384 / ranks, 1), 8), size / 2 ** 19)
     if name in ("bandwidth", "bibandwidth", "message-rate"):
         return 32 * ranks * packets
     return ranks * math.log2(ranks) * packets
@@ -189,6 +189,8 @@ def main() -> int:
     (options.output / "points.json").write_text(
         json.dumps([row for part in parts for row in part.rows]), encoding="utf-8")
     report(outcomes)
+    for name, reason in LEFT_OUT.items():
+        print(f"left out: {name}, as {reason}")
     faults = [fault for part in parts for fault in part.unread]
     print("".join(f"\nfailed: {fault}" for fault in faults))
     return 1 if faults else 0

@@ -58,8 +58,10 @@ FACTS: dict[str, dict[str, Facts]] = {
     "cirrus-fdr": {"*": Facts("intel-2018", "ib-fdr", (*HYPERCUBE, "fabric.dimensions=2x2x2x2", "fabric.nodes=288"))},
     "h100-cluster-nccl": {"*": Facts("nccl-2", "dgx-h100")},
     "h100-nvswitch-nccl": {"*": Facts("nccl-2", "dgx-h100")},
-    "gpcnet-slingshot": {"*": Facts("cray-mpich", "slingshot", ("node.nic.count=8",))},
 }
+
+# Sets that are not compared, and why.
+LEFT_OUT = {"gpcnet-slingshot": "wirelag has no reader for GPCNeT's output"}
 
 # What a file's rows leave out or get wrong, as its SOURCE.md says.
 FILE_OPTIONS = {"bcast_binomial_labelled_linear.csv": ["--algorithm", "binomial-doubling"]}

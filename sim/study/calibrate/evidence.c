@@ -10,7 +10,7 @@
 #include "workload/benchmark.h"
 
 enum { SETTING_UP = 100 /* messages' worth, for any run */, SMALL = 256, WINDOW = 64 };
-static const double BUDGET = 250e3;     /* messages, for all the points once */
+static const double BUDGET = 130e3;     /* messages, for all the points once */
 static const double LEAST_RATIO = 1.4;  /* between two sizes of a series */
 static const double COSTLY_RATIO = 2.5; /* the same for collectives */
 static const double TWO_PLACES = 1.6;   /* between repeats that cannot be of one pair of cores */
@@ -42,7 +42,7 @@ double wl_point_work(const WlPoint *point)
     else if (wl_benchmark_calls(&benchmark, WL_ALLTOALL) ||
              (wl_benchmark_calls(&benchmark, WL_ALLGATHER) && bytes * ranks > 0x1p16))
         each = ranks * packets;
-    return SETTING_UP + 3 * ranks * each;
+    return SETTING_UP + (runs_on_nccl(point) ? 6 : 3) * ranks * each;
 }
 
 static const WlPoint *sample_of(const WlMeasurements *measurements, const WlPoint *point, guint i)
@@ -147,33 +147,50 @@ static void take_points(WlCalibration *calibration, gboolean wants_nccl)
                 of_nccl);
 }
 
+/* The lowest go first. A collective's later sizes give way to other series' earlier ones. */
+static double *find_priorities(const WlCalibration *calibration)
+{
+    double *priorities = g_new(double, calibration->points->len + 1);
+    for (guint i = 0, earlier = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        WlBenchmark benchmark;
+        earlier = i && point[-1].series == point->series ? earlier + 1 : 0;
+        priorities[i] = wl_point_work(point) * (is_paired(point, &benchmark) ? 1 : 1 + earlier);
+    }
+    return priorities;
+}
+
+static int compare_places(const void *a, const void *b, void *priorities)
+{
+    double first = ((double *)priorities)[*(const guint *)a];
+    double second = ((double *)priorities)[*(const guint *)b];
+    return (first > second) - (first < second);
+}
+
 static void keep_to_budget(WlCalibration *calibration)
 {
-    GArray *points = calibration->points;
-    g_autofree double *works = g_new(double, points->len + 1);
-    for (guint i = 0; i < points->len; i++)
-        works[i] = wl_point_work(wl_calibration_point(calibration, i));
-    wl_median(works, points->len);
-    double spent = 0, dearest = 0;
-    guint kept = 0;
-    for (; kept < points->len && (spent += works[kept]) <= BUDGET; kept++)
-        dearest = works[kept];
-    guint ties = 0; /* of the dearest, those that fit */
-    while (ties < kept && works[kept - 1 - ties] >= dearest)
-        ties++;
-    calibration->too_costly = points->len - kept;
-    kept = 0;
-    for (guint i = 0; i < points->len; i++) {
-        double work = wl_point_work(wl_calibration_point(calibration, i));
-        if (work > dearest || (work >= dearest && !ties))
-            continue;
-        ties -= work >= dearest;
-        *wl_calibration_point(calibration, kept++) = *wl_calibration_point(calibration, i);
+    guint count = calibration->points->len, kept = 0;
+    g_autofree double *priorities = find_priorities(calibration);
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < count; i++)
+        g_array_append_val(order, i);
+    g_array_sort_with_data(order, compare_places, priorities);
+    g_autofree gboolean *fits = g_new0(gboolean, count + 1);
+    double left = BUDGET;
+    for (guint i = 0; i < count; i++) {
+        guint place = g_array_index(order, guint, i);
+        double work = wl_point_work(wl_calibration_point(calibration, place));
+        fits[place] = work <= left;
+        left -= fits[place] ? work : 0;
     }
-    g_array_set_size(points, kept);
+    for (guint i = 0; i < count; i++)
+        if (fits[i])
+            *wl_calibration_point(calibration, kept++) = *wl_calibration_point(calibration, i);
+    calibration->too_costly = count - kept;
+    g_array_set_size(calibration->points, kept);
     if (calibration->too_costly)
         wl_warn(calibration->warnings,
-                "the %u largest points are not fitted, as they take too long to simulate in every "
+                "%u large points are not fitted, as they take too long to simulate in every "
                 "round; `wirelag validate` predicts them",
                 calibration->too_costly);
 }

@@ -8,7 +8,7 @@
 #include "study/calibrate/draws.h"
 #include "study/calibrate/surrogate.h"
 
-enum { MOST_ROUNDS = 6, SWITCH_ROUNDS = 4, HALVINGS = 3 };
+enum { MOST_ROUNDS = 6, SWITCH_ROUNDS = 3, HALVINGS = 3 };
 static const double STEP = 0.1; /* for a slope, as a share of the cost and its floor */
 static const double FIRST_NOISE = 0.08, MOST_NOISE = 0.12, LEAST_NOISE = 0.02, LEAST_GAIN = 1.5;
 
@@ -157,14 +157,22 @@ static void try_values(Search *search, guint index)
 {
     const WlCalibration *calibration = search->calibration;
     const WlSwitchFound *found = wl_switch_found(calibration, index);
+    gsize count = calibration->points->len, all = count * calibration->unknowns->len;
+    const double *slopes = search->slopes;
+    g_autofree double *scaled = g_new(double, all + 1);
     g_auto(Trial) start = copy_trial(calibration, &search->best);
     for (const char *const *value = found->rule->values; *value; value++) {
         g_auto(Trial) trial = copy_trial(calibration, &start);
         set_switch(&trial, index, g_strdup(*value));
-        if (strcmp(*value, start.switches[index]) != 0 &&
-            simulate(calibration, &trial, found->matters, NULL))
-            consider(search, &trial);
+        if (strcmp(*value, start.switches[index]) == 0 ||
+            !simulate(calibration, &trial, found->matters, NULL))
+            continue;
+        for (gsize i = 0; i < all; i++)
+            scaled[i] = slopes[i] * trial.times[i % count] / MAX(start.times[i % count], 1);
+        search->slopes = found->rule->scales ? scaled : slopes;
+        consider(search, &trial);
     }
+    search->slopes = slopes;
 }
 
 static WlBytes size_of(const char *text)

@@ -104,7 +104,7 @@ static const WlSwitchRule SWITCHES[] = {
     {"mpi.tcp.eager_limit", SOCKETS, 5, .low = 4 * KIB, .high = 1024 * KIB},
     {"mpi.tcp.eager_limit", LOOPBACK, 5, .low = 4 * KIB, .high = 1024 * KIB},
     {"mpi.shm.eager_limit", SHM, 5, .low = 512, .high = 256 * KIB},
-    {"mpi.mapping", SHM | WL_TRAIT_CACHES, 2, .values = VALUES("auto", "spread")},
+    {"mpi.mapping", SHM | WL_TRAIT_CACHES, 2, .values = VALUES("auto", "spread"), .scales = TRUE},
     {"mpi.shm.single_copy", SHM, 12, .values = VALUES("cma", "xpmem", "none")},
     {"mpi.device.eager_limit", DEVICE, 5, .low = 512, .high = 512 * KIB},
     {0},

@@ -50,6 +50,7 @@ typedef struct {
     double penalty;    /* in chi-squared, for leaving the catalogue's value */
     WlBytes low, high; /* of a size */
     const char *const *values;
+    gboolean scales; /* it multiplies the costs, and so their slopes */
 } WlSwitchRule;
 
 /* Each ends with a row whose key is NULL. A key may have several rows. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/median.h"
 #include "base/warnings.h"
 #include "study/calibrate/calibration.h"
 #include "study/calibrate/draws.h"
@@ -106,6 +107,23 @@ static double given_value(const WlSystem *system, const WlSetting *row)
     return row->type == WL_SETTING_RATE && value <= 0 ? system->node.cpu.copy_bandwidth : value;
 }
 
+/* Software may keep some benchmarks from a link's rate, but no port is slower than its share of a
+ * pair's stream. The third fastest point is taken, and a little less, for the noise. */
+static double find_link_limit(const WlCalibration *calibration)
+{
+    enum { TAKEN = 3 };
+    g_autofree double *costs = g_new(double, calibration->points->len);
+    guint count = 0;
+    for (guint i = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        if (point->nodes > 1 && point->bytes && strcmp(point->benchmark, "bandwidth") == 0)
+            costs[count++] = point->time / (double)point->bytes;
+    }
+    wl_median(costs, count);
+    return count < TAKEN ? (double)INFINITY
+                         : 1.03 * costs[TAKEN - 1] * calibration->system->node.nic.count;
+}
+
 static void add_unknown(WlCalibration *calibration, const WlQuantityRule *rule)
 {
     int earlier = find_unknown(calibration, rule->key);
@@ -134,6 +152,8 @@ static void add_unknown(WlCalibration *calibration, const WlQuantityRule *rule)
                      wl_unknown_value(&unknown, row->high)};
     unknown.low = MIN(ends[0], ends[1]);
     unknown.high = MAX(ends[0], ends[1]);
+    if (strcmp(rule->key, "fabric.link.bandwidth") == 0)
+        unknown.high = CLAMP(find_link_limit(calibration), unknown.centre, unknown.high);
     unknown.matters = g_steal_pointer(&matters);
     g_array_append_val(calibration->unknowns, unknown);
 }
