@@ -191,6 +191,9 @@ gboolean wl_session_deliver(WlSession *session, json_t *document, WlSheet *sheet
     wl_progress_bar_erase(&session->bar);
     session->has_delivered = TRUE;
     session->is_quick &= g_get_monotonic_time() - session->began_us < G_TIME_SPAN_SECOND;
+    /* A reader such as head may end the process while it prints. */
+    if (session->is_quick && session->runner.is_scratch)
+        remove_scratch(wl_journal_path(session->runner.journal));
     if (has_failures && sheet)
         wl_sheet_add_failures(sheet, document, session->failed_rows);
     if (is_shard)

@@ -216,7 +216,7 @@ gboolean wl_measured_check(const WlMeasured *series, const WlStudy *study, guint
             return wl_refuse(error,
                              "%s: %u different runs would be compared with this measurement; give "
                              "it a case of its own, with the options that it was measured under",
-                             point->origin, runs / repeats);
+                             point->origin, runs / MAX(repeats, 1));
         *unanswered += runs ? 0 : 1;
     }
     return TRUE;

@@ -180,6 +180,14 @@ class Saved(Case):
             self.assertEqual(os.listdir(self.cache), [])
             self.write("s.cfg", endless)
 
+    def test_a_quick_command_leaves_nothing_when_its_reader_goes(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.run_wirelag("bench", "latency", *STAR, "--sizes", "8,16", env=self.env, stdout=writer,
+                         status=-signal.SIGPIPE)
+        self.assertEqual(os.listdir(self.cache), [])
+
     def test_a_cache_that_cannot_be_written_stops_nothing(self):
         self.write("cache", "a file")
         self.assertEqual(len(json.loads(self.again("bench", "latency", *STAR, "--sizes", "8,16")[0])
