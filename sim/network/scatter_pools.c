@@ -61,9 +61,10 @@ static void trace_pool(WlScatter *scatter, guint32 pool, double bytes, WlCrossed
 {
     const guint32 *members = scatter->members + scatter->first_member[pool];
     guint32 count = scatter->first_member[pool + 1] - scatter->first_member[pool];
-    guint32 told = count < MOST_TOLD ? count : MOST_TOLD;
+    guint32 told = MIN(count, MOST_TOLD);
     guint32 *turn = &scatter->turns[pool];
     double pool_cost = scatter->costs[scatter->first_pool + pool];
+    // cppcheck-suppress knownConditionTrueFalse ; it misreads MIN
     for (guint32 i = 0; i < told; i++) {
         guint32 link = members[*turn];
         double share = scatter->topology->routing == WL_ROUTE_ADAPTIVE
