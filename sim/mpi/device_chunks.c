@@ -46,11 +46,28 @@ static void release_owner(WlHost *host, const WlHostThread *actor, guint32 messa
     wl_message_end_action(host, actor, state->post.thread, state->post.token);
 }
 
+/* Rails beyond those that a copy can feed would gain nothing, and their equal shares of a common
+ * PCI Express link would starve the copy. */
+static guint32 useful_rails(const WlHost *host, const WlMessage *message)
+{
+    guint32 rails = wl_message_stripes(host, message);
+    if (rails == 1)
+        return 1;
+    guint32 rank =
+        wl_message_rank(message, message->on_device & WL_AT_SOURCE ? WL_AT_SOURCE : WL_AT_RECEIVER);
+    WlRate copy = wl_node_reach(&host->system->node, wl_device_memory(host, rank),
+                                wl_device_staging_memory(host, rank))
+                      .rate;
+    return (guint32)CLAMP(copy / host->system->fabric.link.bandwidth + 0.75, 1, rails);
+}
+
 /* In the transport's own fragments, or a stripe for each rail. */
 static void send_chunk(WlHost *host, WlHostThread *actor, guint32 message, WlBytes bytes)
 {
     const WlTransport *transport = wl_message_transport(host, wl_message(host, message));
-    guint32 rails = wl_message_stripes(host, wl_message(host, message));
+    guint32 rails = wl_flight(host, message)->route.path == WL_WAY_PIPELINED
+                        ? useful_rails(host, wl_message(host, message))
+                        : wl_message_stripes(host, wl_message(host, message));
     gboolean copies = cores_copy(host, message);
     WlBytes piece = copies ? transport->fragment : (bytes + rails - 1) / rails;
     WlFlight *flight = wl_flight(host, message);

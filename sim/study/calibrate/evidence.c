@@ -35,6 +35,8 @@ double wl_point_work(const WlPoint *point)
     if (is_paired(point, &benchmark))
         return SETTING_UP +
                3 * ranks * packets * (wl_benchmark_has_window(&benchmark) ? WINDOW : 1);
+    if (strcmp(point->benchmark, "gpcnet") == 0)
+        return INFINITY;
     double each = 2 * ceil(log2(ranks));
     if (runs_on_nccl(point) && benchmark.shape == WL_ONE_COLLECTIVE &&
         benchmark.collective != WL_ALLTOALL)
