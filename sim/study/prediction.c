@@ -73,7 +73,9 @@ static void state_run(Series *series, const WlPoint *points)
     const WlPoint *like = series->like;
     WlRequest *request = series->request;
     add_stated(request, like, WL_OPTION_BENCH, like->benchmark);
-    add_stated(request, like, WL_OPTION_SUITE, like->suite);
+    /* The default goes unsaid, as some benchmarks take no suite. */
+    add_stated(request, like, WL_OPTION_SUITE,
+               strcmp(like->suite, "osu") != 0 ? like->suite : NULL);
     add_stated(request, like, WL_OPTION_MEMORY, like->memory);
     add_stated(request, like, WL_OPTION_ALGORITHM, like->algorithm);
     add_stated(request, like, WL_OPTION_LOAD, like->load);

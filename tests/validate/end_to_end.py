@@ -16,7 +16,6 @@ from pathlib import Path
 
 from validate import ENVIRONMENT, output_of, warn_if_busy
 
-STEPS = "8000"
 RUNS = 5
 SECONDS = "8"
 LIMIT = 0.15
@@ -44,19 +43,19 @@ def main(arguments: list[str]) -> int:
     warn_if_busy()
     trace = str(folder / "exchange.wlt")
     output_of([wirelag, "record", "-o", trace, "--force", "--",
-               *launcher(TRANSPORTS["shared memory"]), program, STEPS])
-    print(f"Two ranks, {STEPS} steps, recorded over shared memory. Real times are the median of "
-          f"{RUNS} runs.\n\n{'transport':16}{'real (ms)':>11}{'range':>14}{'predicted':>11}"
+               *launcher(TRANSPORTS["shared memory"]), program])
+    print("Two ranks, recorded over shared memory. Real times are the median of "
+          f"{RUNS} runs.\n\n{'transport':16}{'real (ms)':>11}{'undisturbed':>14}{'predicted':>11}"
           f"{'error':>8}")
     error = 0.0
     for name, btl in TRANSPORTS.items():
         system = calibrate(wirelag, btl, folder / btl.split(",")[1])
-        times = [float(output_of([*launcher(btl), program, STEPS])) / 1000 for _ in range(RUNS)]
+        runs = [output_of([*launcher(btl), program]).split() for _ in range(RUNS)]
+        real, calm = (statistics.median(float(run[i]) / 1000 for run in runs) for i in (0, 1))
         (row,) = json.loads(output_of([wirelag, "replay", trace, "--on", system, "--json"]))["rows"]
-        real, predicted = statistics.median(times), row["time_us"] / 1000
+        predicted = row["time_us"] / 1000
         error = predicted / real - 1
-        spread = f"{min(times):.0f} to {max(times):.0f}"
-        print(f"{name:16}{real:11.1f}{spread:>14}{predicted:11.1f}{error:+8.1%}", flush=True)
+        print(f"{name:16}{real:11.1f}{calm:14.1f}{predicted:11.1f}{error:+8.1%}", flush=True)
     print(f"\nOver TCP the prediction {'is within' if abs(error) <= LIMIT else 'MISSED'} "
           f"{LIMIT:.0%}.")
     return int(abs(error) > LIMIT)

@@ -62,8 +62,11 @@ gboolean wl_csv_columns_read(WlCsvColumns *columns, const char *line)
     guint results = 0;
     for (WlColumnRole role = 0; role < WL_COLUMN_ROLES; role++) {
         find_role(columns, names, role);
-        if (wl_csv_columns_have(columns, role) && role <= WL_COLUMN_BANDWIDTH)
-            ++*(role < WL_COLUMN_TIME ? &inputs : &results);
+        guint present = wl_csv_columns_have(columns, role) ? 1 : 0;
+        if (role < WL_COLUMN_TIME)
+            inputs += present;
+        else if (role <= WL_COLUMN_BANDWIDTH)
+            results += present;
     }
     return inputs >= (results ? 1U : 3U);
 }

@@ -69,6 +69,14 @@ static gboolean starts_peers(WlReading *reading)
     return wl_reading_has(reading, "P2P=") && wl_reading_has(reading, " Matrix");
 }
 
+static void add_peers(WlReading *reading, WlDirectKind kind)
+{
+    double unit = kind == WL_DIRECT_PEER_RATE ? 1e9 : (double)WL_MICROSECOND;
+    for (guint i = 1; i < reading->words; i++)
+        if (i - 1 != reading->value[0])
+            wl_reading_add_direct(reading, kind, 1, 0, reading->value[i] * unit);
+}
+
 /* Of its matrices, those of one direction with peer access are used, without their diagonals. */
 static void read_peers(WlReading *reading)
 {
@@ -85,12 +93,8 @@ static void read_peers(WlReading *reading)
         if (kind == WL_DIRECT_KINDS)
             wl_reading_omit(reading, reading->number, 1,
                             "of matrices other than the two of one-way peer access");
-        for (guint i = 1; kind != WL_DIRECT_KINDS && i < reading->words; i++)
-            if (i - 1 != reading->value[0])
-                wl_reading_add_direct(reading, kind, 1, 0,
-                                      reading->value[i] * (kind == WL_DIRECT_PEER_RATE
-                                                               ? 1e9
-                                                               : (double)WL_MICROSECOND));
+        else
+            add_peers(reading, kind);
     }
 }
 

@@ -121,7 +121,7 @@ static void keep_line(WlReading *reading, const char *line)
     }
     g_auto(GStrv) label = wl_reading_match(
         reading, "^(\\[\\d+,\\d+\\]<std...>:|\\[\\d+\\] | *\\d+: )", reading->text->str);
-    reading->line = reading->text->str + (label ? strlen(label[0]) : 0);
+    reading->line = reading->text->str + (label && label[0] ? strlen(label[0]) : 0);
 }
 
 static void split_line(WlReading *reading)
