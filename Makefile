@@ -69,8 +69,13 @@ bench: all ## Measure speed and memory beside SimGrid and ns-3, and LogGOPSim if
 
 validate: all ## Run a real MPI program on this machine, and check the predictions for it
 	@scripts/setup.sh validate
-	+@$(SUBMAKE) $(OUT)/validate/remote_read
-	@$(PYTHON) tests/validate/validate.py $(WIRELAG) $(OUT)/validate/remote_read
+	+@$(SUBMAKE) $(OUT)/validate/remote_read $(OUT)/validate/exchange
+	@missed=0; \
+		$(PYTHON) tests/validate/validate.py $(WIRELAG) $(OUT)/validate/remote_read || missed=1; echo; \
+		$(PYTHON) tests/validate/end_to_end.py $(WIRELAG) $(OUT)/validate/exchange \
+			$(OUT)/validate/end-to-end || missed=1; echo; \
+		$(PYTHON) tests/validate/planted.py $(WIRELAG) || missed=1; \
+		exit $$missed
 
 format: ## Format all C
 	clang-format -i $(ALL_C) $(RECORD_LINTED) $(MEASURE_SOURCES)

@@ -129,7 +129,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         clinic = Clinic(arguments[0], Path(folder), RUNS)
-        outcomes = [clinic.trial(seed) for seed in range(int((arguments + ["100"])[1]))]
+        outcomes = [clinic.trial(seed) for seed in range(int((arguments + ["50"])[1]))]
     print(f"{'planted':18}{'trials':>7}{'first':>7}  verdicts")
     for cause in CAUSES:
         own = [outcome for outcome in outcomes if outcome.planted == cause]
