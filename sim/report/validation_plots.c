@@ -38,7 +38,7 @@ static void add_row(WlScatterPlot *plot, const json_t *row, const Style *style, 
     double x = wl_row_number(row, is_barrier(row) ? "ranks" : "bytes");
     double measured = shown(row, wl_row_number(row, "measured_us"), as_rate);
     double spread = 1 + fmax(wl_row_number(row, "spread"), 0);
-    wl_scatter_plot_series(plot, name, WL_JOIN_CURVE, name, NULL);
+    wl_scatter_plot_series(plot, name, WL_JOIN_CURVE, name, "simulated");
     wl_scatter_plot_add(plot, name,
                         (WlDot){.x = x, .y = shown(row, wl_row_number(row, "time_us"), as_rate)});
     wl_scatter_plot_add(plot, name,

@@ -129,6 +129,18 @@ static void list_tcp(const WlPatient *patient, GArray *variants)
                         "--set mpi.transport=tcp --set mpi.network=management");
 }
 
+/* What TCP achieves differs widely between machines. */
+static void list_tcp_degrees(const WlPatient *patient, WlDegrees degrees[WL_MOST_DEGREES])
+{
+    static const char tcp[] = "--set mpi.transport=tcp";
+    if (wl_system_uses_tcp(patient->system))
+        return;
+    degrees[0] = (WlDegrees){"node.nic.ip.latency", WL_QUANTITY_TIME, 100.0 * WL_NANOSECOND,
+                             200.0 * WL_MICROSECOND, tcp};
+    degrees[1] =
+        (WlDegrees){"node.nic.ip.bandwidth", WL_QUANTITY_RATE, 25 * GIGABIT, 0.1 * GIGABIT, tcp};
+}
+
 static void list_no_shared_memory(const WlPatient *patient, GArray *variants)
 {
     wl_variants_add(variants, NULL, "looping back through the network's transport",
@@ -205,10 +217,10 @@ static void list_link_degrees(const WlPatient *patient, WlDegrees degrees[WL_MOS
     const WlLink *link = &patient->system->fabric.link;
     if (isfinite(link->bandwidth))
         degrees[0] = (WlDegrees){"fabric.link.bandwidth", WL_QUANTITY_RATE,
-                                 MILDEST_SHARE * link->bandwidth, link->bandwidth / 500};
+                                 MILDEST_SHARE * link->bandwidth, link->bandwidth / 500, NULL};
     degrees[1] = (WlDegrees){"fabric.link.latency", WL_QUANTITY_TIME,
                              2.0 * (double)link->latency + 250.0 * WL_NANOSECOND,
-                             2.0 * (double)link->latency + 500.0 * WL_MICROSECOND};
+                             2.0 * (double)link->latency + 5.0 * WL_MICROSECOND, NULL};
 }
 
 /* A system that gives no cost for crossing sockets is tried with usual ones, which are estimates.
@@ -302,7 +314,7 @@ static void list_congestion(G_GNUC_UNUSED const WlPatient *patient, GArray *vari
 
 static const WlFault FAULTS[] = {
     {"tcp-fallback", "the library has fallen back to TCP", "MPI or NCCL between nodes",
-     may_fall_back, .list = list_tcp},
+     may_fall_back, .list = list_tcp, .list_degrees = list_tcp_degrees},
     {"no-shared-memory", "a node's ranks use no shared memory", "MPI with two ranks on a node",
      shares_nodes, .list = list_no_shared_memory},
     {"narrow-slot", "a slot is narrower or older than it should be", "bandwidth between nodes",

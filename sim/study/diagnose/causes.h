@@ -22,6 +22,7 @@ typedef struct {
     const char *key; /* NULL if there is none */
     WlQuantity quantity;
     double mild, severe;
+    const char *with; /* the options without which the key has no effect, or NULL */
 } WlDegrees;
 
 #define WL_MOST_DEGREES 2

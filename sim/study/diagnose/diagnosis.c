@@ -16,7 +16,7 @@
 #define ALIKE_EVIDENCE 2.0
 /* A misfit up to this is usual for a model that has not been calibrated. */
 #define USUAL_MISFIT 0.25
-/* A larger one still names a fault, if the healthy machine's is this many times as large. */
+/* Up to twice that still names a fault, if the healthy machine's is this many times as large. */
 #define DRAMATIC_FACTOR 3.0
 /* Under this misfit, no second fault is sought. */
 #define CLOSE_MISFIT 0.12
@@ -145,7 +145,7 @@ static WlVerdict judge_fault(WlDiagnosis *diagnosis, const WlClinic *clinic,
     if (!are_alike || first->misfit > USUAL_MISFIT)
         seek_second(diagnosis, *clinic, shown);
     double left = diagnosis->second ? diagnosis->second->misfit : first->misfit;
-    if (left > USUAL_MISFIT && left * DRAMATIC_FACTOR > diagnosis->healthy->misfit)
+    if (left > CLAMP(diagnosis->healthy->misfit / DRAMATIC_FACTOR, USUAL_MISFIT, 2 * USUAL_MISFIT))
         return WL_VERDICT_UNEXPLAINED;
     return are_alike && !diagnosis->second ? WL_VERDICT_AMBIGUOUS : WL_VERDICT_FAULT;
 }

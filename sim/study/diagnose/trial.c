@@ -11,6 +11,8 @@
 #define FINEST_MISFIT 0.005
 /* What it takes to change one more thing: another collective's algorithm, or a second degree. */
 #define EVIDENCE_FOR_ONE_MORE 5.0
+/* Another transport is not worth a search under this misfit, as it changes far more. */
+#define ANOTHER_TRANSPORT 0.5
 
 void wl_trial_free(WlTrial *trial)
 {
@@ -210,8 +212,9 @@ static double try_degree(const WlClinic *clinic, const WlFault *fault, const WlD
     double value = degrees->mild * pow(degrees->severe / degrees->mild, place);
     gboolean is_rate = degrees->quantity == WL_QUANTITY_RATE;
     double shown = is_rate ? value * 8e-9 : wl_microseconds(value);
-    g_autofree char *options =
-        g_strdup_printf("--set %s=%.3g%s", degrees->key, shown, is_rate ? "Gbit/s" : "us");
+    const char *with = degrees->with && clinic->ground->fault != fault ? degrees->with : "";
+    g_autofree char *options = g_strdup_printf("%s%s--set %s=%.3g%s", with, *with ? " " : "",
+                                               degrees->key, shown, is_rate ? "Gbit/s" : "us");
     g_autofree char *words = is_rate ? g_strdup_printf("at %.3g Gbit/s", shown)
                                      : g_strdup_printf("with a delay of %.3g us", shown);
     WlTrial *trial = try_variant(clinic, fault, &(WlVariant){options, words, NULL});
@@ -250,6 +253,8 @@ WlTrial *wl_trial_best_degree(const WlClinic *clinic, const WlFault *fault)
     g_autoptr(WlTrial) both = NULL;
     if (fault->list_degrees)
         fault->list_degrees(&clinic->patient, degrees);
+    if (degrees[0].with && clinic->ground->misfit < ANOTHER_TRANSPORT)
+        return NULL;
     if (degrees[0].key)
         search_degrees(clinic, fault, &degrees[0], &best);
     if (!degrees[1].key)
