@@ -34,6 +34,8 @@ gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
             "fabric.trunk",
             fabric->switches.ports, self->groups, self->holders, self->down);
     self->trunk = (guint32)trunk;
+    for (self->runs = 1; (guint64)self->runs * self->trunk % self->gateways;)
+        self->runs++;
     self->first_global = topology->cables;
     if (!wl_topology_add_cables(topology, wl_pairs_of(self->groups) * trunk, error))
         return FALSE;
@@ -46,7 +48,11 @@ gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
 static guint32 gateway_of(const WlGroups *self, guint32 group, guint32 other, guint32 cable)
 {
     guint32 place = (other > group ? other : other + self->groups) - group - 1;
-    return (place * self->trunk + cable) % self->gateways;
+    guint32 shortest = (self->groups - 1) / self->runs;
+    guint32 longer = (self->groups - 1) % self->runs;
+    guint32 run =
+        place < longer * (shortest + 1) ? place / (shortest + 1) : (place - longer) / shortest;
+    return (run * self->trunk + cable) % self->gateways;
 }
 
 WlCrossing wl_groups_cross(const WlGroups *self, guint32 from, guint32 to, guint32 gateway,

@@ -1,7 +1,7 @@
 /* What both dragonflies share: groups, every two of them joined by `trunk` global cables.
  *
- * A group deals its global cables to its gateways in turn, taking the other groups in order from
- * the next one. */
+ * A group takes the other groups in order from the next one, and gives runs of them the same
+ * gateways. So a detour between neighbouring groups mostly needs no local hop in the third. */
 #pragma once
 #include "system/fabric/shape.h"
 
@@ -12,6 +12,7 @@ typedef struct {
     guint32 gateways; /* switches with global cables in a group */
     guint32 groups;
     guint32 trunk;
+    guint32 runs;         /* different sets of gateways that trunks have */
     guint32 first_global; /* cable */
 } WlGroups;
 
