@@ -20,7 +20,8 @@ PERFTEST_LATENCY = (" #bytes #iterations  t_min[usec]  t_max[usec]  t_typical[us
 
 def imb(version, name, processes, heading, *rows, note=""):
     return (f"#    Intel (R) MPI Benchmark{version}, MPI-1 part\n# Benchmarking {name} \n"
-            f"# #processes = {processes} \n{note}{heading}\n" + "".join(f" {row}\n" for row in rows))
+            f"# #processes = {processes} \n{note}{heading}\n" +
+            "".join(f" {row}\n" for row in rows))
 
 
 def imb_ping_pong(time, note=""):
@@ -44,7 +45,8 @@ class Dialects(Reading):
     def test_osu_counts_megabytes_of_a_million_over_all_pairs_and_both_ways(self):
         self.assertEqual(self.points(
             "# OSU MPI Bandwidth Test v3.1.1\n# Size  Bandwidth (MB/s)\n4000  2000.00\n"
-            "# OSU MPI Bi-Directional Bandwidth Test v5.6.2\n# Size  Bandwidth (MB/s)\n4000 2000.00\n"
+            "# OSU MPI Bi-Directional Bandwidth Test v5.6.2\n"
+            "# Size  Bandwidth (MB/s)\n4000 2000.00\n"
             "# OSU MPI Multiple Bandwidth / Message Rate Test v5.8\n"
             "# [ pairs: 4 ] [ window size: 64 ]\n# Size MB/s Messages/s\n4000 2000.00 500000.00\n"),
             [("bandwidth", 2, 1, 4000, 2), ("bibandwidth", 2, 1, 4000, 4),
@@ -62,8 +64,9 @@ class Dialects(Reading):
                       ("alltoallv", 4, 2, 16, 7), ("ibcast", 4, 2, 8, 9)])
 
     def test_osu_says_where_the_buffers_were(self):
-        (row,) = self.read("# OSU MPI-CUDA Latency Test v5.7\n# Send Buffer on HOST (H) and Receive "
-                           "Buffer on DEVICE (D)\n# Size Latency (us)\n8 3.00\n", on="dgx-a100")["rows"]
+        (row,) = self.read("# OSU MPI-CUDA Latency Test v5.7\n"
+                           "# Send Buffer on HOST (H) and Receive Buffer on DEVICE (D)\n"
+                           "# Size Latency (us)\n8 3.00\n", on="dgx-a100")["rows"]
         self.assertEqual(row["memory"], "host-device")
 
     def test_imb_3_has_its_own_loop_and_smaller_jobs_fill_nodes_in_order(self):
@@ -84,15 +87,17 @@ class Dialects(Reading):
     def test_nccl_finds_its_job_and_joins_rows_that_debugging_cut(self):
         (whole, cut) = self.read(
             "# Collective test starting: all_gather_perf\n" + NCCL_HEAD +
-            "#  size  count  type  redop  root  time  algbw  busbw #wrong  time algbw busbw #wrong\n"
+            "# size count type redop root time  algbw  busbw #wrong  time algbw busbw #wrong\n"
             "  4096  256  float  none  -1  20.50  0.20  0.15  0  19.00  0.22  0.16  0\n"
             "  8192  512  float  none  -1n0:7:7 [0] NCCL INFO AllGather\nn0:7:7 [0] NCCL INFO 1 2\n"
             "  22.50  0.36  0.27  0  21.00  0.39  0.29  0\n", on="dgx-a100")["rows"]
         self.assertEqual((whole["benchmark"], whole["nodes"], whole["ppn"], whole["memory"]),
                          ("allgather", 2, 2, "device"))
-        self.assertEqual((whole["measured_us"], cut["bytes"], cut["measured_us"]), (20.5, 8192, 22.5))
+        self.assertEqual((whole["measured_us"], cut["bytes"], cut["measured_us"]),
+                         (20.5, 8192, 22.5))
         simulated = self.row("bench", "allgather", "--on", "dgx-a100", "--mpi", "nccl-2", "--suite",
-                             "nccl", "--memory", "device", "--nodes", 2, "--ppn", 2, "--sizes", 4096)
+                             "nccl", "--memory", "device", "--nodes", 2, "--ppn", 2,
+                             "--sizes", 4096)
         self.close(whole["time_us"], simulated["time_us"])
 
     def test_old_nccl_tests_are_known_by_their_columns(self):
@@ -117,7 +122,8 @@ class Dialects(Reading):
         for unit, rate in (("MB/sec", 1000), ("MiB/sec", 1000), ("Gb/sec", 8.388608)):
             self.assertEqual(self.points(
                 f"   Send BW Test\n #bytes #iterations BW peak[{unit}] BW average[{unit}] "
-                f"MsgRate[Mpps]\n {MIB} 5000 0.00 {rate} 0.001\n"), [("bandwidth", 2, 1, MIB, 1000)])
+                f"MsgRate[Mpps]\n {MIB} 5000 0.00 {rate} 0.001\n"),
+                [("bandwidth", 2, 1, MIB, 1000)])
 
     def test_a_read_is_a_round_trip_and_a_send_is_half(self):
         for banner, name in (("Send", "latency"), ("RDMA_Read", "remote-read")):
@@ -236,13 +242,14 @@ class Tables(Reading):
         for words in (["bibandwidth", "--ppn", 2, "--vary", "bench.window=4,8"],
                       ["bcast", "--nodes", 3, "--ppn", 2, "--suite", "imb", "--placement", "cyclic",
                        "--algorithm", "linear,binomial"], ["barrier"], ["exchange", "--nodes", 3]):
-            text = self.run_wirelag("bench", *words, "--on", "ib-edr", "--sizes", "8,64KiB", "--csv")
+            text = self.run_wirelag("bench", *words, "--on", "ib-edr", "--sizes", "8,64K", "--csv")
             for row in self.read(text.stdout)["rows"]:
                 self.close(row["error"], 0)
 
     def test_a_spreadsheet_saves_semicolons_and_decimal_commas(self):
         self.assertEqual(self.points('Results\n\n"Benchmark";"Nodes";"PPN";"Bytes";"time_us"\n'
-                                     "PingPong;2;1;4 KiB;2,5\n;;;;\n"), [("latency", 2, 1, 4096, 2.5)])
+                                     "PingPong;2;1;4 KiB;2,5\n;;;;\n"),
+                         [("latency", 2, 1, 4096, 2.5)])
 
     def test_a_table_of_processes_takes_its_benchmark_from_the_name(self):
         rows = self.read("Algorithm,Allocation,Processes,MessageSize,Latency\n"
@@ -254,7 +261,8 @@ class Tables(Reading):
     def test_bad_cells_name_their_line(self):
         for row, phrase in (("latency,2,1,8,-1,,", "time_us"), ("latency,2,1,8,nan,,", "time_us"),
                             ("latency,2.5,1,8,1,,", "nodes"), ("latency,2,1,1.024,1,,", "bytes"),
-                            ("latncy,2,1,8,1,,", "did you mean"), ("latency,2,1,8,1,5,,,7", "cells")):
+                            ("latncy,2,1,8,1,,", "did you mean"),
+                            ("latency,2,1,8,1,5,,,7", "cells")):
             self.refuses(f"{self.HEAD}{row}\n", "", "bad.txt:2", phrase)
         self.refuses("benchmark,nodes,ppn,bytes,bandwidth_Mbps\n", "", "no column of results")
 

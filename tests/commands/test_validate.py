@@ -17,7 +17,8 @@ class Validate(Case):
         # STAR gives 3, 4 and 10 us.
         self.write("m.csv", HEAD + "latency,2,1,1000,3\nlatency,2,1,2000,5\nlatency,2,1,8000,40\n")
         summary = self.document("validate", "m.csv", *STAR, "-o", "out")["summary"]
-        self.all_close([summary[key] for key in ("points", "median_error", "p90_error", "within_2x")],
+        keys = ("points", "median_error", "p90_error", "within_2x")
+        self.all_close([summary[key] for key in keys],
                        [3, 0.2, 0.2 + 0.8 * 0.55, 2 / 3], 1e-3)
         for name in ("report.html", "results.csv", "latency.png", "parity.svg"):
             self.assertTrue((self.folder / "out" / name).exists(), name)
@@ -54,8 +55,9 @@ class Validate(Case):
 
 
 class Diagnose(Case):
-    def simulate(self, name, *options, sizes="8,4KiB,64KiB,1MiB"):
-        text = self.run_wirelag("bench", name, "--on", "ib-edr", "--sizes", sizes, *options, "--csv")
+    def simulate(self, name, *options):
+        text = self.run_wirelag("bench", name, "--on", "ib-edr", "--sizes", "8,4KiB,64KiB,1MiB",
+                                *options, "--csv")
         return self.write(f"{name}.csv", text.stdout)
 
     def diagnose(self, *files):

@@ -56,7 +56,7 @@ def draw_fault(cause: str, system: str, draw: random.Random) -> list[str]:
     algorithm = draw.choice(["allreduce=linear", "allreduce=ring", "allreduce=reduce-bcast",
                              "bcast=linear", "bcast=pipeline", "bcast=chain"])
     intensity = f"load.intensity={draw.uniform(0.7, 1.6):.2f}"
-    return {
+    faults: dict[str, list[str]] = {
         "tcp-fallback": ["--set", "mpi.transport=tcp"],
         "no-shared-memory": ["--set", "mpi.inside_node=network"],
         "narrow-slot": ["--set", f"node.nic.slot={slot}"],
@@ -68,7 +68,8 @@ def draw_fault(cause: str, system: str, draw: random.Random) -> list[str]:
         "shared-core": ["--load", "cpu", "--set", intensity, "--set", BUDGET],
         "congestion": ["--load", "network", "--set", intensity, "--set", BUDGET],
         "none": [],
-    }[cause]
+    }
+    return faults[cause]
 
 
 class Clinic:
@@ -92,7 +93,8 @@ class Clinic:
 
     def drift(self, system: str, draw: random.Random) -> list[str]:
         """The real machine is never quite its model."""
-        values = {row["key"]: row["value"] for row in self.answer("show", system)["rows"][0]["settings"]}
+        settings = self.answer("show", system)["rows"][0]["settings"]
+        values = {row["key"]: row["value"] for row in settings}
         options = []
         for key in ("node.nic.latency", "node.nic.send_overhead", "mpi.shm.latency",
                     "node.cpu.copy_bandwidth", "node.cpu.reduce_bandwidth"):
@@ -106,7 +108,8 @@ class Clinic:
             system = draw.choice(WITH_DEVICES if cause == "host-staging" else list(HOSTS))
             machine = [*self.drift(system, draw), "--seed", str(draw.randrange(2, 10**6))]
             fault = draw_fault(cause, system, draw)
-            sound, faulty = (self.benchmarks(system, machine + more) for more in ([], fault))
+            sound = self.benchmarks(system, machine)
+            faulty = self.benchmarks(system, machine + fault)
             factors = [bad["time_us"] / good["time_us"] for good, bad in zip(sound, faulty)]
             if not fault or (max(factors) >= LEAST_SLOWDOWN and math.prod(factors) > 1):
                 return system, fault, faulty
