@@ -199,6 +199,11 @@ class Logs(Reading):
                          [("latency", 2, 1, 8, 1.5), ("allreduce", 4, 8, 4, 3.5)])
         self.assertEqual(self.points(text, "@1x2,osu_latency"), [("latency", 1, 2, 8, 1.5)])
 
+    def test_a_collective_too_slow_for_two_ranks_is_left_out(self):
+        document = self.read(f"{OSU_LATENCY}8 1.50\n" + OSU_ALLREDUCE.replace("3.50", "40"), "@2x1")
+        self.assertEqual([row["benchmark"] for row in document["rows"]], ["latency"])
+        self.assertIn("@16x32,allreduce", str(document["warnings"]))
+
     def test_a_ping_pong_inside_one_node_is_flagged(self):
         waiting = "# ( 46 additional processes waiting in MPI_Barrier)\n"
         for text, suffix, nodes in ((imb_ping_pong(0.33), "@2x1", 1),

@@ -145,6 +145,25 @@ static void warn_of_idle_suffix(WlReading *reading)
                 reading->path, like->test, like->nodes, like->ppn, suffix->nodes, suffix->ppn);
 }
 
+/* A log's suffix may fit its pairs and not its collectives. Between two ranks, a small collective
+ * takes a few messages at most. */
+static gboolean is_too_slow_for_two(const WlReading *reading)
+{
+    enum { MOST_MESSAGES = 8 };
+    const WlPoint *like = &reading->table.like;
+    const WlPoint *row = &g_array_index(reading->table.rows, WlPoint, 0);
+    if (like->memory || like->library || row->bytes > LARGEST_SMALL_MESSAGE)
+        return FALSE;
+    double latency = NAN;
+    for (guint i = 0; i < reading->into->samples->len; i++) {
+        const WlPoint *other = &g_array_index(reading->into->samples, WlPoint, i);
+        if (other->file == like->file && other->bytes <= LARGEST_SMALL_MESSAGE &&
+            strcmp(other->benchmark, "latency") == 0)
+            latency = fmax(latency, other->time);
+    }
+    return row->time > MOST_MESSAGES * latency;
+}
+
 static gboolean find_place(WlReading *reading)
 {
     WlRowTable *table = &reading->table;
@@ -159,6 +178,13 @@ static gboolean find_place(WlReading *reading)
         return TRUE;
     }
     WlJobFacts job = wl_job_allocation(reading, &table->launch, table->is_subset ? 0 : like->ranks);
+    if (!like->ranks && !table->launch.ranks && job.ranks == 2 && is_too_slow_for_two(reading)) {
+        wl_reading_omit(reading, first_line(reading), table->rows->len,
+                        "of %.80s, which is far too slow beside the file's ping-pongs to have had "
+                        "2 ranks; give the file again with its own size, as in @16x32,%s",
+                        like->test, like->benchmark);
+        return FALSE;
+    }
     like->ranks = like->ranks ? like->ranks : job.ranks;
     like->mapping = like->mapping ? like->mapping : job.mapping;
     if (!job.nodes)
