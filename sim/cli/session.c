@@ -194,6 +194,9 @@ gboolean wl_session_deliver(WlSession *session, json_t *document, WlSheet *sheet
     /* A reader such as head may end the process while it prints. */
     if (session->is_quick && session->runner.is_scratch)
         remove_scratch(wl_journal_path(session->runner.journal));
+    /* With nothing to show, the first failure is the command's own. */
+    if (has_failures && !is_shard && !json_array_size(json_object_get(document, "rows")))
+        return TRUE;
     if (has_failures && sheet)
         wl_sheet_add_failures(sheet, document, session->failed_rows);
     if (is_shard)

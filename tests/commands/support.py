@@ -51,6 +51,11 @@ class Case(unittest.TestCase):
         (only,) = self.rows(*arguments)
         return only
 
+    def benchmarks_of_one_job(self):
+        """All but open-loop traffic, which has no MPI, and gpcnet, which is several jobs."""
+        others = {"uniform", "permutation", "worst-case", "bisection", "gpcnet"}
+        return [row["name"] for row in self.rows("list", "benchmarks") if row["name"] not in others]
+
     def refused(self, arguments, *phrases, status=2):
         """The command fails with nothing on standard output, and its message has each phrase."""
         done = self.run_wirelag(*arguments, status=status)

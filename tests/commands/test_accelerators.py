@@ -367,7 +367,7 @@ class Laws(Case):
                              has_data and row["memory"] != "host", row)
 
     def test_every_benchmark_ends_and_sends_the_same_on_every_path(self):
-        names = [row["name"] for row in self.rows("list", "benchmarks")]
+        names = self.benchmarks_of_one_job()
         for name, models in zip(names, itertools.cycle([("flow", "loggp"), ("loggp", "flow")])):
             short = (settings(bench__window=3) if "bandwidth" in name or name == "message-rate"
                      else settings(pattern__stages=2) if "parallel" in name or name == "wavefront"

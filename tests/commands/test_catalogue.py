@@ -96,7 +96,8 @@ class Catalogue(Case):
         document = self.document("show", self.write("quote.cfg", QUOTE))
         (row,) = document["rows"]
         self.assertEqual((row["nodes"], row["cores"], row["nics"]), (512, 192, 2))
-        self.assertEqual(document["warnings"], [])
+        (warning,) = document["warnings"]
+        self.assertIn("the cables (ib-ndr) are faster than", warning)
 
 
 class Prices(Case):

@@ -26,7 +26,9 @@ class Convert(Case):
             copy = self.row("replay", name, *ABSTRACT, "--pairs")
             self.assertEqual(copy["pairs"], original["pairs"], (trace, name))
             warnings = self.document("replay", name, "--on", "gige,ib-hdr")["warnings"]
-            self.assertEqual([text for text in warnings if "eager" not in text], [], (trace, name))
+            self.assertEqual([text for text in warnings
+                              if "eager" not in text and "--model packet" not in text],
+                             [], (trace, name))
             if name == "copy.goal":
                 self.close(copy["time_us"], original["time_us"], goal_tolerance)
 

@@ -175,7 +175,8 @@ class Traffic(Case):
                 (["--on", "ib-hdr", "--load", "network", *settings(load__network__job_nodes=4)],
                  "load.network.pattern is uniform")):
             self.warned([*bench, *options], phrase)
-        self.refused([*bench, *self.dumbbell(), "--nodes", 4], "0 to spare")
+        self.refused([*bench, *self.dumbbell()[:2], "--load", "network", "--nodes", 4],
+                     "0 to spare")
         for trace, phrase in (("absent.txt", "absent.txt"),
                               (self.trace("compute 1", "compute 1"), "sends nothing")):
             self.refused([*bench, *self.dumbbell(), *settings(load__network__trace=trace)],

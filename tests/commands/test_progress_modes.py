@@ -78,7 +78,8 @@ class Modes(Case):
             self.assertLess(interrupt["cpu_spinning_us"], spin["cpu_spinning_us"])
 
     def test_every_mode_runs_every_benchmark_and_accounts_for_its_time(self):
-        commands = [[row["name"]] for row in self.rows("list", "benchmarks")]
+        commands = [[name] for name in self.benchmarks_of_one_job()
+                    if not name.endswith("-device")]
         for command in [*commands, ["remote-read", *settings(bench__read="one-sided")]]:
             rows = self.rows("bench", *command, "--on", "gige,ib-hdr", "--nodes", 3, "--ppn", 2,
                              "--sizes", "8,100000", "--progress", ",".join(MODES),

@@ -160,7 +160,10 @@ class Stories(Case):
 
     def test_the_manuals_examples_run(self):
         examples = re.findall(r"\n\n```\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.S)
-        self.assertEqual(len(examples), 2)
+        self.assertEqual(len(examples), 4)
+        self.write("osu_latency.txt", "# OSU MPI Latency Test v5.6\n# Size Latency (us)\n8 1.2\n")
+        self.write("osu_allreduce.txt",
+                   "# OSU MPI Allreduce Latency Test v5.6\n# Size Avg Latency(us)\n8 9\n")
         for example in examples:
             self.assertEqual(self.document("run", self.story(example))["warnings"], [])
 

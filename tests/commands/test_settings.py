@@ -114,7 +114,7 @@ class Options(Case):
                 ("--sizes 8,,16", "empty"), ("--sizes 2TiB", "limit"), ("--nodes 0", "from 1 to"),
                 ("--nodes 3", "in pairs"), ("--ppn 6600", "64 cores"),
                 ("--iterations 1 --iterations 2", "once"),
-                ("--nodes 4000000 --ppn 2", "limit"), ("--model packet", "flow, loggp"),
+                ("--nodes 4000000 --ppn 2", "limit"), ("--model fluid", "flow, loggp"),
                 ("--load nois", 'mean "noise"'), ("--progress threds", "\"thread\""),
                 ("--algorithm ring", "calls none"), ("--loggops L=1", "leave it out"),
                 ("--mpi mpich", "did you mean"), ("--json --csv", "choose one"),
