@@ -17,7 +17,7 @@ static void add_tier(WlHeatMap *map, const WlFabricFigures *fabric, guint32 tier
     const WlTierFigures *own = &g_array_index(fabric->tiers, WlTierFigures, tier);
     guint32 block = (MAX(own->links, 1) - 1) / (columns * MOST_TIER_ROWS) + 1;
     guint32 cells = (own->links + block - 1) / block;
-    g_autofree double *values = g_new(double, MAX(cells, 1));
+    g_autofree double *values = g_new0(double, MAX(cells, 1));
     for (guint32 cell = 0; cell < cells; cell++)
         values[cell] = NAN;
     for (guint32 i = 0, place = 0; i < fabric->links->len; i++) {

@@ -204,7 +204,7 @@ void wl_stage_report_fabric(const WlStage *stage, double scale, WlResult *result
 {
     if (!stage->usage)
         return;
-    g_autofree guint32 *numbers = g_new(guint32, stage->usage->links);
+    g_autofree guint32 *numbers = g_new0(guint32, stage->usage->links);
     g_clear_pointer(&result->fabric.tiers, g_array_unref);
     g_clear_pointer(&result->fabric.links, g_array_unref);
     result->fabric.hot_count = 0;

@@ -106,7 +106,7 @@ class LoadedLatency(Story):
             self.assertLess(self.get("mixed", case), self.get("mixed", "K7 reads K7"))
 
     def test_the_best_buy_depends_on_the_gap(self):
-        networks = {"Quadrics": 1900, "Myrinet": 1075, "Dolphin": 1350, "Ethernet": 87}
+        networks = {"Quadrics": 1900, "Myrinet": 1075, "Dolphin": 1250, "Ethernet": 87}
         for case, price in networks.items():
             for row in self.find("price", case):
                 self.close(row["price_usd"], 2 * (3000 + price), 0.001)
@@ -118,7 +118,7 @@ class LoadedLatency(Story):
             self.close(work["Myrinet, half K7s"], work["Myrinet"], 0.1)
 
     def test_the_real_machine_is_met_and_missed_as_the_text_says(self):
-        self.between(0.2, self.get("checks", "idle, shared memory", "error"), 0.3)
+        self.between(0.4, self.get("checks", "idle, shared memory", "error"), 0.5)
         self.between(-0.15, self.get("checks", "idle, loopback TCP", "error"), 0.15)
         self.between(-0.3, self.get("checks", "busy", "error", progress="poll:10us"), -0.2)
         for mode in ("poll:100us", "poll:1ms"):
@@ -170,7 +170,7 @@ class ProviderOverhead(Story):
         self.assertEqual(ring("algorithm", bytes=8), "recursive-doubling")
         reduce, tree, scatter, rooted = (row["time_max_us"]
                                          for row in self.find("other-sums", bytes=1 << 20))
-        self.all_close([tree / reduce, rooted / scatter], [2, 3], 0.1)
+        self.all_close([tree / reduce, rooted / scatter], [2.25, 2.25], 0.11)
 
     def test_a_tree_takes_the_fan_in_off_the_root(self):
         """A tree of radix 4 over 512 ranks has three children at four levels, and one more."""

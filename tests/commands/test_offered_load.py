@@ -87,8 +87,8 @@ class Usage(Case):
 
     def test_a_loads_traffic_takes_its_share_and_ends_with_the_run(self):
         idle, loaded = self.rows("bench", "uniform", "--on", "ib-edr", "--nodes", 8, *offered(0.3),
-                                 "--load", "idle,network", "--model", "packet", "--iterations", 2000,
-                                 *settings(fabric__oversubscription=4))
+                                 "--load", "idle,network", "--model", "packet",
+                                 "--iterations", 2000, *settings(fabric__oversubscription=4))
         self.assertGreater(loaded["queueing_us"], 2 * idle["queueing_us"])
 
     def test_what_cannot_apply_is_refused(self):
