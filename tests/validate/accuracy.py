@@ -15,7 +15,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from baseline import LogGP, Row
+from baseline import COLLECTIVES, LogGP, Row
 from machines import FACTS, FILE_OPTIONS, LEFT_OUT, Facts
 
 MEASURED = Path(__file__).resolve().parents[3] / "shared" / "measured"
@@ -31,7 +31,7 @@ class Effort:
     budget: int             # messages, after which a point stops repeating
 
 
-QUICK, FULL = Effort(40e3, 3, 2000), Effort(300e3, 1, 10000)
+QUICK, FULL = Effort(40e3, 3, 2000), Effort(110e3, 1, 4000)
 
 
 @dataclass
@@ -94,10 +94,10 @@ def predict_file(options: argparse.Namespace, name: str, system: Path, outcome: 
 
 
 def describe(facts: Facts, blind: bool) -> list[str]:
-    words = ["--mpi", facts.mpi] + (["--memory", facts.memory] if facts.memory else [])
+    words = ["--memory", facts.memory] if facts.memory else []
     if blind:
         return words
-    return words + (["--on", facts.on] if facts.on else []) + [
+    return words + ["--mpi", facts.mpi] + (["--on", facts.on] if facts.on else []) + [
         word for setting in facts.settings for word in ("--set", setting)]
 
 
@@ -107,7 +107,8 @@ def run_variant(options: argparse.Namespace, name: str, variant: str) -> Outcome
     facts = next(facts for pattern, facts in FACTS[name].items() if fnmatch(variant, pattern))
     given = [entry for entry in entries if entry["role"] == "calibrate" and (
         entry["variant"] == variant or fnmatch(entry["file"], facts.borrows))]
-    asked = [entry for entry in entries if (entry["role"], entry["variant"]) == ("predict", variant)]
+    asked = [entry for entry in entries
+             if entry["role"] == "predict" and entry["variant"] == variant]
     system = options.output / f"{name}{'' if variant == '-' else '.' + variant}.cfg"
     outcome = Outcome()
     fitted = wirelag(options, "calibrate", *name_files(folder, given, entries),
@@ -119,7 +120,8 @@ def run_variant(options: argparse.Namespace, name: str, variant: str) -> Outcome
             outcome.unread.append(str(fault))
     baseline = LogGP(fitted["points"])
     for row in outcome.rows:
-        row.update(set=name, variant=variant, loggp_error=baseline.predict(row) / row["measured_us"] - 1)
+        row.update(set=name, variant=variant,
+                   loggp_error=baseline.predict(row) / row["measured_us"] - 1)
     return outcome
 
 
@@ -137,7 +139,7 @@ def sum_up(errors: list[float]) -> tuple[float, float, float]:
 
 def report(outcomes: dict[str, list[Outcome]]) -> None:
     print("| set | points | too costly | passed over | median | 90% | within 2x | bias | "
-          "LogGP: median | 90% | within 2x |\n|---|" + "--:|" * 10)
+          "collectives: median | LogGP: median | 90% | within 2x |\n|---|" + "--:|" * 11)
     medians, errors = {}, []
     for name, parts in outcomes.items():
         rows = [row for part in parts for row in part.rows]
@@ -146,6 +148,8 @@ def report(outcomes: dict[str, list[Outcome]]) -> None:
         if rows:
             own = [row["error"] for row in rows]
             cells += [f"{share:.0%}" for share in sum_up(own)] + [f"{statistics.median(own):+.0%}"]
+            collective = [row["error"] for row in rows if row["benchmark"] in COLLECTIVES]
+            cells.append(f"{sum_up(collective)[0]:.0%}" if collective else "")
             cells += [f"{share:.0%}" for share in sum_up([row["loggp_error"] for row in rows])]
             medians[name] = sum_up(own)[0]
             errors += own
@@ -162,9 +166,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wirelag")
     parser.add_argument("output", type=Path, help="a folder for the systems and points.json")
-    parser.add_argument("sets", nargs="*", help="SET or SET/VARIANT, with wildcards; by default all")
+    parser.add_argument("sets", nargs="*", help="SET or SET/VARIANT, with wildcards")
     parser.add_argument("--full", action="store_true", help="every size, and larger jobs")
-    parser.add_argument("--blind", action="store_true", help="tell calibrate only the library")
+    parser.add_argument("--blind", action="store_true", help="tell calibrate only where buffers are")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_intermixed_args()
     if not MEASURED.is_dir():
@@ -173,13 +177,14 @@ def main() -> int:
     options.output.mkdir(parents=True, exist_ok=True)
     work = [(name, variant) for name in FACTS
             for variant in dict.fromkeys(entry["variant"] for entry in read_manifest(name))
-            if not options.sets or any(fnmatch(name, pattern) or fnmatch(f"{name}/{variant}", pattern)
-                                       for pattern in options.sets)]
+            if any(fnmatch(name, pattern) or fnmatch(f"{name}/{variant}", pattern)
+                   for pattern in options.sets or ["*"])]
     if not work:
         parser.error(f"no such set; there are {', '.join(FACTS)}")
     outcomes: dict[str, list[Outcome]] = {}
     with ThreadPoolExecutor(options.jobs) as pool:
-        for (name, _), future in [(each, pool.submit(run_variant, options, *each)) for each in work]:
+        futures = [pool.submit(run_variant, options, *each) for each in work]
+        for (name, _), future in zip(work, futures):
             try:
                 outcome = future.result()
             except RuntimeError as fault:

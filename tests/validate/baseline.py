@@ -6,6 +6,7 @@ from typing import Any
 
 Row = dict[str, Any]
 Terms = tuple[float, float, float]      # latencies, gaps and bytes
+COLLECTIVES = ("barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall", "reduce_scatter")
 
 
 def collective_terms(name: str, ranks: int, size: float) -> Terms:
@@ -27,8 +28,7 @@ def terms_of(row: Row) -> Terms:
         return 0, 1, size
     if name == "exchange":
         return 1, 1, 2 * size
-    if name not in ("barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall",
-                    "reduce_scatter"):
+    if name not in COLLECTIVES:
         return 1, 0, size
     is_whole = name == "reduce_scatter" or (row["suite"] == "nccl" and name.startswith("all")
                                             and name != "allreduce")

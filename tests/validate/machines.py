@@ -51,17 +51,19 @@ FACTS: dict[str, dict[str, Facts]] = {
         "roce-intelmpi": Facts("intel-2019", "roce-100", (*ROCE_25, "env.FI_PROVIDER=verbs")),
     },
     "orfeo-thin": {"*": Facts("openmpi-4.1", "ib-edr", ("node.cores=24",))},
-    "eagle-edr": {"*": Facts("intel-2018", "ib-edr", (*HYPERCUBE, "fabric.dimensions=2x2x2x2x2x2x2", "fabric.nodes=2304"))},
+    "eagle-edr": {"*": Facts("intel-2018", "ib-edr", (
+        *HYPERCUBE, "fabric.dimensions=2x2x2x2x2x2x2", "fabric.nodes=2304"))},
     "aws-hpc6a-efa": {"*": Facts("openmpi-4.1", "aws-efa", ("node.cpu=epyc-7a53",
                                                             "node.cores=96"))},
     "archer-aries": {"*": Facts("cray-mpich", "", ("node.cores=24",))},
-    "cirrus-fdr": {"*": Facts("intel-2018", "ib-fdr", (*HYPERCUBE, "fabric.dimensions=2x2x2x2", "fabric.nodes=288"))},
+    "cirrus-fdr": {"*": Facts("intel-2018", "ib-fdr", (
+        *HYPERCUBE, "fabric.dimensions=2x2x2x2", "fabric.nodes=288"))},
     "h100-cluster-nccl": {"*": Facts("nccl-2", "dgx-h100")},
     "h100-nvswitch-nccl": {"*": Facts("nccl-2", "dgx-h100")},
 }
 
 # Sets that are not compared, and why.
-LEFT_OUT = {"gpcnet-slingshot": "wirelag has no reader for GPCNeT's output"}
+LEFT_OUT = {"gpcnet-slingshot": "its points are of 2,048 ranks, too many for a fit"}
 
 # What a file's rows leave out or get wrong, as its SOURCE.md says.
 FILE_OPTIONS = {"bcast_binomial_labelled_linear.csv": ["--algorithm", "binomial-doubling"]}

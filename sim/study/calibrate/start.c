@@ -12,7 +12,7 @@
 
 enum { SAMPLE = 12, CHEAP = 4000 /* messages */ };
 static const double PEAK_WEIGHT = 0.5;   /* of the fastest point, beside the mean of the sample */
-static const double OLD_PROCESSOR = 0.2; /* what counts against a system with a given processor */
+static const double UNUSUAL = 0.3; /* what counts against an unusual kind of node */
 
 static void assume(WlRequest *request, WlOption option, const char *text)
 {
@@ -120,7 +120,9 @@ static double find_distance(WlCalibration *calibration, const Needs *needs)
                       (accelerator->count && !needs->accelerators))) ||
         !wl_predict(&predictor, NULL, points, count, times, NULL))
         return INFINITY;
-    double distance = needs->accelerators || system->node.caches.is_stand_in ? 0 : OLD_PROCESSOR;
+    gboolean is_usual = needs->accelerators ? system->node.wiring.peers.topology == WL_PEERS_SWITCH
+                                            : system->node.caches.is_stand_in;
+    double distance = is_usual ? 0 : UNUSUAL;
     for (guint i = 0; i < count; i++)
         distance += fabs(log(MAX(times[i], 1) / points[i].time)) / count;
     /* Software can keep a link from its rate, but nothing gets more out of it. */
@@ -206,6 +208,21 @@ static gboolean leave_size_open(WlCalibration *calibration, GError **error)
     return build(calibration, told_before, error);
 }
 
+/* Intel's benchmarks come with its library, and other closed ones are nearer to that than to Open
+ * MPI. NULL leaves it to the system. */
+static const char *guess_library(const WlCalibration *calibration)
+{
+    const char *guess = NULL;
+    for (guint i = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        if (g_str_has_prefix(point->test, "osu_"))
+            return NULL;
+        if (g_strcmp0(point->suite, "imb") == 0 && strcmp(point->test, point->benchmark) != 0)
+            guess = "intel-2021";
+    }
+    return guess;
+}
+
 gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *options, GError **error)
 {
     if (!check_options(options, error))
@@ -223,6 +240,9 @@ gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *optio
     if (is_nccl && !names_library &&
         !(calibration->system && calibration->system->mpi.device.has_kernels))
         assume(calibration->request, WL_OPTION_MPI, library);
+    else if (!names_library && !calibration->system && guess_library(calibration) &&
+             !wl_request_first(options, WL_OPTION_ENV) && !wl_request_first(options, WL_OPTION_ENV_FILE))
+        assume(calibration->request, WL_OPTION_MPI, guess_library(calibration));
     if (!calibration->system)
         choose_system(calibration);
     if (!build(calibration, calibration->warnings, error))
