@@ -6,7 +6,6 @@
 #include "base/warnings.h"
 #include "cli/command.h"
 #include "import/machine/machine.h"
-#include "import/machine/machine.h"
 #include "report/calibration.h"
 #include "report/folder.h"
 
@@ -54,7 +53,8 @@ static gboolean write_system(const char *path, WlCalibration *calibration, GErro
         g_autoptr(WlImport) import = wl_import(&(WlImportRequest){.paths = start}, error);
         if (!import || !wl_file_write(imported, import->text, strlen(import->text), error))
             return FALSE;
-        wl_warn(calibration->notes, "Its base is %s, which was imported from %s.", imported, *start);
+        wl_warn(calibration->notes, "Its base is %s, which was imported from %s.", imported,
+                *start);
     }
     g_autofree char *text = wl_calibration_text(calibration, path, imported);
     return wl_file_write(path, text, strlen(text), error);

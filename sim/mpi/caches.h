@@ -22,6 +22,7 @@ double wl_caches_misses(const WlHost *host, guint8 footprint);
 /* The payload of a transfer that loads the memory as that many bytes of a message do. */
 WlBytes wl_caches_traffic(const WlHost *host, const WlMessage *message, WlBytes bytes);
 
-/* Picoseconds a byte: of a message's single copy, and of a copy to or from a whole node's buffer. */
+/* Picoseconds a byte: of a message's single copy, and of a copy to or from a whole node's buffer.
+ */
 double wl_caches_single_copy(const WlHost *host, const WlMessage *message);
 double wl_caches_common_copy(const WlHost *host);

@@ -11,8 +11,8 @@
 #include "study/env/environment.h"
 
 enum { SAMPLE = 12, CHEAP = 4000 /* messages */ };
-static const double PEAK_WEIGHT = 0.5;   /* of the fastest point, beside the mean of the sample */
-static const double UNUSUAL = 0.3; /* what counts against an unusual kind of node */
+static const double PEAK_WEIGHT = 0.5; /* of the fastest point, beside the mean of the sample */
+static const double UNUSUAL = 0.3;     /* what counts against an unusual kind of node */
 
 static void assume(WlRequest *request, WlOption option, const char *text)
 {
@@ -241,7 +241,8 @@ gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *optio
         !(calibration->system && calibration->system->mpi.device.has_kernels))
         assume(calibration->request, WL_OPTION_MPI, library);
     else if (!names_library && !calibration->system && guess_library(calibration) &&
-             !wl_request_first(options, WL_OPTION_ENV) && !wl_request_first(options, WL_OPTION_ENV_FILE))
+             !wl_request_first(options, WL_OPTION_ENV) &&
+             !wl_request_first(options, WL_OPTION_ENV_FILE))
         assume(calibration->request, WL_OPTION_MPI, guess_library(calibration));
     if (!calibration->system)
         choose_system(calibration);
