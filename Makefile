@@ -67,14 +67,15 @@ bench: all ## Measure speed and memory beside SimGrid and ns-3, and LogGOPSim if
 		$(PYTHON) tests/bench/studies.py $(WIRELAG) || missed=1; echo; \
 		$(PYTHON) tests/bench/record_overhead.py $(WIRELAG) $(OUT)/bench && exit $$missed
 
-validate: all ## Run a real MPI program on this machine, and check the predictions for it
+validate: all ## Check predictions against real runs on this machine, and against published ones
 	@scripts/setup.sh validate
 	+@$(SUBMAKE) $(OUT)/validate/remote_read $(OUT)/validate/exchange
 	@missed=0; \
 		$(PYTHON) tests/validate/validate.py $(WIRELAG) $(OUT)/validate/remote_read || missed=1; echo; \
 		$(PYTHON) tests/validate/end_to_end.py $(WIRELAG) $(OUT)/validate/exchange \
 			$(OUT)/validate/end-to-end || missed=1; echo; \
-		$(PYTHON) tests/validate/planted.py $(WIRELAG) || missed=1; \
+		$(PYTHON) tests/validate/planted.py $(WIRELAG) || missed=1; echo; \
+		$(PYTHON) -B tests/validate/accuracy.py $(WIRELAG) $(OUT)/validate/accuracy || missed=1; \
 		exit $$missed
 
 format: ## Format all C

@@ -17,7 +17,7 @@ static guint32 find_groups(const WlHost *host, WlCacheModel *model, guint32 grou
     model->groups = g_new0(guint16, host->ppn);
     for (gsize seat = 0; seat < MIN(host->ppn, node->cores); seat++) {
         guint32 *before = &seated[host->homes[2 * seat]];
-        model->groups[seat] = (guint16)(*before / group_cores);
+        model->groups[seat] = (guint16)(*before / MAX(group_cores, 1));
         ++*before;
         most = MAX(most, *before);
     }

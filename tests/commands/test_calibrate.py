@@ -120,7 +120,8 @@ class Calibrate(Case):
 
     def test_ping_pongs_from_two_places_are_told_apart(self):
         for name, time in (("near.csv", 0.3), ("far.csv", 0.9)):
-            self.write(name, HEADER + "".join(f"latency,1,2,{size},{time}\n" for size in (1, 4, 16)))
+            self.write(name, HEADER + "".join(f"latency,1,2,{size},{time}\n"
+                                              for size in (1, 4, 16)))
         self.run_wirelag("calibrate", "near.csv", "far.csv", "-o", "a.cfg")
         rows = self.rows("bench", "latency", "--on", "a.cfg", "--nodes", 1, "--ppn", 2, "--sizes",
                          4, "--vary", "mpi.mapping=core,socket")

@@ -1,5 +1,8 @@
 """Calibrates each published set of measurements on its `calibrate` files, and predicts its
-`predict` files. Every set goes through the same steps; machines.py has what is known of each."""
+`predict` files. Every set goes through the same steps; machines.py has what is known of each.
+
+It fails if a command does, or if under nine points in ten are within a factor of 2. The medians are
+printed beside their aims."""
 
 import argparse
 import csv
@@ -132,12 +135,13 @@ def read_manifest(name: str) -> list[dict[str, str]]:
 
 def sum_up(errors: list[float]) -> tuple[float, float, float]:
     """The median and 90th-percentile size of the errors, and the share within a factor of 2."""
-    sizes = sorted(map(abs, errors))
+    sizes = sorted(abs(error) for error in errors)
     return (statistics.median(sizes), sizes[math.ceil(0.9 * len(sizes)) - 1],
             sum(-0.5 <= error <= 1 for error in errors) / len(errors))
 
 
-def report(outcomes: dict[str, list[Outcome]]) -> None:
+def report(outcomes: dict[str, list[Outcome]]) -> float:
+    """Returns the share of all points that are within a factor of 2."""
     print("| set | points | too costly | passed over | median | 90% | within 2x | bias | "
           "collectives: median | LogGP: median | 90% | within 2x |\n|---|" + "--:|" * 11)
     medians, errors = {}, []
@@ -160,6 +164,7 @@ def report(outcomes: dict[str, list[Outcome]]) -> None:
               f"{', '.join(name for name in medians if medians[name] > WORST_AIM) or 'none'}\n"
               f"within a factor of 2: {sum_up(errors)[2]:.0%} of {len(errors)} points "
               f"(the aim is {WITHIN_AIM:.0%})")
+    return sum_up(errors)[2] if errors else 0
 
 
 def main() -> int:
@@ -193,12 +198,13 @@ def main() -> int:
     parts = [part for each in outcomes.values() for part in each]
     (options.output / "points.json").write_text(
         json.dumps([row for part in parts for row in part.rows]), encoding="utf-8")
-    report(outcomes)
+    within = report(outcomes)
     for name, reason in LEFT_OUT.items():
         print(f"left out: {name}, as {reason}")
     faults = [fault for part in parts for fault in part.unread]
     print("".join(f"\nfailed: {fault}" for fault in faults))
-    return 1 if faults else 0
+    is_whole = not options.sets and not options.blind
+    return 1 if faults or (is_whole and within < WITHIN_AIM) else 0
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ static void consider(Search *search, const Trial *trial)
     g_autofree double *costs = g_new0(double, calibration->unknowns->len + 1);
     WlSurrogate surrogate = {calibration, trial->costs, trial->times, search->slopes};
     double misfit = wl_surrogate_solve(&surrogate, costs) + penalty_of(calibration, trial);
-    if (misfit >= search->misfit - 1e-3)
+    if (search->costs && !(misfit < search->misfit - 1e-3))
         return;
     g_auto(Trial) copy = copy_trial(calibration, trial);
     swap_trials(&search->best, &copy);

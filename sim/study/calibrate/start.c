@@ -95,7 +95,7 @@ static Needs find_needs(const WlCalibration *calibration)
         if (wl_point_work(point) <= CHEAP)
             g_ptr_array_add(telling, point);
     }
-    guint count = MIN(telling->len, SAMPLE);
+    guint count = telling->len < SAMPLE ? telling->len : SAMPLE;
     for (guint i = 0; i < count; i++)
         g_array_append_vals(needs.sample, telling->pdata[i * telling->len / count], 1);
     g_array_append_vals(needs.sample, peak, 1);

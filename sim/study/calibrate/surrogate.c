@@ -147,7 +147,7 @@ static double descend(Problem problem, double *variables)
         lmder(evaluate, &problem, (int)m, (int)n, variables, residuals, jacobian, (int)m, 1e-5,
               1e-4, 0, MOST_STEPS, scales, 2, 1, 0, &calls, &jacobians, pivots, scales + n,
               scales + 2 * n, scales + 3 * n, scales + 4 * n, room + m);
-    evaluate(&problem, (int)m, (int)n, variables, residuals, NULL, 0, 1);
+    evaluate(&problem, (int)m, (int)n, variables, residuals, jacobian, (int)m, 1);
     return pow(enorm((int)m, residuals), 2);
 }
 
