@@ -111,6 +111,28 @@ static void put_plain(GString *record, const WlResult *result)
     }
 }
 
+#if __has_builtin(__builtin_clear_padding)
+#define CLEAR_PADDING(object) __builtin_clear_padding(object)
+#else
+#define CLEAR_PADDING(object) (void)(object)
+#endif
+
+#define CLEAR_EACH(array, Type)                                                                    \
+    for (guint i = 0; (array) && i < (array)->len; i++)                                            \
+    CLEAR_PADDING(&g_array_index(array, Type, i))
+
+/* Structures are stored as they lie in memory, where their gaps hold whatever was there before. */
+static void clear_padding(WlResult *result)
+{
+    CLEAR_PADDING(result);
+    CLEAR_EACH(result->uses, WlUse);
+    CLEAR_EACH(result->pairs, WlPair);
+    CLEAR_EACH(result->fabric.tiers, WlTierFigures);
+    CLEAR_EACH(result->fabric.links, WlNamedLink);
+    CLEAR_EACH(result->replay.sizes, WlSizeClass);
+    CLEAR_EACH(result->replay.busiest_links, WlLinkUse);
+}
+
 GBytes *wl_case_record(const WlCase *one)
 {
     GString *record = g_string_new(NULL);
@@ -118,6 +140,7 @@ GBytes *wl_case_record(const WlCase *one)
     if (one->failure) {
         put_text(record, one->failure->message);
     } else {
+        clear_padding(one->result);
         put_plain(record, one->result);
         put_pointers(record, (const char *)one->result, IN_RESULT);
     }
