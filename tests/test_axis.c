@@ -24,6 +24,9 @@ static void ticks_are_round_in_their_unit(void)
     } cases[] = {
         {WL_CELL_BYTES, WL_SCALE_LOG, 1, 1 << 20, "1 B, 32 B, 1 KiB, 32 KiB, 1 MiB"},
         {WL_CELL_MICROSECONDS, WL_SCALE_AUTO, 0.1, 1000, "100 ns, 1 us, 10 us, 100 us, 1 ms"},
+        {WL_CELL_MICROSECONDS, WL_SCALE_FROM_ZERO, 1e8, 14315e6, "0, 1 h, 2 h, 3 h, 4 h"},
+        {WL_CELL_MICROSECONDS, WL_SCALE_FROM_ZERO, 1e8, 13e8, "0, 5 min, 10 min, 15 min, 20 min"},
+        {WL_CELL_MICROSECONDS, WL_SCALE_LOG, 1e7, 36e9, "10 s, 100 s, 10 min, 1 h, 10 h"},
         {WL_CELL_DOLLARS, WL_SCALE_FROM_ZERO, 9e5, 15e5, "$0, $500k, $1M, $1.5M"},
         {WL_CELL_ERROR, WL_SCALE_AUTO, -0.2, 0.2, "-20%, -10%, 0%, +10%, +20%"},
     };
@@ -41,7 +44,7 @@ static void any_range_has_two_ticks_that_differ(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 2000; trial++) {
-        double least = pow(10, g_rand_double_range(random, -3, 7));
+        double least = pow(10, g_rand_double_range(random, -3, 11));
         double most = least * (trial % 7 ? 1 + pow(10, g_rand_double_range(random, -6, 5)) : 1);
         WlRuler ruler = wl_ruler_new((WlAxis){"", WL_CELL_MICROSECONDS, (WlScale)(trial % 4)});
         wl_ruler_cover(&ruler, least);

@@ -11,9 +11,9 @@ typedef struct {
 } Unit;
 
 static const Unit TIME_UNITS[] = {
-    {"ps", 1},     {"ns", 1e3},   {"nsec", 1e3}, {"us", 1e6},   {"usec", 1e6},
-    {"µs", 1e6},   {"μs", 1e6},   {"ms", 1e9},   {"msec", 1e9}, {"s", 1e12},
-    {"sec", 1e12}, {"min", 6e13}, {"h", 3.6e15}, {NULL, 0},
+    {"ps", 1},     {"ns", 1e3},   {"nsec", 1e3}, {"us", 1e6},    {"usec", 1e6},
+    {"µs", 1e6},   {"μs", 1e6},   {"ms", 1e9},   {"msec", 1e9},  {"s", 1e12},
+    {"sec", 1e12}, {"min", 6e13}, {"h", 3.6e15}, {"d", 8.64e16}, {NULL, 0},
 };
 
 static const char *const EXAMPLES[] = {
@@ -193,6 +193,25 @@ static char *format_scaled(double value, double step, const char *const *units)
     return g_strconcat(digits, **units ? " " : "", *units, NULL);
 }
 
+double wl_time_unit(double picoseconds)
+{
+    /* What rounds to a limit, in four digits, has reached it. */
+    double seconds = picoseconds / (double)WL_SECOND;
+    return (double)(seconds >= 3599.7 ? WL_HOUR : seconds >= 119.95 ? WL_MINUTE : WL_SECOND);
+}
+
+static char *format_time(double picoseconds)
+{
+    double unit = wl_time_unit(picoseconds);
+    if (unit > (double)WL_SECOND)
+        return format_scaled(picoseconds / unit, 1,
+                             (const char *const[]){unit > (double)WL_MINUTE ? "h" : "min", NULL});
+    if (picoseconds == 0)
+        return g_strdup("0");
+    return format_scaled(picoseconds, 1000,
+                         (const char *const[]){"ps", "ns", "us", "ms", "s", NULL});
+}
+
 char *wl_quantity_format(double value, WlQuantity quantity)
 {
     if (value < 0) {
@@ -203,9 +222,7 @@ char *wl_quantity_format(double value, WlQuantity quantity)
         return g_strdup("unlimited");
     switch (quantity) {
     case WL_QUANTITY_TIME:
-        if (value == 0)
-            return g_strdup("0");
-        return format_scaled(value, 1000, (const char *const[]){"ps", "ns", "us", "ms", "s", NULL});
+        return format_time(value);
     case WL_QUANTITY_BYTES:
         /* A size is printed exactly, so only whole multiples take a larger unit. */
         for (int power = 4; power > 0; power--) {

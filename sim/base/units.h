@@ -10,6 +10,8 @@ typedef double WlRate;  /* bytes per second; INFINITY where nothing limits it */
 #define WL_MICROSECOND (1000 * WL_NANOSECOND)
 #define WL_MILLISECOND (1000 * WL_MICROSECOND)
 #define WL_SECOND (1000 * WL_MILLISECOND)
+#define WL_MINUTE (60 * WL_SECOND)
+#define WL_HOUR (60 * WL_MINUTE)
 
 /* No run may reach this time. Sums stop here; the six days that are left in 64 bits let code add
  * settings (100 s at most) to a time without a check. */
@@ -57,3 +59,7 @@ gboolean wl_count_parse(const char *text, gint64 low, gint64 high, gint64 *value
 
 /* Prints a value, in the unit that wl_quantity_parse() gives, for people: "1.21 us", "4 KiB". */
 char *wl_quantity_format(double value, WlQuantity quantity);
+
+/* The hour, the minute, or for under two minutes the second: what a time of that many picoseconds
+ * is printed in, with a prefix if need be. */
+double wl_time_unit(double picoseconds);

@@ -107,10 +107,21 @@ double wl_ruler_place(const WlRuler *ruler, double value)
     return ruler->from + (ruler->to - ruler->from) * CLAMP(along, 0, 1);
 }
 
+/* What the ticks near a value are round in: 1, or on an axis of time perhaps a minute or an hour.
+ */
+static double tick_unit(const WlRuler *ruler, double value)
+{
+    double unit = wl_time_unit(value * WL_MICROSECOND);
+    return ruler->axis.style == WL_CELL_MICROSECONDS && unit > (double)WL_SECOND
+               ? unit / WL_MICROSECOND
+               : 1;
+}
+
 static void add_linear_ticks(const WlRuler *ruler, double rough, GArray *ticks)
 {
     WlCellStyle style = ruler->axis.style;
-    double step = wl_canvas_round_step(rough);
+    double unit = tick_unit(ruler, ruler->high);
+    double step = unit * wl_canvas_round_step(rough / unit);
     if (style == WL_CELL_BYTES)
         step = exp2(ceil(log2(rough)));
     if (style == WL_CELL_BYTES || style == WL_CELL_COUNT)
@@ -135,14 +146,35 @@ static void add_powers_of_two(const WlRuler *ruler, double rough, GArray *ticks)
         add_if_inside(ruler, ldexp(1, power), ticks);
 }
 
-static void add_decades(const WlRuler *ruler, double rough, GArray *ticks)
+/* Those that are round in that unit, and are printed in it. */
+static void add_decades(const WlRuler *ruler, double rough, double unit, GArray *ticks)
 {
     static const double multiples[][7] = {{1}, {1, 2, 5}, {1, 1.5, 2, 3, 5, 7}};
     const double *chosen = multiples[rough > log10(2) ? 0 : rough > 0.09 ? 1 : 2];
     int step = (int)ceil(rough);
-    for (int power = (int)floor(ruler->low / step) * step; power <= ruler->high; power += step)
-        for (const double *multiple = chosen; *multiple > 0; multiple++)
-            add_if_inside(ruler, *multiple * pow(10, power), ticks);
+    int first = (int)floor((ruler->low - log10(unit)) / step) * step;
+    for (int power = first; power + log10(unit) <= ruler->high; power += step) {
+        for (const double *multiple = chosen; *multiple > 0; multiple++) {
+            double value = *multiple * pow(10, power) * unit;
+            if (tick_unit(ruler, value) == unit)
+                add_if_inside(ruler, value, ticks);
+        }
+    }
+}
+
+/* The first tick in minutes, or in hours, replaces one that it would crowd. */
+static void add_log_ticks(const WlRuler *ruler, double rough, GArray *ticks)
+{
+    static const WlTime long_units[] = {WL_MINUTE, WL_HOUR};
+    add_decades(ruler, rough, 1, ticks);
+    for (gsize i = 0; i < G_N_ELEMENTS(long_units); i++) {
+        guint before = ticks->len;
+        add_decades(ruler, rough, (double)long_units[i] / WL_MICROSECOND, ticks);
+        const double *values = (const double *)ticks->data;
+        if (before && ticks->len > before && ticks->len > 2 &&
+            log10(values[before] / values[before - 1]) < rough)
+            g_array_remove_index(ticks, before - 1);
+    }
 }
 
 GArray *wl_ruler_ticks(const WlRuler *ruler, double spacing)
@@ -154,6 +186,6 @@ GArray *wl_ruler_ticks(const WlRuler *ruler, double spacing)
     else if (ruler->axis.style == WL_CELL_BYTES)
         add_powers_of_two(ruler, rough, ticks);
     else
-        add_decades(ruler, rough, ticks);
+        add_log_ticks(ruler, rough, ticks);
     return ticks;
 }

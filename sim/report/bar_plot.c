@@ -143,6 +143,8 @@ static void draw_axis(cairo_t *canvas, const WlBarPlot *plot, const Panel *panel
         panel->longest > 0 && panel->longest < 5 && panel->longest != floor(panel->longest)
             ? wl_canvas_tick_step(1e6 * panel->longest) / 1e6
             : wl_canvas_tick_step(panel->longest);
+    if (plot->quantity == WL_QUANTITY_TIME && !panel->as_shares)
+        step = wl_canvas_time_step(panel->longest);
     for (int tick = 0; tick * step <= panel->longest; tick++) {
         double x = left + tick * step * scale;
         g_autofree char *label =

@@ -165,6 +165,13 @@ double wl_canvas_tick_step(double length)
     return wl_canvas_round_step(MAX(length, 5) / 5);
 }
 
+double wl_canvas_time_step(double length)
+{
+    double unit = wl_time_unit(length);
+    return unit > (double)WL_SECOND ? unit * wl_canvas_round_step(length / unit / 5)
+                                    : wl_canvas_tick_step(length);
+}
+
 void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour)
 {
     wl_canvas_colour(canvas, colour);

@@ -61,6 +61,10 @@ double wl_canvas_round_step(double rough);
 /* A round step that cuts a linear axis of that length into about five. */
 double wl_canvas_tick_step(double length);
 
+/* The same for an axis of picoseconds, whose step is round in minutes or hours if it reaches them.
+ */
+double wl_canvas_time_step(double length);
+
 /* One entry of a legend that runs along under the titles. */
 void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour);
 

@@ -63,10 +63,7 @@ char *wl_dollars_format(double usd)
 
 char *wl_duration_format(double picoseconds)
 {
-    double seconds = picoseconds / (double)WL_SECOND;
-    return seconds < 3599.5 ? wl_quantity_format(picoseconds, WL_QUANTITY_TIME)
-           : seconds < 36e5 ? g_strdup_printf("%.4g h", seconds / 3600)
-                            : g_strdup_printf("%.0f h", seconds / 3600);
+    return wl_quantity_format(picoseconds, WL_QUANTITY_TIME);
 }
 
 char *wl_names_join(const GPtrArray *names)

@@ -157,7 +157,7 @@ static void draw_panel(cairo_t *canvas, const Panel *panel, double top)
                        (WlTextPlace){LEFT - 6, y + lane_height(panel) / 2 - 1, .align = 1,
                                      .size = MIN(12, lane_height(panel) - 1)});
     }
-    double step = wl_canvas_tick_step((double)panel->end);
+    double step = wl_canvas_time_step((double)panel->end);
     for (int tick = 0; tick * step <= (double)panel->end; tick++) {
         g_autofree char *label = wl_quantity_format(tick * step, WL_QUANTITY_TIME);
         wl_canvas_line(canvas, LEFT + tick * step * scale, bottom, LEFT + tick * step * scale,

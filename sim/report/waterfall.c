@@ -25,7 +25,7 @@ static void draw_legend(cairo_t *canvas, const Waterfall *fall, double x)
 
 static void draw_axis(cairo_t *canvas, double total, double left, double scale, double bottom)
 {
-    double step = wl_canvas_tick_step(total);
+    double step = wl_canvas_time_step(total);
     for (int tick = 0; tick * step <= total; tick++) {
         double x = left + tick * step * scale;
         g_autofree char *label = wl_quantity_format(tick * step, WL_QUANTITY_TIME);
