@@ -10,6 +10,19 @@ static const WlTask *task_of(const WlDecision *decision, guint candidate, guint 
     return wl_candidate_task(wl_decision_candidate(decision, candidate), workload);
 }
 
+static void add_unused_network(const WlDecision *decision, guint workload, GPtrArray *sentences)
+{
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        const WlCase *one = wl_task_case(task_of(decision, i, workload), 0);
+        if (!one->run.system || one->result->nodes > 1 || one->result->ranks == 1)
+            return;
+    }
+    wl_sentences_add(sentences,
+                     "%s runs inside one node on every option, so its times say nothing of their "
+                     "networks; spread its ranks with --ppn and --nodes.",
+                     wl_decision_workload(decision, workload)->label);
+}
+
 static void add_fit(const WlDecision *decision, guint workload, GPtrArray *sentences)
 {
     const WlFit *fit = NULL;
@@ -98,6 +111,7 @@ static void add_intervals(const WlDecision *decision, GPtrArray *sentences)
 void wl_decision_caveats(const WlDecision *decision, GPtrArray *sentences)
 {
     for (guint i = 0; i < decision->mix->len; i++) {
+        add_unused_network(decision, i, sentences);
         add_fit(decision, i, sentences);
         add_sizes(decision, i, sentences);
     }

@@ -107,6 +107,17 @@ class Sensitivity(Decision):
 
 
 class Costs(Decision):
+    def test_a_job_inside_one_node_is_said_to_compare_no_networks(self):
+        command = ["replay", self.ping_pong(), "--on", "gige,ib-hdr", "--cost", "--ppn"]
+        self.assertIn("say nothing of their networks", self.answer(*command, 2)[1])
+        self.assertNotIn("say nothing", self.answer(*command, "1,2")[1])
+
+    def test_long_times_are_in_minutes_and_hours(self):
+        command = ["replay", self.ping_pong(), *STAR, "--deadline", "1.5d", "--repeat"]
+        for seconds, words in ((90, "90 s"), (150, "2.5 min"), (14400, "4 h")):
+            text = self.run_wirelag(*command, seconds * 1e6 / self.time()).stdout
+            self.assertRegex(text, rf"36\sh[^=]*time of a job.*\n.* {words} ")
+
     def test_the_bill_and_the_cost_of_a_job(self):
         document = self.document("replay", self.ping_pong(), "--on",
                                  self.system("a.cfg", switch=700), "--repeat", 1e6, "--lifetime", 4,

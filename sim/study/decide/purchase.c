@@ -123,7 +123,9 @@ static gboolean apply_quote(WlDecision *decision, const WlConfig *quote, GError 
         candidate->is_quoted = TRUE;
         candidate->price = usd;
     }
-    return first || wl_refuse(error, "\"%.80s\" names no option; write one as in \"%s=250k\"",
+    return first || wl_refuse(error,
+                              "\"%.80s\" names no option; write one as in \"%s=250k\", and give "
+                              "each quote by itself",
                               quote->text, wl_decision_candidate(decision, 0)->label);
 }
 
