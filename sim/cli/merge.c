@@ -18,11 +18,33 @@ static gboolean parse_study(const WlShards *shards, WlArguments *study, GError *
                      shards->folders[0]);
 }
 
-/* Names in the command are relative to its directory. If that is gone, this one may have them. */
-static gboolean enter_directory(const char *directory, char **output, GError **error)
+/* A bare word, such as a bundled scenario's name, may well be a folder of results too. */
+static gboolean is_input(const char *name)
 {
+    return g_file_test(name, strchr(name, '.') ? G_FILE_TEST_EXISTS : G_FILE_TEST_IS_REGULAR);
+}
+
+/* Whether the command names a file that is here, and no longer where it ran. */
+static gboolean has_moved_here(const WlShards *shards)
+{
+    for (char **word = shards->words + 1; *word; word++) {
+        g_auto(GStrv) names = g_strsplit_set(*word, ",=", -1);
+        for (char **name = names; *name; name++) {
+            g_autofree char *there = g_canonicalize_filename(*name, shards->directory);
+            if (is_input(*name) && !g_file_test(there, G_FILE_TEST_EXISTS))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* Names in the command are relative to its directory, unless that or its files have moved. */
+static gboolean enter_directory(const WlShards *shards, char **output, GError **error)
+{
+    const char *directory = shards->directory;
     g_autofree char *here = g_get_current_dir();
-    if (strcmp(here, directory) == 0 || !g_file_test(directory, G_FILE_TEST_IS_DIR))
+    if (strcmp(here, directory) == 0 || !g_file_test(directory, G_FILE_TEST_IS_DIR) ||
+        has_moved_here(shards))
         return TRUE;
     if (*output && !g_path_is_absolute(*output)) {
         g_autofree char *given = *output;
@@ -43,8 +65,18 @@ static gboolean merge(const WlArguments *arguments, GError **error)
         return FALSE;
     wl_arguments_take_delivery(&study, arguments);
     study.merged = shards;
-    return enter_directory(shards->directory, &study.output, error) &&
-           study.command->run(&study, error);
+    if (!enter_directory(shards, &study.output, error))
+        return FALSE;
+    g_autoptr(GError) cause = NULL;
+    if (study.command->run(&study, &cause))
+        return TRUE;
+    if (strstr(cause->message, g_strerror(ENOENT)) && cause->code == WL_ERROR_INPUT)
+        return wl_refuse(error,
+                         "%s; merge reads the study's files again, so run it where they are. The "
+                         "shards were made in %s",
+                         cause->message, shards->directory);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
 }
 
 const WlCommand wl_merge_command = {

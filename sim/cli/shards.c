@@ -233,6 +233,12 @@ gboolean wl_shards_read_runs(const WlShards *shards, WlJournal *journal, GError 
     return TRUE;
 }
 
+static gboolean has_results(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "results.json", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 gboolean wl_shards_check(const WlShards *shards, const WlRound *round, GError **error)
 {
     g_autofree char *identity = wl_digest_text(round->identity);
@@ -240,6 +246,15 @@ gboolean wl_shards_check(const WlShards *shards, const WlRound *round, GError **
         return wl_refuse(error, "a file that the study reads has changed since its shards were "
                                 "made; put it back, or make them again");
     g_autofree char *unfinished = name_shards(round->unsaved, shards->count);
+    for (guint i = 0; unfinished && i < shards->count; i++) {
+        g_autofree char *path = g_build_filename(shards->folders[i], WL_SAVED_RUNS, NULL);
+        if (round->unsaved[i] && !g_file_test(path, G_FILE_TEST_EXISTS) &&
+            has_results(shards->folders[i]))
+            return wl_refuse(error,
+                             "%s lacks the hidden file " WL_SAVED_RUNS ", which holds its runs; "
+                             "copy a shard's folder whole, or make the shard again",
+                             shards->folders[i]);
+    }
     return !unfinished ||
            wl_refuse(error,
                      "unfinished: %s, so %u of the %u runs are missing; the same commands go on "

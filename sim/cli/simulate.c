@@ -96,7 +96,7 @@ static const WlStudy *first_study(const WlScenario *scenario)
 
 static gboolean report_story(WlSession *session, const WlScenario *scenario, GError **error)
 {
-    g_autoptr(WlStory) story = wl_story_new(scenario);
+    g_autoptr(WlStory) story = wl_story_new(scenario, session->has_made_shard);
     g_autoptr(WlSheet) sheet = wl_story_sheet(story);
     g_autoptr(GArray) figures = has_plots(session) ? wl_story_figures(story) : wl_figures_new();
     for (guint i = 0; has_plots(session) && i < scenario->parts->len; i++)

@@ -205,7 +205,7 @@ static void add_part(json_t *document, const WlScenarioPart *part, const json_t 
         add_rows(document, json_array_get(runs, i), json_object_get(view, "measured"));
 }
 
-WlStory *wl_story_new(const WlScenario *scenario)
+WlStory *wl_story_new(const WlScenario *scenario, gboolean is_shard)
 {
     WlStory *story = g_new0(WlStory, 1);
     story->scenario = scenario;
@@ -214,7 +214,9 @@ WlStory *wl_story_new(const WlScenario *scenario)
     wl_warnings_add_all(warnings, scenario->warnings);
     for (guint i = 0; i < scenario->parts->len; i++) {
         json_array_append_new(story->parts, view_of(scenario->parts->pdata[i]));
-        warn_of_absent_fields(scenario->parts->pdata[i], json_array_get(story->parts, i), warnings);
+        if (!is_shard)
+            warn_of_absent_fields(scenario->parts->pdata[i], json_array_get(story->parts, i),
+                                  warnings);
     }
     story->document = wl_document_new("run", warnings);
     wl_row_set_text(story->document, "description", scenario->description);

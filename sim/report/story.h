@@ -12,8 +12,8 @@ typedef struct {
     json_t *parts;
 } WlStory;
 
-/* Borrows the scenario. */
-WlStory *wl_story_new(const WlScenario *scenario);
+/* Borrows the scenario. A field that a shard lacks may be in another, and earns no warning. */
+WlStory *wl_story_new(const WlScenario *scenario, gboolean is_shard);
 void wl_story_free(WlStory *story);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStory, wl_story_free)
 

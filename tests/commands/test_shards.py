@@ -59,6 +59,25 @@ class Shards(Case):
         self.refused(["merge", *folders, "-o", "out"], "unfinished: shard 4/8", "1 of the 12")
         self.assertFalse((self.folder / "out").exists())
 
+    def test_merge_follows_inputs_that_moved_and_says_what_a_copy_lost(self):
+        self.write("mine.cfg", 'base = "ib-hdr";')
+        command = ["bench", "latency", "--on", "gige,mine.cfg", "--sizes", 8]
+        whole, moved = self.rows(*command), self.folder / "moved"
+        folders, _ = self.split(command, 2)
+        moved.mkdir()
+        (self.folder / "mine.cfg").rename(moved / "mine.cfg")
+        self.refused(["merge", *folders], "mine.cfg: cannot open", "run it where they are")
+        self.assertEqual(self.document("merge", "../part1", "../part2", cwd=moved)["rows"], whole)
+        (moved / "mine.cfg").rename(self.folder / "mine.cfg")
+        (self.folder / "part2/.runs").unlink()
+        self.refused(["merge", *folders], "part2 lacks the hidden file .runs")
+
+    def test_a_shard_does_not_warn_of_a_ratio_that_needs_another(self):
+        self.write("s.cfg", """bench = "latency"; sizes = 8; ratio = "time_us"; columns = ["ratio"];
+            cases = ({ label = "old"; on = "gige"; }, { label = "new"; on = "ib-hdr"; });""")
+        for shard in ("1/2", "2/2"):
+            self.assertEqual(self.document("run", "s.cfg", "--shard", shard)["warnings"], [])
+
     def test_merge_refuses_another_study(self):
         self.write("mine.cfg", 'base = "ib-hdr";')
         command = ["bench", "latency", "--on", "mine.cfg", "--sizes", "8,16"]

@@ -160,7 +160,7 @@ gboolean wl_lesson_plan(WlLesson *lesson, const WlRequest *options, GError **err
 
 gboolean wl_lesson_conclude(WlLesson *lesson, GError **error)
 {
-    lesson->story = wl_story_new(lesson->scenario);
+    lesson->story = wl_story_new(lesson->scenario, FALSE);
     lesson->rows = json_array();
     for (size_t i = 0; i < json_array_size(lesson->story->parts); i++)
         json_array_extend(lesson->rows,
