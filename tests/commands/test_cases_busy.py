@@ -124,7 +124,7 @@ class LoadedLatency(Story):
         for mode in ("poll:100us", "poll:1ms"):
             self.between(-0.1, self.get("checks", "busy", "error", progress=mode), 0.1)
         spins, yields = (self.find("competitor", case)[0] for case in ("spin", "yield"))
-        self.close(spins["time_mean_us"], 1.93 / 2, 0.2)
+        self.close(spins["time_mean_us"], 1.93 * 0.6, 0.1)
         self.assertGreater(yields["time_mean_us"], 1000 * spins["time_mean_us"])
         self.all_close([yields["p50_us"], yields["p99_us"]], [4000, 4000], 0.02)
 
