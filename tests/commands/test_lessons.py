@@ -50,6 +50,9 @@ class Bundled(Case):
                              "--set", "mpi.rdma.direct=yes")["lesson"]
         self.assertEqual(told["answer"], "A")
         self.assertNotIn("lies there", " ".join(told["why"]))
+        for system, is_hidden in (("ib-edr", False), ("gige", True)):
+            why = self.document("learn", "latency-overhead", "--on", system)["lesson"]["why"]
+            self.assertEqual("slowest stage" in " ".join(why), is_hidden)
         self.assertNotEqual(self.document("learn", "pcie-offload", "--on", "gh200")["lesson"]
                             ["answer"], "C")
 
