@@ -33,6 +33,7 @@ class Fabrics(Importing):
         for base, taper in (("ideal-100g", 1), ("half.cfg", 2)):
             row = self.imported(machines.SLURM, options=["--on", base])
             self.assertEqual((row["nodes"], row["switches"]), (8, 3))
+            self.assertRegex((self.folder / "out.cfg").read_text(), r"too[\s#]+low")
             self.close(self.row("replay", trace, "--on", "out.cfg")["time_us"],
                        4 * 0.5 + taper * MEGABYTE / 12500, 0.01)
 

@@ -230,7 +230,8 @@ static void size_from_base(Writer *writer, const char *path)
         wl_quantity_parse(taper, WL_QUANTITY_NUMBER, &writer->taper, NULL);
     wl_find(
         importer->findings, WL_ASSUMED,
-        "%s counts no cables, so the bandwidth above each switch is that of the hosts below it%s; "
+        "%s counts no cables, so the bandwidth above each switch is that of the hosts below it%s, "
+        "and the price, which takes each trunk for one cable, may be too low; "
         "change `trunk` in fabric.links, or add the output of ibnetdiscover",
         path, writer->taper > 1 ? ", divided by the base's oversubscription" : "");
 }
