@@ -47,7 +47,7 @@ typedef struct {
 
 struct WlEngine {
     WlTime now, base;
-    gsize in_lines;
+    gboolean has_lines;
     WlTime line_heads[WL_ENGINE_LINES]; /* WL_TIME_LIMIT if it is empty */
     Line lines[WL_ENGINE_LINES];
     Event *present;
@@ -140,8 +140,13 @@ void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32
     file_event(engine, (Event){time, kind, argument});
 }
 
-static void grow_line(Line *line)
+/* Kept apart, so that the usual case is short. */
+G_GNUC_NO_INLINE static void schedule_and_make_room(WlEngine *engine, Line *line, Event event)
 {
+    wl_engine_schedule(engine, event.time, event.kind, event.argument);
+    if (line->count < line->capacity)
+        return;
+    engine->has_lines = TRUE;
     guint32 before = line->capacity;
     line->capacity = MAX(64, 2 * before);
     line->ring = g_renew(Event, line->ring, line->capacity);
@@ -152,16 +157,13 @@ void wl_engine_schedule_in_line(WlEngine *engine, guint line, WlTime time, WlEve
                                 guint32 argument)
 {
     Line *own = &engine->lines[line];
-    if (time < own->last || time <= engine->now || time >= WL_TIME_LIMIT) {
-        wl_engine_schedule(engine, time, kind, argument);
+    if (G_UNLIKELY(time < own->last || time >= WL_TIME_LIMIT || own->count == own->capacity)) {
+        schedule_and_make_room(engine, own, (Event){time, kind, argument});
         return;
     }
-    if (G_UNLIKELY(own->count == own->capacity))
-        grow_line(own);
     own->ring[(own->first + own->count++) & (own->capacity - 1)] = (Event){time, kind, argument};
     own->last = time;
     engine->line_heads[line] = MIN(engine->line_heads[line], time);
-    engine->in_lines++;
 }
 
 void wl_engine_defer(WlEngine *engine, WlEventKind kind)
@@ -203,13 +205,12 @@ static void run_lines(WlEngine *engine)
             next = engine->line_heads[i] < time ? i : next;
             time = MIN(time, engine->line_heads[i]);
         }
-        if (time == WL_TIME_LIMIT || time >= earliest_in_heap(engine))
+        if (time >= earliest_in_heap(engine))
             return;
         Line *line = &engine->lines[next];
         Event event = line->ring[line->first];
         line->first = (line->first + 1) & (line->capacity - 1);
         engine->line_heads[next] = --line->count ? line->ring[line->first].time : WL_TIME_LIMIT;
-        engine->in_lines--;
         engine->now = time;
         engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
     }
@@ -229,7 +230,7 @@ gboolean wl_engine_run(WlEngine *engine, GError **error)
             engine->handlers[kind].run(engine->handlers[kind].context, 0);
             continue;
         }
-        if (engine->in_lines) {
+        if (engine->has_lines) {
             run_lines(engine);
             if (engine->present_count || engine->deferred)
                 continue;

@@ -6,6 +6,7 @@
  * node. */
 #include "base/warnings.h"
 #include "network/flow.h"
+#include "network/packet/buffers.h"
 #include "network/packet/control.h"
 
 /* InfiniBand's data lanes, and Ethernet's priorities. */
@@ -78,6 +79,7 @@ static void *create(WlNetwork *network)
         .engine = network->engine,
         .cluster = cluster,
         .fabric = &cluster->system->fabric,
+        .least_cost = G_MAXDOUBLE,
         .inside = wl_flow_model.create(network),
         .stream = wl_random(cluster->topology->seed, 0),
         .packets = WL_POOL_OF(WlWirePacket),
@@ -97,6 +99,7 @@ static void *create(WlNetwork *network)
     network->counts = &wire->counts;
     wl_flow_admit_guests(wire->inside, wl_dma_moved, wire);
     wl_links_register(wire);
+    wl_buffers_register(wire);
     wl_sources_register(wire);
     wl_sinks_register(wire);
     wl_feedback_register(wire);

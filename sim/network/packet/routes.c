@@ -37,6 +37,9 @@ static void open_link(WlWire *wire, guint32 index)
     link->latency = cluster->link_latencies[index];
     link->rises = to > from;
     link->from_vertex = from;
+    link->number = index;
+    link->counts = &wire->counts.links[index];
+    wire->least_cost = MIN(wire->least_cost, link->cost);
 }
 
 static inline guint32 find_lane(WlWire *wire, guint32 link, guint32 name, guint8 class)
@@ -47,8 +50,11 @@ static inline guint32 find_lane(WlWire *wire, guint32 link, guint32 name, guint8
     if (G_LIKELY(index))
         return index;
     index = wl_pool_take(&wire->lanes);
-    *wl_wire_lane(wire, index) = (WlLane){
-        .next = wire->links[link].lanes, .link = link, .name = (guint16)name, .class = class};
+    *wl_wire_lane(wire, index) = (WlLane){.next = wire->links[link].lanes,
+                                          .link = &wire->links[link],
+                                          .credit.due = WL_NO_CREDIT,
+                                          .name = (guint16)name,
+                                          .class = class};
     wire->links[link].lanes = wire->links[link].turn = index;
     return index;
 }
@@ -152,7 +158,7 @@ void wl_routes_choose(WlWire *wire, WlFlow *flow, guint32 index)
     guint32 links[WL_LONGEST_ROUTE];
     if (topology->routing == WL_ROUTE_ADAPTIVE && topology->lanes == 1) {
         for (guint32 hop = 0; hop < length; hop++)
-            links[hop] = wl_wire_lane(wire, fixed->lanes[hop])->link;
+            links[hop] = wl_wire_lane(wire, fixed->lanes[hop])->link->number;
     } else {
         length = wl_topology_draw_route(topology, flow->from, flow->to, flow->draw++,
                                         topology->routing == WL_ROUTE_VALIANT, links);

@@ -1,7 +1,7 @@
 /* An adapter writes each packet to memory while it comes in, and keeps its room in the last buffer
  * until then, so a slow bus pushes back on the fabric. A parcel ends when all of its packets are in
  * memory, in whatever order, and the parcels before it on its connection have ended. */
-#include "network/packet/wire.h"
+#include "network/packet/buffers.h"
 
 static void end_parcels(WlWire *wire, guint32 index)
 {
@@ -20,7 +20,7 @@ void wl_sinks_store(WlWire *wire, guint32 index, WlTime time)
 {
     const WlWirePacket *packet = wl_wire_packet(wire, index);
     guint32 parcel = packet->parcel;
-    wl_links_leave_buffer(wire, packet, time);
+    wl_buffers_leave(wire, packet, time);
     wl_feedback_stored(wire, index, time);
     if (--wire->parcels[parcel].missing == 0)
         end_parcels(wire, wl_parcel(wire->network, parcel)->connection);

@@ -125,7 +125,7 @@ static guint32 cut_packet(WlWire *wire, guint32 owner)
     WlWirePacket *packet = wl_wire_packet(wire, index);
     packet->parcel = parcel;
     packet->flow = owner;
-    packet->is_background = wire->parcels[parcel].is_background;
+    packet->is_background = wire->parcels[parcel].is_background != 0;
     packet->bytes = (guint32)MAX(1, payload + link->header + link->framing);
     return index;
 }
@@ -179,7 +179,8 @@ static void send_packet(WlWire *wire, guint32 owner, WlTime now)
         is_new ? cut_packet(wire, owner) : wl_fifo_pop(&flow->to_repeat, &wire->packets);
     wl_routes_choose(wire, flow, index);
     WlWirePacket *packet = wl_wire_packet(wire, index);
-    packet->hop = packet->is_marked = 0;
+    packet->hop = 0;
+    packet->is_marked = FALSE;
     packet->span = packet->waited = 0;
     if (is_new && wl_trains_start(wire, flow->source, index))
         return;

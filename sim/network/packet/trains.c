@@ -5,6 +5,7 @@
  * unsent. A train also dissolves before its parcel's last packet, so it has only this one ending.
  */
 #include "network/flow.h"
+#include "network/packet/buffers.h"
 #include "network/packet/control.h"
 
 enum {
@@ -31,7 +32,7 @@ static gboolean is_route_clear(const WlWire *wire, const WlWirePacket *packet, W
 {
     for (guint32 hop = 0; hop < packet->length; hop++) {
         const WlLane *lane = wl_wire_lane(wire, packet->lanes[hop]);
-        const WlWireLink *link = &wire->links[lane->link];
+        const WlWireLink *link = lane->link;
         WlTime hop_time = wl_links_hop_time(wire, packet, hop);
         double in_use = ((double)(hop_time + link->latency) / (double)period + 2) * packet->bytes;
         if (link->train || link->queued || link->free_at > time || lane->is_paused ||
@@ -143,7 +144,7 @@ static void put_in_place(WlWire *wire, const WlTrain *train, WlTime turn, WlTime
         wl_engine_schedule(wire->engine, time, wire->events.arrival, index);
         return;
     }
-    wl_links_enter_buffer(wire, packet);
+    wl_buffers_enter(wire, packet);
     wl_sinks_store(wire, index, time);
 }
 
@@ -164,8 +165,7 @@ void wl_trains_dissolve(WlWire *wire, guint32 index)
         journey += wl_links_hop_time(wire, packet, hop);
     guint32 sent = (guint32)MIN(train.count, (now - train.start) / train.period + 1);
     guint32 done = (guint32)CLAMP((now - train.start - journey) / train.period, 0, sent - 1);
-    for (guint32 hop = 0; hop < packet->length; hop++)
-        wl_links_count(wire, packet, wl_wire_lane(wire, packet->lanes[hop])->link, done);
+    wl_links_count(wire, packet, done);
     WlWireParcel *parcel = &wire->parcels[packet->parcel];
     parcel->missing -= done;
     parcel->unsent -= sent * wl_link_payload(&wire->fabric->link);

@@ -7,7 +7,8 @@
  *   model.c      takes parcels; those that stay inside a node go to the flow model
  *   sources.c    an adapter cuts parcels into packets, and serves its flows in turn
  *   routes.c     a packet's links, chosen when it leaves, and its lane on each
- *   links.c      switches: queues, arbitration, credits, pauses, marks and drops
+ *   links.c      switches: queues and arbitration
+ *   buffers.h    credits, pauses, marks and drops
  *   sinks.c      an adapter stores packets, and ends parcels in order
  *   dma.c        the memories and buses at both ends, which are shared with the flow model
  *   feedback.c   acknowledgements, and the recovery of what was dropped
@@ -25,9 +26,9 @@ typedef struct {
     guint32 parcel, flow;
     guint32 bytes;  /* with its headers */
     guint32 number; /* among its flow's, in the order of sending; one sent again gets a new one */
-    guint8 hop;     /* the link that it waits for, or will want next */
+    guint16 hop;    /* the link that it waits for, or will want next */
     guint8 length;
-    guint8 is_marked, is_background;
+    guint8 is_marked : 1, is_background : 1;
     WlTime ready;    /* when it joined its queue */
     float span;      /* its longest time on any resource so far */
     float waited;    /* in switches */
@@ -48,41 +49,46 @@ typedef struct {
     WlTime due;
 } WlCredit;
 
-/* A virtual lane of one link, and its buffer at the link's far end. */
-typedef struct {
-    guint32 next; /* of its link's */
-    guint32 link;
-    guint16 name; /* see routes.c */
-    guint8 class;
-    guint8 is_paused;   /* as its sender knows it */
-    guint8 has_paused;  /* as its receiver does */
-    guint8 is_starved;  /* it waits for credits that have not yet left */
-    guint8 is_crossing; /* input queueing: the first packet of `behind` must wait */
-    WlFifo queues;      /* that take turns at it */
-    WlFifo credits;
-    WlFifo behind;
-    guint32 last_queue;     /* that a packet from here joined */
-    gint64 held, most_held; /* bytes in its buffer */
-    gint64 owed;            /* bytes that it has sent, and has had no credit for */
-    gint64 queued;          /* bytes that wait for it */
-} WlLane;
+#define WL_NO_CREDIT G_MAXINT64
 
 typedef struct {
     WlTime free_at;
-    WlTime wake_at; /* of its one live event; 0 if it has none */
+    WlTime wake_at; /* of its one live event, plus 1; 0 if it has none */
     WlTime latency;
-    double cost;   /* picoseconds a byte */
-    gint64 queued; /* bytes that wait for it */
+    double cost;     /* picoseconds a byte */
+    gint64 queued;   /* bytes that wait for it */
+    WlBytes carried; /* but for a load's traffic */
+    WlLinkCounts *counts;
+    WlTime blocked_since; /* plus 1 */
+    guint32 number;
     guint32 lanes; /* the first; 0 until the link is used */
     guint32 turn;  /* the lane that it served last */
     guint32 train; /* the source whose train has it */
-    guint32 source;
-    WlBytes carried; /* but for a load's traffic */
     WlTime train_from;
-    WlTime blocked_since; /* plus 1 */
+    guint32 source;
     guint32 from_vertex;
     gboolean rises; /* to a vertex with a higher number */
 } WlWireLink;
+
+/* A virtual lane of one link, and its buffer at the link's far end. */
+typedef struct {
+    guint32 next; /* of its link's */
+    guint16 name; /* see routes.c */
+    guint16 class;
+    WlWireLink *link;
+    WlFifo queues;          /* that take turns at it */
+    gint64 queued;          /* bytes that wait for it */
+    gint64 owed;            /* bytes that it has sent, and has had no credit for */
+    gint64 held, most_held; /* bytes in its buffer */
+    WlCredit credit;        /* the first on its way; due at WL_NO_CREDIT if there is none */
+    WlFifo later;           /* the others */
+    guint32 last_queue;     /* that a packet from here joined */
+    guint16 is_starved;     /* it waits for credits that have not yet left */
+    guint16 is_paused;      /* as its sender knows it */
+    guint16 has_paused;     /* as its receiver does */
+    guint16 is_crossing;    /* input queueing: the first packet of `behind` must wait */
+    WlFifo behind;
+} WlLane;
 
 typedef struct {
     double rate, target; /* as parts of the line's rate */
@@ -200,6 +206,7 @@ typedef struct {
     gboolean stores_first, marks, acknowledges, has_trains;
     WlTime switch_latency;
     WlBytes buffer, full_packet;
+    double least_cost;      /* of the links that have been used */
     guint32 longest_route;  /* that a packet has room for */
     guint32 cables_at_once; /* over which a port spreads its packets */
     guint32 most_layers;
@@ -246,7 +253,7 @@ static inline WlSource *wl_wire_source(const WlWire *wire, guint32 index)
 static inline WlWireLink *wl_wire_link_at(const WlWire *wire, const WlWirePacket *packet,
                                           guint32 hop)
 {
-    return &wire->links[wl_wire_lane(wire, packet->lanes[hop])->link];
+    return wl_wire_lane(wire, packet->lanes[hop])->link;
 }
 
 static inline WlTime wl_wire_duration(const WlWireLink *link, guint32 bytes)
@@ -291,11 +298,8 @@ void wl_links_arrive(void *context, guint32 packet_index);
 WlTime wl_links_cross_freely(WlWire *wire, guint32 packet_index, WlTime time);
 /* From its first bit's start on a link to its arrival at the next. */
 WlTime wl_links_hop_time(const WlWire *wire, const WlWirePacket *packet, guint32 hop);
-/* Counts that many packets like it as having crossed a link. */
-void wl_links_count(WlWire *wire, const WlWirePacket *packet, guint32 link, guint32 packets);
-/* It enters, and by that time has left, the buffer of the lane that it came by. */
-void wl_links_enter_buffer(WlWire *wire, const WlWirePacket *packet);
-void wl_links_leave_buffer(WlWire *wire, const WlWirePacket *packet, WlTime time);
+/* Counts that many packets like it as having crossed every link of its route. */
+void wl_links_count(WlWire *wire, const WlWirePacket *packet, guint32 packets);
 
 /* sources.c */
 void wl_sources_register(WlWire *wire);
