@@ -42,7 +42,9 @@ typedef struct {
 } WlEnds;
 
 typedef struct {
-    guint32 link; /* its place in the report's */
+    /* Its place in the report's. It is this wide to leave no padding, which GCC 12 clears at the
+     * wrong place in an array, and so damages a saved result. */
+    guint64 link;
     struct {
         char name[64];
         double share; /* 0 past the last */
