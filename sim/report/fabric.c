@@ -137,7 +137,7 @@ json_t *wl_fabric_list_hottest(const WlFabricFigures *fabric)
 {
     json_t *list = json_array();
     for (const WlHotLink *hot = fabric->hot; hot < fabric->hot + fabric->hot_count; hot++) {
-        json_t *entry = describe_link(fabric, (guint32)hot->link);
+        json_t *entry = describe_link(fabric, hot->link);
         json_t *jobs = json_array();
         for (gsize i = 0; i < WL_MAIN_USERS && hot->jobs[i].share > 0; i++)
             json_array_append_new(jobs,

@@ -42,9 +42,7 @@ typedef struct {
 } WlEnds;
 
 typedef struct {
-    /* Its place in the report's. It is this wide to leave no padding, which GCC 12 clears at the
-     * wrong place in an array, and so damages a saved result. */
-    guint64 link;
+    guint32 link; /* its place in the report's */
     struct {
         char name[64];
         double share; /* 0 past the last */

@@ -124,7 +124,11 @@ static void put_plain(GString *record, const WlResult *result)
 /* Structures are stored as they lie in memory, where their gaps hold whatever was there before. */
 static void clear_padding(WlResult *result)
 {
-    CLEAR_PADDING(result);
+    /* The result starts zeroed, and only these are copied in whole. Given all of it, GCC 12 clears
+     * the wrong bytes after a long array of structures. */
+    CLEAR_PADDING(&result->packets);
+    CLEAR_PADDING(&result->benchmark);
+    CLEAR_PADDING(&result->offered);
     CLEAR_EACH(result->uses, WlUse);
     CLEAR_EACH(result->pairs, WlPair);
     CLEAR_EACH(result->fabric.tiers, WlTierFigures);
