@@ -173,7 +173,7 @@ def main() -> int:
     parser.add_argument("output", type=Path, help="a folder for the systems and points.json")
     parser.add_argument("sets", nargs="*", help="SET or SET/VARIANT, with wildcards")
     parser.add_argument("--full", action="store_true", help="every size, and larger jobs")
-    parser.add_argument("--blind", action="store_true", help="tell calibrate only where buffers are")
+    parser.add_argument("--blind", action="store_true", help="give calibrate no known facts")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_intermixed_args()
     if not MEASURED.is_dir():
