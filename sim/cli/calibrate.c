@@ -3,7 +3,6 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
-#include "base/warnings.h"
 #include "cli/command.h"
 #include "import/machine/machine.h"
 #include "report/calibration.h"
@@ -43,23 +42,6 @@ static gboolean check_unread(const char *path, const WlCalibration *calibration,
            wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
 }
 
-/* A machine's description cannot be a base, so what `import` makes of it is written too. */
-static gboolean write_system(const char *path, WlCalibration *calibration, GError **error)
-{
-    const char *start[] = {wl_request_first(calibration->request, WL_OPTION_ON)->text, NULL};
-    g_autofree char *imported = NULL;
-    if (wl_is_machine_description(*start)) {
-        imported = g_strdup_printf("%.*s.imported.cfg", (int)(strlen(path) - strlen(".cfg")), path);
-        g_autoptr(WlImport) import = wl_import(&(WlImportRequest){.paths = start}, error);
-        if (!import || !wl_file_write(imported, import->text, strlen(import->text), error))
-            return FALSE;
-        wl_warn(calibration->notes, "Its base is %s, which was imported from %s.", imported,
-                *start);
-    }
-    g_autofree char *text = wl_calibration_text(calibration, path, imported);
-    return wl_file_write(path, text, strlen(text), error);
-}
-
 static gboolean fit(const WlArguments *arguments, GError **error)
 {
     const char *path = arguments->output;
@@ -72,7 +54,8 @@ static gboolean fit(const WlArguments *arguments, GError **error)
         wl_calibrate(options, (const char *const *)arguments->operands, threads, error);
     if (!calibration || (path && !check_unread(path, calibration, error)))
         return FALSE;
-    if (path && !write_system(path, calibration, error))
+    g_autofree char *system = path ? wl_calibration_text(calibration, path) : NULL;
+    if (system && !wl_file_write(path, system, strlen(system), error))
         return FALSE;
     g_autoptr(json_t) document = wl_calibration_document(calibration);
     wl_row_set_text(document, "file", path);

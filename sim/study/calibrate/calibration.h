@@ -67,9 +67,8 @@ WlCalibration *wl_calibrate(const WlRequest *options, const char *const *files, 
 void wl_calibration_free(WlCalibration *calibration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlCalibration, wl_calibration_free)
 
-/* The system's file, as it is to be saved under that path. `imported` is NULL, or the file that
- * holds the starting system if that was a machine's description. */
-char *wl_calibration_text(const WlCalibration *calibration, const char *path, const char *imported);
+/* The system's file, as it is to be saved under that path. */
+char *wl_calibration_text(const WlCalibration *calibration, const char *path);
 
 /* The median of |predicted / measured - 1| for those times, one a point. */
 double wl_calibration_error(const WlCalibration *calibration, const double *times);

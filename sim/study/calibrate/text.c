@@ -216,12 +216,12 @@ static void append_record(GString *text, const WlCalibration *calibration)
     g_string_append(text, "\n  );\n};\n");
 }
 
-char *wl_calibration_text(const WlCalibration *calibration, const char *path, const char *imported)
+char *wl_calibration_text(const WlCalibration *calibration, const char *path)
 {
     GString *text = g_string_new(NULL);
     append_heading(text, calibration);
     const char *name = wl_request_first(calibration->request, WL_OPTION_ON)->text;
-    const char *file = imported ? imported : wl_settings_path(calibration->base);
+    const char *file = wl_settings_path(calibration->base);
     g_autofree char *base = wl_catalogue_is_bundled(file) ? g_strdup(name) : name_from(path, file);
     g_autofree char *short_name = g_path_get_basename(name);
     g_autofree char *description = g_strconcat(short_name, ", calibrated to measurements", NULL);
