@@ -11,6 +11,9 @@ enum { TRANSFERS_IN_A_PERIOD = 200 };
  * of its capacity. */
 enum { UNIFORM_IN_FLIGHT = 4 };
 
+/* Packet-hops that count as one more transfer in a run's budget. */
+enum { HOPS_IN_A_TRANSFER = 32 };
+
 typedef enum { UNIFORM, ALL_TO_ALL, INCAST, COPY_OUT, COPY_IN, SCRIPT } Kind;
 G_STATIC_ASSERT((int)ALL_TO_ALL == (int)WL_TRAFFIC_ALL_TO_ALL &&
                 (int)INCAST == (int)WL_TRAFFIC_INCAST);
@@ -36,6 +39,7 @@ typedef struct {
     const WlNeighbourhood *nodes;
     guint64 seed;
     guint64 *sent;
+    guint64 charged; /* what packet-hops have added to it */
     GArray *sources;
     WlEngine *engine;
     WlNetwork *network;
@@ -150,6 +154,14 @@ static void send(Traffic *traffic, guint32 index, WlWay way, WlBytes bytes)
     wl_network_send(traffic->network, wl_engine_now(traffic->engine), &transfer);
 }
 
+static void charge_packets(Traffic *traffic)
+{
+    const WlFabricCounts *counts = wl_network_counts(traffic->network);
+    guint64 due = counts ? counts->packet_hops / HOPS_IN_A_TRANSFER : 0;
+    *traffic->sent += due - traffic->charged;
+    traffic->charged = due;
+}
+
 /* Other jobs keep their buffers beside their NICs. */
 static void send_message(Traffic *traffic, guint32 index, guint32 from, guint32 to, WlBytes bytes)
 {
@@ -158,6 +170,7 @@ static void send_message(Traffic *traffic, guint32 index, guint32 from, guint32 
     guint32 to_memory = wl_node_nic_socket(node, to % node->nic.count / node->nic.ports);
     send(traffic, index, (WlWay){from, to, WL_VIA_FABRIC, (guint8)from_memory, (guint8)to_memory},
          bytes);
+    charge_packets(traffic);
 }
 
 static void send_copy(Traffic *traffic, guint32 index, WlBytes bytes)
@@ -378,7 +391,10 @@ static void start(WlBackground *self, WlEngine *engine, WlNetwork *network, WlCl
 
 static void stop(WlBackground *self)
 {
-    ((Traffic *)self)->is_stopped = TRUE;
+    Traffic *traffic = (Traffic *)self;
+    traffic->is_stopped = TRUE;
+    if (traffic->nodes->others->len)
+        charge_packets(traffic);
 }
 
 WlBackground *wl_traffic_new(const WlLoad *load, const WlNeighbourhood *nodes, guint64 seed,

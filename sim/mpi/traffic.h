@@ -37,7 +37,8 @@ double wl_traffic_copy_time(const WlLoad *load, const WlSystem *system);
 /* As for wl_load_period(). */
 WlTime wl_traffic_period(const WlLoad *load, const WlSystem *system);
 
-/* For one run. Borrows the load and the nodes, and counts its transfers in *sent. */
+/* For one run. Borrows the load and the nodes, and counts its transfers in *sent. Among other
+ * jobs, a packet model's hops add to that count what they cost to simulate. */
 WlBackground *wl_traffic_new(const WlLoad *load, const WlNeighbourhood *nodes, guint64 seed,
                              guint64 *sent);
 void wl_traffic_free(WlBackground *background);

@@ -85,6 +85,8 @@ static WlBenchmarkPlan make_plan(const WlStage *stage)
                                   run->bytes),
         .ranks = count_ranks(stage),
         .iterations = run->iterations,
+        .is_among_packets =
+            run->system && stage->nodes.others->len && wl_network_model_has_packets(run->model),
         .seed = wl_random(run->seed, GAP_STREAM),
         .period = find_period(stage),
         .check_interval = polls ? run->system->mpi.progress.interval : 0,

@@ -6,7 +6,8 @@
 enum {
     IDLE_BUDGET = 100000,
     LONG_BUDGET = 1000000,
-    MOST_BUDGETS = 50, /* that a run may spend to span the periods, if the user set none */
+    MOST_BUDGETS = 50,       /* that a run may spend to span the periods, if the user set none */
+    MOST_PACKET_BUDGETS = 2, /* likewise, where a period is a million packet-hops */
     TRANSFER_COST = 4, /* messages that take as long to simulate as one of a load's transfers */
     PERIODS = 100,     /* that a random run spans */
     FEWEST_UNSTEADY_ITERATIONS = 32,
@@ -64,7 +65,7 @@ static gboolean random_run_wants_more(const WlBenchmarkRun *run, guint32 timed)
 {
     if (has_spent(run, 1))
         return !run->plan.timing.message_budget && !has_met_the_load(run) &&
-               !has_spent(run, MOST_BUDGETS);
+               !has_spent(run, run->plan.is_among_packets ? MOST_PACKET_BUDGETS : MOST_BUDGETS);
     if (run->plan.check_interval && run->plan.benchmark.shape == WL_REMOTE_READ &&
         (guint64)timed * run->timed_ranks < FEWEST_POLLED_READS)
         return TRUE;

@@ -28,8 +28,9 @@ typedef struct {
     guint32 loop;       /* if the method loops, the operations in one loop */
     gboolean bare;      /* one operation with root 0, and nothing else */
     gboolean is_random;
-    gboolean may_skip;  /* only thieves can make one iteration differ from the last */
-    gboolean is_single; /* one call, which all begin at once, is the whole answer */
+    gboolean may_skip;         /* only thieves can make one iteration differ from the last */
+    gboolean is_single;        /* one call, which all begin at once, is the whole answer */
+    gboolean is_among_packets; /* other jobs' traffic is followed packet by packet */
     guint64 seed;
     WlTime period;          /* the longest of the load's and the scheduler's; 0 if none */
     WlTime check_interval;  /* of a program that polls; else 0 */

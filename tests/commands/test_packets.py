@@ -45,6 +45,13 @@ class Packets(Case):
                                  *settings(load__pcie__utilisation=1))
         self.assertLess(loaded["bandwidth_MBps"], 0.6 * idle["bandwidth_MBps"])
 
+    def test_the_neighbours_packets_spend_the_budget(self):
+        # 50,000 messages are worth 400,000 hops. The bursts under way at the end add to those.
+        row = self.row("bench", "latency", "--on", "ib-hdr", "--sizes", 8, "--load", "network",
+                       "--model", "packet", *settings(bench__message_budget=50000))
+        self.assertTrue(300_000 < row["packet_hops"] < 1_500_000, row["packet_hops"])
+        self.assertFalse(row["converged"])
+
     def test_explains_a_message(self):
         row = self.row("explain", "latency", "--on", "gige", "--sizes", "100KiB",
                        "--model", "packet")
