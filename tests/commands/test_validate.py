@@ -34,6 +34,14 @@ class Validate(Case):
             self.assertEqual([row["fitted"] for row in self.rows("validate", name, "--on", system)],
                              [fitted] * 3)
 
+    def test_our_own_csv_keeps_nccl_apart_from_mpi(self):
+        self.write("m.csv", self.run_wirelag(
+            "bench", "allreduce", "--on", "dgx-a100", "--mpi", "openmpi-4.1,nccl-2", "--memory",
+            "device", "--nodes", 2, "--sizes", "1MiB", "--csv").stdout)
+        found = self.document("validate", "m.csv", "--on", "dgx-a100")
+        self.assertEqual([round(row["error"], 6) for row in found["rows"]], [0, 0])
+        self.assertEqual(found["warnings"], [])
+
     def test_one_machine_is_needed(self):
         self.write("m.csv", HEAD + "latency,2,1,8,1\n")
         self.refused(["validate", "m.csv"], "--on")

@@ -15,6 +15,7 @@ static const char *const HEADINGS[WL_COLUMN_ROLES] = {
     [WL_COLUMN_TIME_MAX] = "timemaxus tmaxusec maxlatencyus maxlatency",
     [WL_COLUMN_BANDWIDTH] = "bandwidthmbps bandwidthmbs mbytessec",
     [WL_COLUMN_SUITE] = "suite",
+    [WL_COLUMN_LIBRARY] = "mpi",
     [WL_COLUMN_MEMORY] = "memory",
     [WL_COLUMN_ALGORITHM] = "algorithm",
     [WL_COLUMN_RULE] = "rule",

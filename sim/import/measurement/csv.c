@@ -133,6 +133,14 @@ static const char *read_algorithm(const Csv *csv)
     return g_intern_string(lower);
 }
 
+/* NCCL and verbs run beside a machine's MPI, so they are the measurement's. NULL for any other. */
+static const char *library_apart(const char *name)
+{
+    return name && g_str_has_prefix(name, "nccl") ? WL_NCCL_LIBRARY
+           : g_strcmp0(name, "verbs") == 0        ? WL_VERBS_LIBRARY
+                                                  : NULL;
+}
+
 /* Swept settings of the benchmark are the measurement's. Those of the machine are not. */
 static void read_settings(const Csv *csv, WlPoint *like)
 {
@@ -144,7 +152,8 @@ static void read_settings(const Csv *csv, WlPoint *like)
             *csv->cells[i])
             wl_point_add_setting(like, "%s=%s", key, csv->cells[i]);
         else if ((is_key || g_strv_contains(machine, key)) &&
-                 strcmp(csv->cells[i], csv->first_cells[i]) != 0)
+                 strcmp(csv->cells[i], csv->first_cells[i]) != 0 && !library_apart(csv->cells[i]) &&
+                 !library_apart(csv->first_cells[i]))
             wl_warn(csv->reading->into->warnings,
                     "%s: has rows that differ in %.60s, which are taken as repeats on one machine",
                     csv->reading->path, key);
@@ -173,15 +182,14 @@ static WlPoint describe_row(const Csv *csv, const WlBenchmark *benchmark)
     static const char *const memories[] = {"host", "device", "host-device", "device-host", NULL};
     const char *suite = read_word(csv, WL_COLUMN_SUITE, suites);
     const char *memory = read_word(csv, WL_COLUMN_MEMORY, memories);
+    const char *library = cell(csv, WL_COLUMN_LIBRARY);
     const char *load = cell(csv, WL_COLUMN_LOAD);
     gboolean is_imbs = csv->launch.command && strstr(csv->launch.command, "IMB-");
     WlPoint like = {
         g_intern_string(benchmark->name),
         benchmark->name,
         suite ? suite : g_intern_string(is_imbs ? "imb" : "osu"),
-        .library = g_intern_string(g_strcmp0(suite, "nccl") == 0    ? WL_NCCL_LIBRARY
-                                   : g_strcmp0(suite, "verbs") == 0 ? WL_VERBS_LIBRARY
-                                                                    : NULL),
+        .library = g_intern_string(library_apart(*library ? library : suite)),
         .memory = g_strcmp0(memory, "host") == 0 ? NULL : memory,
         .algorithm = read_algorithm(csv),
         .mapping = read_mapping(csv),
