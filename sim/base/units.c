@@ -113,8 +113,8 @@ static double unit_factor(const char *unit, double number, WlQuantity quantity, 
         return rate_factor(unit, number, error);
     case WL_QUANTITY_FLOPS:
         return flops_factor(unit);
-    default:
-        return *unit ? 0 : 1;
+    default: /* a ratio may be written as 2:1 */
+        return !*unit || strcmp(unit, ":1") == 0 ? 1 : 0;
     }
 }
 

@@ -236,3 +236,10 @@ class MixedNodes(Fabric):
                                ("{ count = 1; bandwidth = 100; }", "unit"),
                                (",".join(["{ count = 1; }"] * 17), "more than 16")):
             self.refused(["check", self.system(groups)], "mixed.cfg:4", phrase)
+
+
+class Ratios(Fabric):
+    def test_a_taper_may_be_written_as_a_ratio(self):
+        row = self.row("show", "ideal-100g", "--nodes", 256,
+                       *fabric("fat-tree", oversubscription="4:1"))
+        self.close(row["bisection_share"], 0.25, 1e-6)
