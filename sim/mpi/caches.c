@@ -14,10 +14,11 @@ static guint32 find_groups(const WlHost *host, WlCacheModel *model, guint32 grou
 {
     const WlNode *node = &host->system->node;
     guint32 seated[G_MAXUINT8 + 1] = {0}, most = 1;
+    g_assert(group_cores > 0 && node->cores > 0);
     model->groups = g_new0(guint16, host->ppn);
     for (gsize seat = 0; seat < MIN(host->ppn, node->cores); seat++) {
         guint32 *before = &seated[host->homes[2 * seat]];
-        model->groups[seat] = (guint16)(*before / MAX(group_cores, 1));
+        model->groups[seat] = (guint16)(*before / group_cores);
         ++*before;
         most = MAX(most, *before);
     }

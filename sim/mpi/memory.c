@@ -33,8 +33,8 @@ void wl_memory_begin(WlHost *host, WlHostThread *thread, const WlOp *op, WlTime 
                        ? (double)work / (double)WL_SECOND * node->cpu.compute_traffic
                        : 0;
     if (via != WL_VIA_COMPUTE)
-        bytes *= host->caches ? wl_caches_misses(host, op->footprint)
-                              : bytes > (double)node->cpu.cache;
+        bytes *=
+            host->caches ? wl_caches_misses(host, op->footprint) : bytes > (double)node->cpu.cache;
     if (bytes < 1)
         return;
     WlSeat seat = host->job->seats[thread->rank];

@@ -118,7 +118,7 @@ static double penalty_of(const WlCalibration *calibration, const Trial *trial)
     double sum = 0;
     for (guint k = 0; k < calibration->switches->len; k++) {
         const WlSwitchFound *found = wl_switch_found(calibration, k);
-        sum += strcmp(trial->switches[k], found->given) != 0 ? found->rule->penalty : 0;
+        sum += g_strcmp0(trial->switches[k], found->given) != 0 ? found->rule->penalty : 0;
     }
     return sum;
 }

@@ -96,6 +96,7 @@ static Needs find_needs(const WlCalibration *calibration)
             g_ptr_array_add(telling, point);
     }
     guint count = telling->len < SAMPLE ? telling->len : SAMPLE;
+    // cppcheck-suppress knownConditionTrueFalse ; it misses that the array has grown
     for (guint i = 0; i < count; i++)
         g_array_append_vals(needs.sample, telling->pdata[i * telling->len / count], 1);
     g_array_append_vals(needs.sample, peak, 1);
