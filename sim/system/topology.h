@@ -30,6 +30,7 @@ struct WlTopology {
     int routing;          /* WL_ROUTE_..., and never WL_ROUTE_AUTO */
     gboolean has_detours; /* whether a drawn detour differs from a minimal route */
     guint32 tier_count;
+    guint32 global_tier;             /* between a dragonfly's groups; 0 if there is none */
     char *tier_names[WL_MOST_TIERS]; /* tier 0 is the links of endpoints */
     char *summary;                   /* for people */
     guint64 seed;                    /* of hashed routes */

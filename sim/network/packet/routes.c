@@ -5,7 +5,8 @@
  * No routes can deadlock. A link rises or falls, by the numbers of the vertices that it joins, and
  * a packet moves up a layer of lanes at each turn from a falling link to a rising one. Within a
  * layer every route rises and then falls, so its buffers cannot wait for each other in a cycle. A
- * tree needs one layer; a fabric that drops packets has no need of more. */
+ * tree needs one layer; a fabric that drops packets has no need of more. As on real dragonflies, a
+ * global link also begins a layer, so what enters a group does not wait behind what leaves it. */
 #include "network/packet/wire.h"
 
 enum { MINIMAL_CANDIDATES = 2, DETOUR_CANDIDATES = 2 };
@@ -38,6 +39,8 @@ static void open_link(WlWire *wire, guint32 index)
     link->rises = to > from;
     link->from_vertex = from;
     link->number = index;
+    link->is_global = cluster->topology->global_tier &&
+                      wl_topology_tier(cluster->topology, index) == cluster->topology->global_tier;
     link->counts = &wire->counts.links[index];
     wire->least_cost = MIN(wire->least_cost, link->cost);
 }
@@ -66,13 +69,14 @@ static void lay(WlWire *wire, const WlFlow *flow, guint32 index, const guint32 *
         widen_packets(wire, length);
     WlWirePacket *packet = wl_wire_packet(wire, index);
     guint32 layer = 0;
-    gboolean rose = TRUE;
+    const WlWireLink *before = NULL;
     for (guint32 hop = 0; hop < length; hop++) {
         const WlWireLink *link = &wire->links[links[hop]];
         if (G_UNLIKELY(!link->lanes))
             open_link(wire, links[hop]);
-        layer += link->rises && !rose && wire->flow_control != WL_FLOW_CONTROL_NONE;
-        rose = link->rises;
+        layer += before && wire->flow_control != WL_FLOW_CONTROL_NONE &&
+                 (before->is_global || (link->rises && !before->rises));
+        before = link;
         packet->lanes[hop] =
             find_lane(wire, links[hop], layer << 7 | flow->lane << 3 | flow->class, flow->class);
     }

@@ -67,7 +67,8 @@ typedef struct {
     WlTime train_from;
     guint32 source;
     guint32 from_vertex;
-    gboolean rises; /* to a vertex with a higher number */
+    guint8 is_global;
+    guint8 rises; /* to a vertex with a higher number */
 } WlWireLink;
 
 /* A virtual lane of one link, and its buffer at the link's far end. */

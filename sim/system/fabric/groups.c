@@ -40,8 +40,10 @@ gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
     if (!wl_topology_add_cables(topology, wl_pairs_of(self->groups) * trunk, error))
         return FALSE;
     topology->pools = self->groups * (self->groups - 1);
-    if (self->groups > 1)
+    if (self->groups > 1) {
+        topology->global_tier = topology->tier_count;
         wl_topology_add_tier(topology, g_strdup("global"));
+    }
     return TRUE;
 }
 
