@@ -49,14 +49,15 @@ class UcxTransport(Case):
         for size in (SMALL, LARGE):
             for case, ratio in figures("inside-a-node", size, "ratio").items():
                 if "posix" in case or "sysv" in case:
-                    self.close(ratio, 1, 0.4)
+                    copies_twice = size == LARGE and "cma" not in case and "knem" not in case
+                    self.close(ratio, 4 / 3 if copies_twice else 1, 0.05)
         self.assertGreater(figures("inside-a-node", SMALL, "ratio")["UCX_TLS=rc"], 2)
         self.assertLess(figures("inside-a-node", LARGE, "ratio")["UCX_TLS=rc"], 1)
 
     def test_faults_of_a_latency_bound_job(self):
         self.crosses(ratios("latency-bound", "TCP"))
         self.crosses(ratios("latency-bound", "eth0"))
-        self.assertTrue(1.2 < ratios("latency-bound", "no shm")[0] < 2.5)
+        self.close(ratios("latency-bound", "no shm")[0], 1.25, 0.04)
         for case in ("HDR", "slot", "link"):
             self.close(ratios("latency-bound", case)[0], 1, 0.05)
         self.assertTrue(0.8 < ratios("latency-bound", "HDR, 2018")[0]
