@@ -11,7 +11,7 @@ static gboolean drops(const WlCongestion *congestion)
     return congestion->link.flow_control == WL_FLOW_CONTROL_NONE;
 }
 
-void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster)
+void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster, gboolean has_one_route)
 {
     const WlCongestion *congestion = &cluster->system->fabric.congestion;
     const WlTopology *topology = cluster->topology;
@@ -19,25 +19,79 @@ void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster)
     if (congestion->link.control != WL_CONTROL_PER_FLOW && (drops(congestion) || spreads) &&
         cluster->ports > HEAVY)
         incasts->ports = g_new0(WlPortFan, cluster->ports);
+    if (incasts->ports && spreads && has_one_route &&
+        (drops(congestion) || congestion->link.control == WL_CONTROL_DCQCN))
+        incasts->crossing = g_new0(guint32, topology->links);
 }
 
-void wl_incasts_leave(WlIncasts *incasts, const WlCluster *cluster, WlWay way, double bytes)
+void wl_incasts_clear(WlIncasts *incasts)
+{
+    g_clear_pointer(&incasts->ports, g_free);
+    g_clear_pointer(&incasts->crossing, g_free);
+}
+
+/* The bytes that a queue can hold while that many of its switch's are full. */
+static double queue_room(const WlCongestion *congestion, guint32 full)
+{
+    return (double)congestion->switches.buffer +
+           (drops(congestion) ? (double)congestion->switches.shared_buffer / (full + 1) : 0);
+}
+
+/* Adds `change` to each link between switches on the way. Returns the most that one of them carried
+ * before, in senders at their full rate over its own. */
+static double cross(const WlIncasts *incasts, WlCluster *cluster, WlWay way, int change)
+{
+    guint32 links[WL_LONGEST_ROUTE];
+    guint32 length = cluster->topology->route(cluster->topology, way.from, way.to, links);
+    const double *costs = cluster->costs + cluster->first_link;
+    double most = 0;
+    for (guint32 hop = 1; hop + 1 < length; hop++) {
+        if (costs[links[0]] > 0)
+            most = MAX(most, incasts->crossing[links[hop]] * costs[links[hop]] / costs[links[0]]);
+        incasts->crossing[links[hop]] += (guint32)change;
+    }
+    return most;
+}
+
+static gboolean watches_links(const WlIncasts *incasts)
+{
+    return incasts->crossing && !incasts->overflowed_inside;
+}
+
+void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, WlWay way)
+{
+    incasts->ports[way.from].leaving++;
+    incasts->ports[way.to].entering++;
+    if (watches_links(incasts))
+        cross(incasts, cluster, way, 1);
+}
+
+void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, double bytes)
 {
     const WlCongestion *congestion = &cluster->system->fabric.congestion;
+    if (watches_links(incasts)) {
+        double load = cross(incasts, cluster, way, -1) / incasts->ports[way.from].leaving;
+        /* A leaf's uplinks, up to half of its ports, usually fill together. */
+        guint32 full = MAX(1, cluster->system->fabric.switches.ports / 2);
+        incasts->overflowed_inside = (load - 1) * bytes > queue_room(congestion, full);
+    }
     /* A sender with many receivers gives each only a part of its link. */
     double senders = (double)incasts->ports[way.to].entering-- / incasts->ports[way.from].leaving--;
     if (senders < HEAVY)
         return;
-    double room = (double)congestion->switches.buffer;
-    if (drops(congestion))
-        incasts->overflowed |=
-            (senders - 1) * bytes > room + (double)congestion->switches.shared_buffer / 2;
-    else
-        incasts->overflowed |= bytes > room;
+    incasts->overflowed |=
+        (drops(congestion) ? senders - 1 : 1) * bytes > queue_room(congestion, 1);
 }
 
 void wl_incasts_warn(const WlIncasts *incasts, const WlCluster *cluster, GPtrArray *warnings)
 {
+    if (incasts->overflowed_inside && !incasts->overflowed)
+        wl_warn(warnings,
+                "more is sent over a link between switches than it and its buffer can take; this "
+                "fabric may %s, which only --model packet shows",
+                drops(&cluster->system->fabric.congestion)
+                    ? "drop packets and stall on time-outs"
+                    : "slow the senders, perhaps far below their fair shares");
     if (!incasts->overflowed)
         return;
     wl_warn(warnings,

@@ -1,5 +1,6 @@
 /* Notices incasts whose cost only packets can show, so that a model without them can say so. It
- * counts the connections with long messages that enter and leave each port. */
+ * counts the connections with long messages that enter and leave each port, and where senders
+ * answer congestion by slowing down, those that cross each link between switches. */
 #pragma once
 #include "system/cluster.h"
 
@@ -10,17 +11,17 @@ typedef struct {
 typedef struct {
     WlPortFan *ports;    /* NULL where the model has packets, or the fabric handles incasts well */
     gboolean overflowed; /* some switch's buffer */
+    guint32 *crossing;   /* by the topology's link; NULL where those are not watched */
+    gboolean overflowed_inside;
 } WlIncasts;
 
-void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster);
+/* The links between switches are watched only if each pair `has_one_route`. */
+void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster, gboolean has_one_route);
+void wl_incasts_clear(WlIncasts *incasts);
 
-static inline void wl_incasts_enter(const WlIncasts *incasts, WlWay way)
-{
-    incasts->ports[way.from].leaving++;
-    incasts->ports[way.to].entering++;
-}
+void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, WlWay way);
 
 /* `bytes` are the most that the connection had to send at once. */
-void wl_incasts_leave(WlIncasts *incasts, const WlCluster *cluster, WlWay way, double bytes);
+void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, double bytes);
 
 void wl_incasts_warn(const WlIncasts *incasts, const WlCluster *cluster, GPtrArray *warnings);

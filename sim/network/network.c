@@ -115,8 +115,8 @@ static void add_usage(const WlNetwork *network, const WlConnection *connection, 
 void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes)
 {
     const WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
-    wl_usage_add(network->usage, link, connection->client, connection->way.from,
-                     connection->way.to, bytes);
+    wl_usage_add(network->usage, link, connection->client, connection->way.from, connection->way.to,
+                 bytes);
 }
 
 static inline void watch_for_incast(WlNetwork *network, WlConnection *connection, WlBytes size)
@@ -124,7 +124,7 @@ static inline void watch_for_incast(WlNetwork *network, WlConnection *connection
     if (!network->incasts.ports || connection->way.via != WL_VIA_FABRIC)
         return;
     if (!(connection->long_bytes > 0))
-        wl_incasts_enter(&network->incasts, connection->way);
+        wl_incasts_enter(&network->incasts, network->cluster, connection->way);
     connection->long_bytes += (float)size;
 }
 
@@ -244,7 +244,7 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
     network->carried = carried;
     network->state = model->create(network);
     if (!network->counts)
-        wl_incasts_init(&network->incasts, cluster);
+        wl_incasts_init(&network->incasts, cluster, !network->scatters);
     network->head_event = wl_engine_register(engine, on_head, network);
     network->carry_event = wl_engine_register(engine, model->carry, network->state);
     network->deliver_event = wl_engine_register(engine, on_deliver, network);
@@ -272,7 +272,7 @@ const WlFabricCounts *wl_network_counts(const WlNetwork *network)
 void wl_network_free(WlNetwork *network)
 {
     wl_incasts_warn(&network->incasts, network->cluster, network->cluster->warnings);
-    g_free(network->incasts.ports);
+    wl_incasts_clear(&network->incasts);
     if (network->model->warn)
         network->model->warn(network->state, network->cluster->warnings);
     network->model->destroy(network->state);

@@ -66,6 +66,16 @@ class Packets(Case):
         self.assertNotIn("--model packet", str(self.document(*incast, "--sizes", "2KiB")))
         self.assertEqual(self.row(*incast, "--sizes", "2KiB", "--model", "packet")["drops"], 0)
 
+    def test_flow_says_when_a_taper_would_drop_packets(self):
+        shift = self.trace(*(f"sendRecv 1e6 {(rank + 16) % 32} 1e6 {(rank + 16) % 32} 6 6"
+                             for rank in range(32)))
+        for taper in (1, 4):
+            replay = ["replay", shift, "--on", "gige",
+                      *settings(fabric__topology="fat-tree", fabric__leaf_ports=16,
+                                fabric__oversubscription=taper)]
+            self.assertEqual("between switches" in str(self.document(*replay)["warnings"]), taper > 1)
+            self.assertEqual(self.row(*replay, "--model", "packet")["drops"] > 0, taper > 1)
+
     def test_settings_are_used_or_refused(self):
         latency = ["bench", "latency", "--on", "ib-hdr", "--sizes", 8]
         self.warned([*latency, *settings(fabric__switch__buffer="1MiB")],
