@@ -112,6 +112,18 @@ static void fill_in(const WlClinic *clinic, guint before, guint after, double *t
         times[i] = ground[i] * from * pow(to / from, (double)(i - before) / (after - before));
 }
 
+/* NCCL's calls are thousands of messages each, and take much the same time when repeated. */
+static guint32 choose_budget(const WlClinic *clinic, const WlFault *fault, const WlPoint *points,
+                             guint count)
+{
+    if (fault->is_random)
+        return clinic->is_thorough ? WL_THOROUGH_BUDGET : WL_BRIEF_BUDGET;
+    for (guint i = 0; i < count; i++)
+        if (!points[i].library || !wl_point_runs_on(&points[i], "nccl"))
+            return 0;
+    return WL_BRIEF_BUDGET;
+}
+
 static gboolean simulate(const WlClinic *clinic, const char *benchmark, WlTrial *trial)
 {
     const WlPatient *patient = &clinic->patient;
@@ -127,9 +139,7 @@ static gboolean simulate(const WlClinic *clinic, const char *benchmark, WlTrial 
             touched[count++] = *point;
         }
     }
-    guint32 budget = !trial->fault->is_random ? 0
-                     : clinic->is_thorough    ? WL_THOROUGH_BUDGET
-                                              : WL_BRIEF_BUDGET;
+    guint32 budget = choose_budget(clinic, trial->fault, touched, count);
     if (!wl_predict_with(&clinic->predictor, trial->options, budget, touched, count, times, NULL))
         return FALSE;
     for (guint i = 0; i < count; i++) {
