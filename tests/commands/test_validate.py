@@ -42,6 +42,12 @@ class Validate(Case):
         self.assertEqual([round(row["error"], 6) for row in found["rows"]], [0, 0])
         self.assertEqual(found["warnings"], [])
 
+    def test_our_own_csv_is_not_taken_for_nccl_tests(self):
+        self.write("m.csv", self.run_wirelag(
+            "bench", "allreduce", "--on", "dgx-a100", "--mpi", "nccl-2", "--suite", "nccl",
+            "--sizes", "1MiB", "--csv").stdout)
+        self.assertAlmostEqual(self.row("validate", "m.csv", "--on", "dgx-a100")["error"], 0)
+
     def test_one_machine_is_needed(self):
         self.write("m.csv", HEAD + "latency,2,1,8,1\n")
         self.refused(["validate", "m.csv"], "--on")

@@ -23,12 +23,14 @@ typedef struct {
     double bus_factor;
 } Nccl;
 
+/* Our own CSV has the column busbw_GBps. */
 static gboolean starts(WlReading *reading)
 {
     return wl_reading_has(reading, "# nccl-tests version") ||
            wl_reading_has(reading, "# Collective test starting") ||
            wl_reading_has(reading, "# nThread ") ||
-           (wl_reading_has(reading, "algbw") && wl_reading_has(reading, "busbw"));
+           (wl_reading_has(reading, "algbw") && wl_reading_has(reading, "busbw") &&
+            !wl_reading_has(reading, "busbw_GBps"));
 }
 
 /* The bytes in the row's type, such as float or int8; 0 if this is no row. */
