@@ -48,6 +48,12 @@ class Validate(Case):
             "--sizes", "1MiB", "--csv").stdout)
         self.assertAlmostEqual(self.row("validate", "m.csv", "--on", "dgx-a100")["error"], 0)
 
+    def test_our_own_csv_keeps_a_forced_algorithm_that_gave_way(self):
+        self.write("m.csv", self.run_wirelag(
+            "bench", "allreduce", "--on", "ib-edr", "--nodes", 4, "--algorithm", "segmented-ring",
+            "--sizes", "4KiB", "--csv").stdout)
+        self.assertAlmostEqual(self.row("validate", "m.csv", "--on", "ib-edr")["error"], 0)
+
     def test_one_machine_is_needed(self):
         self.write("m.csv", HEAD + "latency,2,1,8,1\n")
         self.refused(["validate", "m.csv"], "--on")

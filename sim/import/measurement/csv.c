@@ -124,7 +124,7 @@ static const char *read_algorithm(const Csv *csv)
     const char *name = cell(csv, WL_COLUMN_ALGORITHM);
     g_autofree char *plain = wl_name_squeeze(name);
     if (wl_csv_columns_have(&csv->columns, WL_COLUMN_RULE) &&
-        !g_str_has_prefix(cell(csv, WL_COLUMN_RULE), "forced (--algorithm)"))
+        !strstr(cell(csv, WL_COLUMN_RULE), "(--algorithm)"))
         return NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
         if (strcmp(plain, names[i][0]) == 0)
