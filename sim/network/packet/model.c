@@ -111,6 +111,10 @@ static void warn(const void *state, GPtrArray *warnings)
     const WlWire *wire = state;
     guint32 lanes = wire->most_layers * wire->settings->switches.lanes;
     guint32 most = wire->flow_control == WL_FLOW_CONTROL_PFC ? PFC_LANES : CREDIT_LANES;
+    if (wire->counts.timeouts && wire->control == &wl_tcp_control)
+        wl_warn(warnings, "TCP timed out, which turns on chance, and which Linux since 3.10 often "
+                          "avoids by a probe that is not modelled; compare seeds, or try --set "
+                          "node.kernel.tcp.timeout=5ms");
     if (lanes > most)
         wl_warn(warnings,
                 "to be free of deadlock these routes were given more than %u virtual lanes, each "
