@@ -20,7 +20,11 @@ enum {
     LEVELS = 11,
     CHUNK_EVENTS = 15,
     MOST_KINDS = 128,
+    LINE_BITS = 3,
 };
+
+#define NO_HEAD G_MAXINT64
+#define LINES_END (NO_HEAD >> LINE_BITS) /* 13 days; later events go to the heap */
 
 typedef struct {
     WlTime time;
@@ -48,7 +52,7 @@ typedef struct {
 struct WlEngine {
     WlTime now, base;
     gboolean has_lines;
-    WlTime line_heads[WL_ENGINE_LINES]; /* WL_TIME_LIMIT if it is empty */
+    gint64 line_heads[WL_ENGINE_LINES]; /* a time above LINE_BITS, and the line's number below */
     Line lines[WL_ENGINE_LINES];
     Event *present;
     gsize present_count;
@@ -70,7 +74,7 @@ WlEngine *wl_engine_new(void)
     WlEngine *engine = g_new0(WlEngine, 1);
     engine->chunks = WL_POOL_OF(Chunk);
     for (int i = 0; i < WL_ENGINE_LINES; i++)
-        engine->line_heads[i] = WL_TIME_LIMIT;
+        engine->line_heads[i] = NO_HEAD;
     return engine;
 }
 
@@ -157,13 +161,22 @@ void wl_engine_schedule_in_line(WlEngine *engine, guint line, WlTime time, WlEve
                                 guint32 argument)
 {
     Line *own = &engine->lines[line];
-    if (G_UNLIKELY(time < own->last || time >= WL_TIME_LIMIT || own->count == own->capacity)) {
+    if (G_UNLIKELY(time < own->last || time >= LINES_END || own->count == own->capacity)) {
         schedule_and_make_room(engine, own, (Event){time, kind, argument});
         return;
     }
     own->ring[(own->first + own->count++) & (own->capacity - 1)] = (Event){time, kind, argument};
     own->last = time;
-    engine->line_heads[line] = MIN(engine->line_heads[line], time);
+    engine->line_heads[line] = MIN(engine->line_heads[line], time << LINE_BITS | line);
+}
+
+guint32 wl_engine_look_ahead(const WlEngine *engine, guint line, guint32 ahead, WlEventKind kind)
+{
+    const Line *own = &engine->lines[line];
+    if (ahead >= own->count)
+        return 0;
+    const Event *event = &own->ring[(own->first + ahead) & (own->capacity - 1)];
+    return event->kind == kind ? event->argument : 0;
 }
 
 void wl_engine_defer(WlEngine *engine, WlEventKind kind)
@@ -190,7 +203,7 @@ static void advance(WlEngine *engine)
 static inline WlTime earliest_in_heap(const WlEngine *engine)
 {
     if (!engine->levels_in_use)
-        return WL_TIME_LIMIT;
+        return LINES_END;
     int level = __builtin_ctz(engine->levels_in_use);
     return engine->buckets[level][__builtin_ctzll(engine->buckets_in_use[level])].earliest;
 }
@@ -199,18 +212,18 @@ static inline WlTime earliest_in_heap(const WlEngine *engine)
 static void run_lines(WlEngine *engine)
 {
     while (!engine->present_count && !engine->deferred) {
-        int next = 0;
-        WlTime time = engine->line_heads[0];
-        for (int i = 1; i < WL_ENGINE_LINES; i++) {
-            next = engine->line_heads[i] < time ? i : next;
-            time = MIN(time, engine->line_heads[i]);
-        }
-        if (time >= earliest_in_heap(engine))
+        gint64 head = engine->line_heads[0];
+        for (int i = 1; i < WL_ENGINE_LINES; i++)
+            head = MIN(head, engine->line_heads[i]);
+        WlTime time = head >> LINE_BITS;
+        gint64 next = head & ((1 << LINE_BITS) - 1);
+        if (head == NO_HEAD || time >= earliest_in_heap(engine))
             return;
         Line *line = &engine->lines[next];
         Event event = line->ring[line->first];
         line->first = (line->first + 1) & (line->capacity - 1);
-        engine->line_heads[next] = --line->count ? line->ring[line->first].time : WL_TIME_LIMIT;
+        engine->line_heads[next] =
+            --line->count ? line->ring[line->first].time << LINE_BITS | next : NO_HEAD;
         engine->now = time;
         engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
     }

@@ -27,6 +27,9 @@ void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32
 void wl_engine_schedule_in_line(WlEngine *engine, guint line, WlTime time, WlEventKind kind,
                                 guint32 argument);
 
+/* The argument of the event that so many precede in a line, or 0 if it is none of that kind. */
+guint32 wl_engine_look_ahead(const WlEngine *engine, guint line, guint32 ahead, WlEventKind kind);
+
 /* Runs the handler once, with argument 0, when no event of the present time is left. This lets a
  * model apply all the changes of one instant together. The kind must be one of the first 32. */
 void wl_engine_defer(WlEngine *engine, WlEventKind kind);

@@ -118,10 +118,14 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
         show_dispatch(host->job->observer, kind, cause, packet->arrived, &transfer, journey);
 }
 
+static guint32 peer_in(const WlMessage *message, guint32 rank)
+{
+    return rank == message->post.receiver ? (guint32)message->post.source : message->post.receiver;
+}
+
 static WlTime time_to_connect(WlHost *host, const WlMessage *message, guint32 rank)
 {
-    guint32 peer =
-        rank == message->post.receiver ? (guint32)message->post.source : message->post.receiver;
+    guint32 peer = peer_in(message, rank);
     gboolean turns = host->ranks[rank].last_peer != peer + 1;
     host->ranks[rank].last_peer = peer + 1;
     return turns ? wl_message_transport(host, message)->connect_delay : 0;
@@ -140,6 +144,20 @@ static WlHostThread *hand_to_socket_thread(const WlHost *host, const WlHostThrea
     return helper;
 }
 
+/* A write to a loopback socket runs both ends of the connection, so two that cross contend. */
+static void pay_for_crossing(WlHost *host, WlHostThread *actor, const WlMessage *message,
+                             WlTime began)
+{
+    if (!host->protocols->writes)
+        host->protocols->writes = g_new0(WlSocketWrite, host->job->workload->ranks);
+    guint32 peer = peer_in(message, actor->rank);
+    const WlSocketWrite *other = &host->protocols->writes[peer];
+    if (other->peer == actor->rank && other->ended > began && other->began < actor->core.clock)
+        wl_spend(host, actor, wl_message_transport(host, message)->crossing_cost, WL_WORK_KERNEL,
+                 FALSE);
+    host->protocols->writes[actor->rank] = (WlSocketWrite){began, actor->core.clock, peer};
+}
+
 void wl_packet_post(WlHost *host, WlHostThread *actor, guint32 message, WlPacketKind kind,
                     WlBytes bytes, guint32 rail, gboolean copies)
 {
@@ -148,8 +166,11 @@ void wl_packet_post(WlHost *host, WlHostThread *actor, guint32 message, WlPacket
                          wl_host_helper(host, actor->rank)->role == WL_ROLE_HELPER;
     if (delegates)
         actor = hand_to_socket_thread(host, actor);
+    WlTime began = actor->core.clock;
     if (!wl_message_is_flag(host, wl_message(host, message)))
         wl_spend_on_sending(host, actor, transport, copies ? bytes : 0);
+    if (G_UNLIKELY(transport->crossing_cost))
+        pay_for_crossing(host, actor, wl_message(host, message), began);
     if (delegates)
         wl_host_note(host, actor, "send");
     WlTime delay = bytes > transport->inline_limit ? transport->fetch_delay : 0;

@@ -71,8 +71,14 @@ typedef struct WlStalls WlStalls;
 typedef struct WlSearches WlSearches;
 typedef struct WlPorts WlPorts;
 
+typedef struct {
+    WlTime began, ended;
+    guint32 peer;
+} WlSocketWrite;
+
 struct WlProtocols {
     guint64 used[2][WL_PROTOCOLS]; /* messages, by transport */
+    WlSocketWrite *writes;         /* by rank: its last, once one can cross another */
     WlMap sockets;                 /* of pairs of ranks */
     WlStalls *stalls;              /* NULL if receive queues have no limit */
     WlSearches *searches;          /* NULL if they take no time */

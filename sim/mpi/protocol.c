@@ -349,6 +349,7 @@ void wl_protocol_clear(WlHost *host)
     g_clear_pointer(&protocols->searches, wl_searches_free);
     g_clear_pointer(&protocols->sums, g_hash_table_unref);
     wl_map_clear(&protocols->sockets);
+    g_free(protocols->writes);
     wl_caches_clear(host);
     g_free(protocols);
     wl_pool_clear(&host->messages);

@@ -134,6 +134,7 @@ static WlTransport looped_back(const WlSystem *system, guint32 ranks)
     if (tcp) {
         transport.send_cost = system->node.kernel.loopback_send;
         transport.receive_cost = system->node.kernel.loopback_receive;
+        transport.crossing_cost = system->node.kernel.loopback_crossing;
         transport.packet_cost = transport.delay = transport.fetch_delay = 0;
     }
     return transport;

@@ -46,6 +46,7 @@ typedef struct {
     WlTime own_cost;                /* the layer's, of a packet at either end */
     WlTime send_cost, receive_cost; /* the adapter's or the kernel's */
     WlTime packet_cost;             /* of each packet of the link's */
+    WlTime crossing_cost;           /* of a send while its peer sends to it */
     WlTime socket_cost;             /* of each open socket, for a receive */
     double copy_cost;               /* picoseconds a byte */
     double inline_cost;             /* what a byte that goes inline adds to that */

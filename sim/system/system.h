@@ -29,7 +29,7 @@ typedef struct {
     WlTime system_call, context_switch, wake_up, interrupt, time_slice, migration;
     WlTime page_pin;
     WlTime socket_check;
-    WlTime loopback_send, loopback_receive;
+    WlTime loopback_send, loopback_receive, loopback_crossing;
 } WlKernel;
 
 typedef struct WlNodeGraph WlNodeGraph;

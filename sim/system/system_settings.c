@@ -56,6 +56,8 @@ static const WlSetting HOST_ROWS[] = {
          "CPU time to write to a socket of the same node"),
     TIME("node.kernel.loopback_receive", node.kernel.loopback_receive, "0",
          "CPU time to read from such a socket"),
+    TIME("node.kernel.loopback_crossing", node.kernel.loopback_crossing, "0",
+         "CPU time that such a write adds while the peer writes too, as each needs both sockets"),
 };
 
 static const WlSetting FABRIC_ROWS[] = {

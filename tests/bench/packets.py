@@ -24,8 +24,8 @@ LIKE_NS3 = {
     "link.flow_control": "none", "link.congestion_control": "tcp",
     "switch.forwarding": "store-and-forward", "switch.buffer": QUEUE_PACKETS * PACKET,
 }
-CONTENDED = [("ideal-100g", 4), ("ib-hdr", 4), ("roce-100", 3), ("10gbe", 3)]
-NODES = 256
+SYSTEMS = ["ideal-100g", "ib-hdr", "roce-100", "10gbe"]
+SIZES = [(32, 256 << 20), (256, 32 << 20)]  # nodes, and the bytes that each sends
 
 
 def write_permutation(path: Path, targets: list[int], size: int) -> None:
@@ -45,16 +45,18 @@ def replay(bench: Bench, system: str, fabric: dict[str, object],
     return best.cpu_s, json.JSONDecoder().raw_decode(best.output)[0]["rows"][0]
 
 
-def under_contention(bench: Bench) -> None:
+def under_contention(bench: Bench, nodes: int, size: int) -> None:
     """A random permutation on a tapered tree, with trains off, so that every hop is simulated."""
-    order = list(range(NODES))
+    order = list(range(nodes))
     random.Random(1).shuffle(order)
-    targets = [order[(order.index(rank) + 1) % NODES] for rank in range(NODES)]
-    write_permutation(bench.out / "packets.txt", targets, 16 << 20)
-    for system, taper in CONTENDED:
-        cpu_s, row = replay(bench, system, {"oversubscription": taper, "trains": "no"})
+    targets = [order[(order.index(rank) + 1) % nodes] for rank in range(nodes)]
+    write_permutation(bench.out / "packets.txt", targets, size)
+    for system in SYSTEMS:
+        cpu_s, row = replay(bench, system,
+                            {"oversubscription": 4, "leaf_ports": 16, "trains": "no"})
         rate = row["packet_hops"] / cpu_s / 1e6
-        bench.check(f"million packet-hops a second, {system}", rate, "10 or more", rate >= 10)
+        bench.check(f"million packet-hops a second, {nodes} nodes of {system}", rate,
+                    "10 or more", rate >= 10)
 
 
 def beside_ns3(bench: Bench, program: Path) -> None:
@@ -82,7 +84,8 @@ def main(arguments: list[str]) -> int:
     wirelag, ns3, out = (Path(argument).resolve() for argument in arguments)
     out.mkdir(parents=True, exist_ok=True)
     bench = Bench(wirelag, out)
-    under_contention(bench)
+    for nodes, size in SIZES:
+        under_contention(bench, nodes, size)
     beside_ns3(bench, ns3)
     return 1 if bench.misses else 0
 

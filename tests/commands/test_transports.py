@@ -219,6 +219,16 @@ class InsideANode(Transports):
             node__kernel__socket_check="1us"))
         self.assertEqual((row["transport"], row["time_us"], row["cpu_kernel_us"]), ("tcp", 8, 4))
 
+    def test_loopback_writes_that_cross_contend(self):
+        """A ping-pong's never cross. In an exchange, one of the two pays and both wait."""
+        costs = settings(mpi__inside_node="network", mpi__transport="tcp",
+                         node__kernel__loopback_send="5us", node__kernel__loopback_receive="2us",
+                         node__kernel__loopback_crossing="3us")
+        self.assertEqual(self.latency(0, *self.NODE, *costs)["time_us"], 7)
+        row = self.row("bench", "allreduce", *RDMA, *self.NODE, *costs, "--sizes", 4,
+                       "--iterations", 1, "--set", "bench.barrier=no")
+        self.close(row["time_max_us"], 10, 0.01)
+
     def test_each_test_asks_every_socket(self):
         """The first barrier opens all three of a rank's sockets. A step has two messages."""
         rows = self.rows("bench", "halo", *RDMA, "--nodes", 4, "--sizes", 8, *settings(

@@ -16,7 +16,9 @@ from pathlib import Path
 
 from validate import ENVIRONMENT, output_of, warn_if_busy
 
-RUNS = 5
+RUNS = 3
+# A virtual machine's speed changes from one minute to the next, so one round proves little.
+ROUNDS = 5
 SECONDS = "8"
 LIMIT = 0.15
 TRANSPORTS = {"shared memory": "self,vader", "loopback TCP": "self,tcp"}
@@ -35,6 +37,24 @@ def calibrate(wirelag: str, btl: str, stem: Path) -> str:
     return f"{stem}.cfg"
 
 
+def compare(wirelag: str, program: str, trace: str, transport: str) -> float:
+    """Prints one row, and returns its error."""
+    btl = TRANSPORTS[transport]
+
+    def run() -> list[list[str]]:
+        return [output_of([*launcher(btl), program]).split() for _ in range(RUNS)]
+
+    runs = run()
+    system = calibrate(wirelag, btl, Path(trace).with_name(btl.split(",")[1]))
+    runs += run()
+    real, calm = (statistics.median(float(one[i]) / 1000 for one in runs) for i in (0, 1))
+    (row,) = json.loads(output_of([wirelag, "replay", trace, "--on", system, "--json"]))["rows"]
+    predicted: float = row["time_us"] / 1000
+    error = predicted / real - 1
+    print(f"{transport:16}{real:11.1f}{calm:14.1f}{predicted:11.1f}{error:+8.1%}", flush=True)
+    return error
+
+
 def main(arguments: list[str]) -> int:
     if len(arguments) != 3:
         sys.exit(__doc__)
@@ -44,20 +64,14 @@ def main(arguments: list[str]) -> int:
     trace = str(folder / "exchange.wlt")
     output_of([wirelag, "record", "-o", trace, "--force", "--",
                *launcher(TRANSPORTS["shared memory"]), program])
-    print("Two ranks, recorded over shared memory. Real times are the median of "
-          f"{RUNS} runs.\n\n{'transport':16}{'real (ms)':>11}{'undisturbed':>14}{'predicted':>11}"
-          f"{'error':>8}")
-    error = 0.0
-    for name, btl in TRANSPORTS.items():
-        system = calibrate(wirelag, btl, folder / btl.split(",")[1])
-        runs = [output_of([*launcher(btl), program]).split() for _ in range(RUNS)]
-        real, calm = (statistics.median(float(run[i]) / 1000 for run in runs) for i in (0, 1))
-        (row,) = json.loads(output_of([wirelag, "replay", trace, "--on", system, "--json"]))["rows"]
-        predicted = row["time_us"] / 1000
-        error = predicted / real - 1
-        print(f"{name:16}{real:11.1f}{calm:14.1f}{predicted:11.1f}{error:+8.1%}", flush=True)
-    print(f"\nOver TCP the prediction {'is within' if abs(error) <= LIMIT else 'MISSED'} "
-          f"{LIMIT:.0%}.")
+    print(f"Two ranks, recorded over shared memory. A real time is the median of {RUNS} runs before"
+          f" measuring and {RUNS} after.\n\n{'transport':16}{'real (ms)':>11}{'undisturbed':>14}"
+          f"{'predicted':>11}{'error':>8}")
+    compare(wirelag, program, trace, "shared memory")
+    error = statistics.median(compare(wirelag, program, trace, "loopback TCP")
+                              for _ in range(ROUNDS))
+    print(f"\nOver TCP the median error, {error:+.1%}, "
+          f"{'is within' if abs(error) <= LIMIT else 'MISSED'} {LIMIT:.0%}.")
     return int(abs(error) > LIMIT)
 
 

@@ -171,6 +171,33 @@ WL_HOT guint32 dequeue(WlWire *wire, WlLane *lane)
     return packet;
 }
 
+WL_HOT void prefetch(const void *item, gsize size)
+{
+    __builtin_prefetch(item);
+    __builtin_prefetch((const char *)item + size - 1);
+}
+
+/* A large fabric's state outgrows the processor's caches. The events to come are known, so what
+ * they will need is fetched in stages, each of which finds the addresses for the next. */
+WL_HOT void prefetch_for_arrivals(const WlWire *wire, guint line)
+{
+    guint32 far = wl_engine_look_ahead(wire->engine, line, 3, wire->events.arrival);
+    if (!far)
+        return;
+    prefetch(wl_wire_packet(wire, far), wire->packets.item_size);
+    const WlWirePacket *packet =
+        wl_wire_packet(wire, wl_engine_look_ahead(wire->engine, line, 1, wire->events.arrival));
+    prefetch(wl_wire_lane(wire, packet->lanes[packet->hop - 1]), sizeof(WlLane));
+    if (line == WL_LINE_SINK) {
+        prefetch(wl_wire_flow(wire, packet->flow), 128);
+        return;
+    }
+    prefetch(wl_wire_lane(wire, packet->lanes[packet->hop]), sizeof(WlLane));
+    packet =
+        wl_wire_packet(wire, wl_engine_look_ahead(wire->engine, line, 0, wire->events.arrival));
+    prefetch(wl_wire_link_at(wire, packet, packet->hop), offsetof(WlWireLink, train_from));
+}
+
 static void on_link(void *context, guint32 index)
 {
     WlWire *wire = context;
@@ -283,6 +310,7 @@ void wl_links_arrive(void *context, guint32 index)
     WlWirePacket *packet = wl_wire_packet(wire, index);
     WlTime now = packet->ready = wl_engine_now(wire->engine);
     if (packet->hop) {
+        prefetch_for_arrivals(wire, packet->hop == packet->length ? WL_LINE_SINK : WL_LINE_SWITCH);
         wl_buffers_enter(wire, packet);
         if (packet->hop == packet->length) {
             wl_sinks_arrive(wire, index);

@@ -61,6 +61,7 @@ static const WlQuantityRule QUANTITIES[] = {
      .advice = "osu_latency between a node's two sockets, and inside one"},
     {"node.kernel.loopback_send", LOOPBACK, 0.8, 100 * NS, .advice = LOCAL},
     {"node.kernel.loopback_receive", LOOPBACK, 0.8, 100 * NS, .advice = LOCAL},
+    {"node.kernel.loopback_crossing", LOOPBACK, 0.8, 4000 * NS, .advice = LOCAL, .is_small = TRUE},
     {"mpi.tcp.copy_bandwidth", LOOPBACK, 0.7, 10, .advice = LOCAL},
 
     {"node.cpu.crowding", SHM | WL_TRAIT_CACHES | WL_TRAIT_CROWD, 0.6, 0.05, .advice = FULL_NODE},
