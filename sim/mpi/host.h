@@ -111,9 +111,9 @@ typedef struct {
     WlTime path_end; /* of the critical path so far */
     WlTime call_cost, peer_cost;
     double flop_cost, reduce_cost,
-        copy_cost;             /* picoseconds for a thousandth of a flop, and for a byte */
+        copy_cost; /* picoseconds for a thousandth of a flop, and for a byte */
     WlTransport transports[1 + WL_DISTANCES]; /* between nodes, and inside one by distance */
-    WlCacheModel *caches; /* NULL if they are left out */
+    WlCacheModel *caches;                     /* NULL if they are left out */
     WlPool messages, packets;
     WlScheduler *scheduler;
     WlProtocols *protocols;

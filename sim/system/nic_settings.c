@@ -30,7 +30,8 @@ static const WlSetting ROWS[] = {
     RATE("node.nic.inline_bandwidth", node.nic.inline_bandwidth, "unlimited",
          "The rate at which a core writes such a payload to the adapter, if slower than a copy"),
     RATE("node.nic.buffer_bandwidth", node.nic.buffer_bandwidth, "unlimited",
-         "Adapters pass on only whole packets, so a message's first waits for its size at this rate"),
+         "Adapters pass on only whole packets, so a message's first waits for its size at this "
+         "rate"),
     TIME("node.nic.dma_setup", node.nic.dma_setup, "0",
          "What the adapter adds to the bus's delays to begin a DMA read"),
     TIME("node.nic.completion_delay", node.nic.completion_delay, "0",

@@ -7,7 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HALO = 12000, BLOCK = 300000, NOTE = 700, BURST = 10, CELLS = 1500, CYCLE = 8, CYCLES = 1000 };
+enum {
+    HALO = 12000,
+    BLOCK = 300000,
+    NOTE = 700,
+    BURST = 10,
+    CELLS = 1500,
+    CYCLE = 8,
+    CYCLES = 1000
+};
 
 static char out[BLOCK], in[BLOCK];
 static double cells[CELLS];
