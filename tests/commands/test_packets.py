@@ -73,7 +73,8 @@ class Packets(Case):
             replay = ["replay", shift, "--on", "gige",
                       *settings(fabric__topology="fat-tree", fabric__leaf_ports=16,
                                 fabric__oversubscription=taper)]
-            self.assertEqual("between switches" in str(self.document(*replay)["warnings"]), taper > 1)
+            self.assertEqual("between switches" in str(self.document(*replay)["warnings"]),
+                             taper > 1)
             self.assertEqual(self.row(*replay, "--model", "packet")["drops"] > 0, taper > 1)
 
     def test_settings_are_used_or_refused(self):
