@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "base/warnings.h"
-#include "study/result_record.h"
 #include "suites.h"
 #include "system/topology.h"
 
@@ -67,25 +66,8 @@ static void full_fat_trees_route_shifts_without_collisions(void)
     }
 }
 
-static void a_saved_run_holds_no_stray_bytes(void)
-{
-#if __has_builtin(__builtin_clear_padding)
-    g_autofree WlResult *result = g_new0(WlResult, 1);
-    const WlCase one = {.result = result};
-    g_autoptr(GBytes) clean = wl_case_record(&one);
-    gsize gap = offsetof(WlResult, ranks) + sizeof result->ranks;
-    g_assert_cmpuint(gap, <, offsetof(WlResult, price));
-    ((char *)result)[gap] = 'x';
-    g_autoptr(GBytes) littered = wl_case_record(&one);
-    g_assert_true(g_bytes_equal(clean, littered));
-#else
-    g_test_skip("this compiler cannot clear a structure's padding");
-#endif
-}
-
 void add_system_tests(void)
 {
-    g_test_add_func("/system/a-saved-run-holds-no-stray-bytes", a_saved_run_holds_no_stray_bytes);
     g_test_add_func("/bus/pcie-rates-follow-the-formulas", pcie_rates_follow_the_formulas);
     g_test_add_func("/fat-tree/full-trees-route-shifts-without-collisions",
                     full_fat_trees_route_shifts_without_collisions);

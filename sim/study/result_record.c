@@ -98,7 +98,7 @@ static void put_pointers(GString *record, const char *whole, const Pointer *poin
 }
 
 /* Most of a result belongs to other kinds of run, so only its blocks that are not all 0 are kept.
- */
+ * Padding is stored as it is: GCC 12's __builtin_clear_padding() also clears some of the data. */
 static void put_plain(GString *record, const WlResult *result)
 {
     static const char zeros[BLOCK];
@@ -111,32 +111,6 @@ static void put_plain(GString *record, const WlResult *result)
     }
 }
 
-#if __has_builtin(__builtin_clear_padding)
-#define CLEAR_PADDING(object) __builtin_clear_padding(object)
-#else
-#define CLEAR_PADDING(object) (void)(object)
-#endif
-
-#define CLEAR_EACH(array, Type)                                                                    \
-    for (guint i = 0; (array) && i < (array)->len; i++)                                            \
-    CLEAR_PADDING(&g_array_index(array, Type, i))
-
-/* Structures are stored as they lie in memory, where their gaps hold whatever was there before. */
-static void clear_padding(WlResult *result)
-{
-    /* The result starts zeroed, and only these are copied in whole. Given all of it, GCC 12 clears
-     * the wrong bytes after a long array of structures. */
-    CLEAR_PADDING(&result->packets);
-    CLEAR_PADDING(&result->benchmark);
-    CLEAR_PADDING(&result->offered);
-    CLEAR_EACH(result->uses, WlUse);
-    CLEAR_EACH(result->pairs, WlPair);
-    CLEAR_EACH(result->fabric.tiers, WlTierFigures);
-    CLEAR_EACH(result->fabric.links, WlNamedLink);
-    CLEAR_EACH(result->replay.sizes, WlSizeClass);
-    CLEAR_EACH(result->replay.busiest_links, WlLinkUse);
-}
-
 GBytes *wl_case_record(const WlCase *one)
 {
     GString *record = g_string_new(NULL);
@@ -144,7 +118,6 @@ GBytes *wl_case_record(const WlCase *one)
     if (one->failure) {
         put_text(record, one->failure->message);
     } else {
-        clear_padding(one->result);
         put_plain(record, one->result);
         put_pointers(record, (const char *)one->result, IN_RESULT);
     }
