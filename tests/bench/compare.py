@@ -93,7 +93,7 @@ class Bench:
                      for _ in range(RUNS)]
             turns.sort(key=lambda turn: turn[1][0].cpu_s / turn[0].cpu_s)
             ours, (theirs, their_us) = turns[RUNS // 2]
-            our_us = json.loads(ours.output)["rows"][0]["time_us"]
+            our_us = json.JSONDecoder().raw_decode(ours.output)[0]["rows"][0]["time_us"]
             print(f"{name:10}{ranks:6}{'':6}{ours.cpu_s:8.3f}{ours.memory_mib:6.0f}{our_us:16.1f}  "
                   f"{theirs.cpu_s:8.3f}{theirs.memory_mib:6.0f}{their_us:16.1f}  "
                   f"{theirs.cpu_s / ours.cpu_s:6.1f}", flush=True)
