@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/source.h"
 
-enum { BLOCK = 64 * 1024, LONGEST_LINE = 64 * 1024 * 1024, PADDING = 16 };
+enum { BLOCK = 64 * 1024, LONGEST_LINE = 64 * 1024 * 1024, PADDING = 40 };
 
 struct WlLines {
     char *path;
@@ -138,6 +138,18 @@ char *wl_lines_next(WlLines *lines, GError **error)
     lines->next = (gsize)(end + 1 - lines->buffer);
     lines->number++;
     return line;
+}
+
+WlLinesAhead wl_lines_peek(const WlLines *lines)
+{
+    return (WlLinesAhead){lines->buffer + lines->next, lines->buffer + lines->complete,
+                          lines->number};
+}
+
+void wl_lines_skip(WlLines *lines, WlLinesAhead rest)
+{
+    lines->next = (gsize)(rest.at - lines->buffer);
+    lines->number = rest.number;
 }
 
 const char *wl_lines_path(const WlLines *lines)

@@ -19,6 +19,17 @@ const char *wl_lines_path(const WlLines *lines);
  * bytes may be read from any place in it. Gives NULL at the end, and on an error, which it sets. */
 char *wl_lines_next(WlLines *lines, GError **error);
 
+/* For scanners that take plain lines straight from the buffer, and leave the rest to the above:
+ * the whole lines that are in hand, perhaps none. Each ends in a newline, which follows a NUL where
+ * the file has CRLF. At least 32 bytes may be read from any place in them. */
+typedef struct {
+    const char *at, *end;
+    guint32 number; /* of the line before `at` */
+} WlLinesAhead;
+
+WlLinesAhead wl_lines_peek(const WlLines *lines);
+void wl_lines_skip(WlLines *lines, WlLinesAhead rest); /* to the start of one of those lines */
+
 /* The number, from 1, of the line given last. */
 guint32 wl_lines_number(const WlLines *lines);
 
