@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 LAYERS = ["base", "engine", "system", "resource", "network", "node", "workload", "mpi", "import",
-          "study", "report", "cli", "record", "measure"]
+          "study", "report", "api", "cli", "record", "measure"]
 
 
 def main(root: Path) -> int:

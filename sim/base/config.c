@@ -1,6 +1,7 @@
 #include "base/config.h"
 
 #include <libconfig.h>
+#include <locale.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -75,7 +76,11 @@ static WlConfig *parse(const WlPrescan *scan, GError **error)
     config_t parsed;
     config_init(&parsed);
     WlConfig *root = NULL;
-    if (config_read_string(&parsed, scan->text->str)) {
+    /* libconfig leaves the thread in the process's locale. */
+    locale_t locale = uselocale((locale_t)0);
+    int is_read = config_read_string(&parsed, scan->text->str);
+    uselocale(locale);
+    if (is_read) {
         root = convert(config_root_setting(&parsed), scan);
     } else {
         const WlSourceLine *source = source_of(scan, (guint)config_error_line(&parsed));

@@ -147,6 +147,12 @@ gboolean wl_selection_force(WlSelection *selection, const char *forced, guint32 
     return TRUE;
 }
 
+void wl_selection_force_added(WlSelection *selection, const WlAlgorithm *algorithm)
+{
+    selection->forced_choices[algorithm->collective] = (WlChoice){.algorithm = algorithm};
+    selection->forced |= 1U << algorithm->collective;
+}
+
 WlSelection *wl_selection_new(const WlSystem *system, const char *forced, GError **error)
 {
     g_autoptr(WlSelection) selection = g_new0(WlSelection, 1);

@@ -34,6 +34,9 @@ const WlSystem *wl_selection_system(const WlSelection *selection); /* may be NUL
 gboolean wl_selection_force(WlSelection *selection, const char *forced, guint32 collectives,
                             GError **error);
 
+/* Also forces an algorithm that is not in the table, which it borrows. */
+void wl_selection_force_added(WlSelection *selection, const WlAlgorithm *algorithm);
+
 /* One job's use of a selection. */
 typedef struct WlChooser WlChooser;
 

@@ -250,6 +250,7 @@ static gboolean read_common(WlRun *common, const WlRequest *request, GError **er
                     error))
         return FALSE;
     common->iterations = (guint32)iterations;
+    common->added_algorithms = request->lent.algorithms;
     common->per_rank = wl_request_first(request, WL_OPTION_PER_RANK) != NULL;
     common->pairs = wl_request_first(request, WL_OPTION_PAIRS) != NULL;
     return wl_fabric_options_read(common, request, error);

@@ -8,8 +8,9 @@
 #include "study/axes.h"
 #include "study/seating.h"
 
-/* Every name of those collectives' algorithms, once, with the flat ones first. */
-static GPtrArray *list_names(guint32 collectives)
+/* Every name of those collectives' algorithms, once, with the flat ones first and the added
+ * ones last. */
+static GPtrArray *list_names(guint32 collectives, const GPtrArray *added)
 {
     GPtrArray *names = g_ptr_array_new();
     for (int is_node_aware = FALSE; is_node_aware <= TRUE; is_node_aware++) {
@@ -24,7 +25,22 @@ static GPtrArray *list_names(guint32 collectives)
             }
         }
     }
+    for (guint i = 0; added && i < added->len; i++) {
+        const WlAlgorithm *algorithm = added->pdata[i];
+        const char *name = g_intern_string(algorithm->name);
+        if ((collectives >> algorithm->collective & 1) && !g_ptr_array_find(names, name, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
     return names;
+}
+
+/* FALSE for an added algorithm. */
+static gboolean parse_any(const char *algorithm, WlChoice *choice)
+{
+    for (WlCollective collective = 0; collective < WL_COLLECTIVES; collective++)
+        if (wl_choice_parse(collective, algorithm, choice, NULL))
+            return TRUE;
+    return FALSE;
 }
 
 /* The choice as results give it. Its settings must suit every collective that has its name. */
@@ -38,8 +54,12 @@ static const char *read_choice(const char *text, const GPtrArray *names, guint32
                        "algorithm for this workload", &index, error))
         return NULL;
     const char *name = names->pdata[index];
+    WlChoice choice;
+    if (clean[strlen(word)] && !parse_any(name, &choice)) {
+        wl_error_set(error, WL_ERROR_INPUT, "the added algorithm %s takes no settings", name);
+        return NULL;
+    }
     for (WlCollective collective = 0; collective < WL_COLLECTIVES; collective++) {
-        WlChoice choice;
         if ((collectives >> collective & 1) && wl_choice_parse(collective, name, &choice, NULL) &&
             !wl_choice_parse(collective, clean, &choice, error))
             return NULL;
@@ -58,7 +78,7 @@ gboolean wl_axes_choose_algorithms(WlAxes *axes, const WlRequest *request, guint
         return wl_request_refuse_if_given(request, WL_OPTION_ALGORITHM,
                                           "is for collectives, and this workload calls none",
                                           error);
-    g_autoptr(GPtrArray) names = list_names(collectives);
+    g_autoptr(GPtrArray) names = list_names(collectives, request->lent.algorithms);
     for (guint i = 0; i < values->len; i++) {
         const WlConfig *value = values->pdata[i];
         if (g_ascii_strcasecmp(value->text, "all") == 0) {
@@ -87,15 +107,6 @@ static gboolean is_named(const WlStudy *study, const char *algorithm)
     return !asks_for_all || strchr(algorithm, '=');
 }
 
-static WlChoice parse_any(const char *algorithm)
-{
-    WlChoice choice;
-    WlCollective collective = 0;
-    while (!wl_choice_parse(collective, algorithm, &choice, NULL))
-        collective++;
-    return choice;
-}
-
 static gboolean some_run_shares_nodes(const WlStudy *study)
 {
     const WlCase *first = &g_array_index(study->cases, WlCase, 0);
@@ -120,13 +131,15 @@ gboolean wl_study_settle_algorithms(WlStudy *study, GError **error)
     for (guint i = 0; i < study->cases->len; i++) {
         WlCase one = g_array_index(study->cases, WlCase, i);
         const WlSystem *system = one.run.system;
-        WlChoice choice = parse_any(one.run.algorithm);
-        gboolean applies = wl_choice_uses_switches(&choice)
+        WlChoice choice;
+        gboolean is_ours = parse_any(one.run.algorithm, &choice);
+        gboolean uses_switches = is_ours && wl_choice_uses_switches(&choice);
+        gboolean applies = uses_switches
                                ? system && system->fabric.switches.reduces
-                               : shares_nodes || !wl_choice_is_node_aware(&choice);
+                               : !is_ours || shares_nodes || !wl_choice_is_node_aware(&choice);
         if (!applies && !is_named(study, one.run.algorithm))
             continue;
-        if (!applies && wl_choice_uses_switches(&choice) && !wl_run_check(&one.run, error))
+        if (!applies && uses_switches && !wl_run_check(&one.run, error))
             return wl_blame(error, "on %s: ", one.system_name);
         g_array_index(study->cases, WlCase, kept++) = one;
     }

@@ -140,7 +140,9 @@ gboolean wl_planner_read_machines(WlPlanner *planner, GError **error)
     for (guint i = 0; i < names->len; i++) {
         const WlConfig *name = names->pdata[i];
         WlSettings *base =
-            wl_study_load_settings(wl_system_table(), name, planner->study->warnings, error);
+            request->lent.system
+                ? wl_settings_copy(request->lent.system)
+                : wl_study_load_settings(wl_system_table(), name, planner->study->warnings, error);
         if (!base)
             return FALSE;
         g_ptr_array_add(bases, base);

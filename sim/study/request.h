@@ -1,7 +1,7 @@
 /* What a user asks for, as text: the options of a command line, or the same from a scenario file.
  */
 #pragma once
-#include "base/config.h"
+#include "base/settings.h"
 
 typedef enum {
     WL_OPTION_BENCH,
@@ -72,6 +72,11 @@ typedef struct {
     GPtrArray *values[WL_OPTIONS]; /* WlConfig, in the order given */
     char *description;             /* of a scenario */
     guint threads;                 /* that may plan it and report on it; 0 is one */
+    /* From a caller of the library, who keeps them. Either may be NULL. */
+    struct {
+        const WlSettings *system;    /* what `on` names, already read */
+        const GPtrArray *algorithms; /* WlAlgorithm, beside those in the table */
+    } lent;
 } WlRequest;
 
 WlRequest *wl_request_new(void);

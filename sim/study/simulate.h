@@ -43,7 +43,8 @@ typedef struct {
 
     guint32 nodes, ppn; /* 0 where not given */
     WlSeating seating;
-    const char *algorithm; /* forced, or NULL */
+    const char *algorithm;             /* forced, or NULL */
+    const GPtrArray *added_algorithms; /* WlAlgorithm, which that may name too; may be NULL */
     gboolean per_rank, pairs;
     WlFabricWish fabric;
 } WlRun;

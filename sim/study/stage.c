@@ -4,14 +4,27 @@
 #include "study/loads_layout.h"
 #include "study/seating.h"
 
-gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error)
+static gboolean select_algorithms(WlStage *stage, GError **error)
 {
     const WlRun *run = stage->run;
-    stage->traffic_sent = g_new0(guint64, 1);
     /* The barrier between a benchmark's iterations stays the library's own. */
     guint32 forced = run->trace ? G_MAXUINT32 : wl_benchmark_collectives(&run->benchmark);
     stage->selection = wl_selection_new(run->system, NULL, error);
     if (!stage->selection || !wl_selection_force(stage->selection, run->algorithm, forced, error))
+        return FALSE;
+    for (guint i = 0; run->added_algorithms && i < run->added_algorithms->len; i++) {
+        const WlAlgorithm *added = run->added_algorithms->pdata[i];
+        if ((forced >> added->collective & 1) && g_strcmp0(added->name, run->algorithm) == 0)
+            wl_selection_force_added(stage->selection, added);
+    }
+    return TRUE;
+}
+
+gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error)
+{
+    const WlRun *run = stage->run;
+    stage->traffic_sent = g_new0(guint64, 1);
+    if (!select_algorithms(stage, error))
         return FALSE;
     stage->placements = wl_run_place(run, warnings, error);
     if (!stage->placements || !run->system)
