@@ -18,6 +18,12 @@ static inline gint64 wl_random_below(guint64 stream, guint64 index, gint64 bound
     return (gint64)(wl_random(stream, index) % (guint64)bound);
 }
 
+/* A draw between 0 and 1 that is neither, so that its logarithm is finite. */
+static inline double wl_random_fraction(guint64 stream, guint64 index)
+{
+    return ((double)(wl_random(stream, index) >> 12) + 0.5) * 0x1p-52;
+}
+
 /* Puts the numbers in a random order (Fisher and Yates). */
 static inline void wl_random_shuffle(guint64 stream, guint32 *numbers, guint32 count)
 {

@@ -4,11 +4,10 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/suggest.h"
 
 enum { LONG_TABLE = 64 };
-enum { LONGEST_CHAIN = 32 }; /* of files that name each other as base or part */
-
 struct WlSettings {
     const WlSettingTable *table;
     WlConfig **values; /* by row; NULL where the default holds */
@@ -187,7 +186,7 @@ static gboolean apply_changes(WlSettings *settings, const GArray *changes, guint
 
 static gboolean apply_base(WlSettings *settings, const WlConfig *base, Layer layer, GError **error)
 {
-    if (++layer.depth > LONGEST_CHAIN)
+    if (++layer.depth > WL_BASES_LIMIT)
         return wl_refuse(error, "%s: base leads back to this file; remove the cycle", base->origin);
     g_autofree char *path = wl_catalogue_find(layer.kind, base->text, base->file, error);
     if (!path)

@@ -2,6 +2,8 @@
 #pragma once
 #include <glib.h>
 
+#include "base/limits.h"
+
 typedef gint64 WlTime;  /* picoseconds */
 typedef gint64 WlBytes; /* never negative */
 typedef double WlRate;  /* bytes per second; INFINITY where nothing limits it */
@@ -16,10 +18,6 @@ typedef double WlRate;  /* bytes per second; INFINITY where nothing limits it */
 /* No run may reach this time. Sums stop here; the six days that are left in 64 bits let code add
  * settings (100 s at most) to a time without a check. */
 #define WL_TIME_LIMIT (WL_SECOND * 86400 * 100)
-
-/* The largest message: 1 TiB. Times the largest job, it still fits in 64 bits. */
-#define WL_BYTES_LIMIT ((WlBytes)1 << 40)
-#define WL_RANKS_LIMIT (1 << 22)
 
 /* Rounds to the nearest picosecond, stopping at WL_TIME_LIMIT. */
 static inline WlTime wl_time_round(double picoseconds)

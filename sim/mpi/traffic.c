@@ -128,7 +128,7 @@ static Source *source_at(const Traffic *traffic, guint32 index)
 /* Above 0 and below 1. */
 static double draw_fraction(Source *source)
 {
-    return ldexp((double)(wl_random(source->stream, source->draws++) >> 12) + 0.5, -52);
+    return wl_random_fraction(source->stream, source->draws++);
 }
 
 static guint32 draw_below(Source *source, guint32 bound)

@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/lines.h"
 #include "base/random.h"
 
-enum { VARIED_THEFTS = 1024, MOST_THEFTS = 10000000 };
+enum { VARIED_THEFTS = 1024 };
 
 static void add_theft(GArray *list, WlTime start, WlTime taken)
 {
@@ -102,11 +103,12 @@ static gboolean read_theft(Reading *reading, const char *text, GError **error)
     if (!reading->list->len)
         reading->first_start = start;
     start -= reading->first_start;
-    if (start + length > (double)WL_LONGEST_LIST / 2 || reading->list->len == MOST_THEFTS)
+    if (start + length > (double)WL_LONGEST_LIST / 2 ||
+        reading->list->len == WL_INTERRUPTIONS_LIMIT)
         return wl_refuse(error,
                          "the list passes 12 hours or %d lines; shorten it, or check "
                          "load.interruptions.unit",
-                         MOST_THEFTS);
+                         WL_INTERRUPTIONS_LIMIT);
     if (start + 1 < (double)reading->end)
         return wl_refuse(error, "starts before the interruption above it has ended; list them in "
                                 "order, each start before its length");

@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/random.h"
 #include "base/suggest.h"
 #include "base/units.h"
-
-enum { MOST_VALUES = 100000 };
 
 typedef enum { LINEAR, LOGARITHMIC, RANDOM, LOG_RANDOM } Spacing;
 
@@ -86,13 +85,13 @@ static gboolean read_steps(Range *range, char *const *words, GError **error)
         return wl_refuse(error, "it does not rise; put the smaller end first");
     if (!words[0]) {
         double span = range->to.value - range->from.value;
-        if (*range->from.unit || *range->to.unit || !are_whole(range) || span >= MOST_VALUES)
+        if (*range->from.unit || *range->to.unit || !are_whole(range) || span >= WL_RANGE_LIMIT)
             return wl_refuse(error, "it does not say how many values to take; add :N, as in :10");
         range->count = (guint32)span + 1;
         range->is_whole = TRUE;
         return TRUE;
     }
-    if (!wl_count_parse(words[0], 2, MOST_VALUES, &count, error) ||
+    if (!wl_count_parse(words[0], 2, WL_RANGE_LIMIT, &count, error) ||
         (words[1] && !wl_choose(g_strstrip(words[1]), spacings, "spacing", &spacing, error)))
         return FALSE;
     range->count = (guint32)count;
@@ -135,7 +134,7 @@ static GStrv list_values(const Range *range, guint64 stream)
     gboolean is_random = range->spacing >= RANDOM;
     double last = -1;
     for (guint32 i = 0; i < range->count; i++) {
-        double within = ldexp((double)wl_random(wl_random(stream, 1), i), -64);
+        double within = wl_random_fraction(wl_random(stream, 1), i);
         double value = value_at(range, is_random ? (strata[i] + within) / range->count
                                                  : (double)i / (range->count - 1));
         g_autofree char *text = format_value(range, value);

@@ -4,9 +4,8 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "study/scenario_values.h"
-
-enum { LONGEST_CHAIN = 16 }; /* of bases */
 
 /* Names are looked for beside a value's `file`. Its `origin` still says where it stands. */
 static void move_values(WlConfig *config, const char *from, const char *to)
@@ -87,7 +86,7 @@ gboolean wl_scenario_open(WlScenario *scenario, const char *name, GError **error
         if (!base)
             break;
         g_autoptr(WlConfig) over = g_steal_pointer(&root);
-        if (depth == LONGEST_CHAIN)
+        if (depth == WL_BASES_LIMIT)
             return wl_refuse(error, "%s: base leads back to this file; remove the cycle",
                              base->origin);
         if (!wl_group_read_text(over, "base", &name, error) ||

@@ -2,6 +2,7 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/warnings.h"
 #include "import/machine/machine.h"
@@ -13,8 +14,6 @@
 #include "study/seating.h"
 #include "workload/trace.h"
 #include "workload/window.h"
-
-enum { MOST_RUNS = 200000 };
 
 WlSettings *wl_study_load_settings(const WlSettingTable *table, const WlConfig *name,
                                    GPtrArray *warnings, GError **error)
@@ -122,9 +121,9 @@ static double count_runs(const WlAxes *axes, double machines)
 
 static gboolean check_size(double runs, GError **error)
 {
-    return runs <= MOST_RUNS ||
+    return runs <= WL_RUNS_LIMIT ||
            wl_refuse(error, "the study has %.0f runs, and the limit is %d; sweep fewer values",
-                     runs, MOST_RUNS);
+                     runs, WL_RUNS_LIMIT);
 }
 
 static gboolean check_limits(const WlCase *one, GError **error)

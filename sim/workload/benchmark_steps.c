@@ -152,7 +152,7 @@ static gboolean operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 
 static WlTime draw_gap(const WlBenchmarkPlan *plan, guint32 rank, guint32 iteration)
 {
     guint64 stream = wl_random(wl_random(plan->seed, rank), iteration);
-    double uniform = (double)(wl_random(stream, 0) >> 11) * 0x1p-53;
+    double uniform = wl_random_fraction(stream, 0);
     return wl_time_round(-(double)plan->timing.gap * log(1 - uniform)) +
            (plan->check_interval ? wl_random_below(stream, 1, plan->check_interval) : 0);
 }

@@ -61,7 +61,7 @@ struct WlOffered {
 
 static void draw_next(const WlOffered *offered, Source *source)
 {
-    double fraction = ldexp((double)(wl_random(source->stream, source->draws++) >> 12) + 0.5, -52);
+    double fraction = wl_random_fraction(source->stream, source->draws++);
     source->due -= log(fraction) * offered->interval;
 }
 

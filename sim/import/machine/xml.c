@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-
-enum { DEEPEST = 200 };
+#include "base/limits.h"
 
 static WlXml *new_element(const char *name, const char **keys, const char **values)
 {
@@ -42,7 +41,7 @@ static void begin(GMarkupParseContext *context, const char *name, const char **k
 {
     GPtrArray *open = data;
     WlXml *parent = open->pdata[open->len - 1];
-    if (open->len > DEEPEST || (open->len == 1 && parent->children->len)) {
+    if (open->len > WL_XML_NESTING_LIMIT || (open->len == 1 && parent->children->len)) {
         wl_error_set(error, WL_ERROR_INPUT, "%s",
                      open->len > 1 ? "elements are nested too deeply for a machine"
                                    : "a second document starts here; give each a file of its own");

@@ -265,7 +265,7 @@ static inline WlTime wl_wire_duration(const WlWireLink *link, guint32 bytes)
 /* From 0 up to 1. */
 static inline double wl_wire_chance(WlWire *wire)
 {
-    return (double)(wl_random(wire->stream, wire->draws++) >> 11) * 0x1p-53;
+    return wl_random_fraction(wire->stream, wire->draws++);
 }
 
 /* Keeps one live event for something that may be woken many times: the earliest. */

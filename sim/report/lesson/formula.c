@@ -4,13 +4,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "report/axis.h"
 #include "report/lesson/selection.h"
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
 #define PLAIN WL_CELL_DECIMAL
-enum { DEEPEST = 40 };
-
 typedef struct {
     double number;
     WlCellStyle style;
@@ -103,7 +102,7 @@ static gboolean read_level(WlFormulas *formulas, gsize level, Value *value, GErr
 
 static gboolean read_bracketed(WlFormulas *formulas, Value *value, GError **error)
 {
-    if (++formulas->depth > DEEPEST)
+    if (++formulas->depth > WL_NESTING_LIMIT)
         return wl_refuse(error, "the brackets go too deep; name a part of this in values");
     if (!read_level(formulas, 0, value, error))
         return FALSE;

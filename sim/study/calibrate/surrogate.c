@@ -177,8 +177,8 @@ double wl_surrogate_solve(const WlSurrogate *surrogate, double *costs)
 /* Box and Muller. */
 static double draw_normal(guint64 stream)
 {
-    double radius = (double)((wl_random(stream, 0) >> 11) + 1) * 0x1p-53;
-    double angle = (double)(wl_random(stream, 1) >> 11) * 0x1p-53;
+    double radius = wl_random_fraction(stream, 0);
+    double angle = wl_random_fraction(stream, 1);
     return sqrt(-2 * log(radius)) * cos(2 * G_PI * angle);
 }
 

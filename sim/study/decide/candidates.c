@@ -2,11 +2,10 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "study/axes.h"
 #include "study/changes.h"
 #include "study/decide/stages.h"
-
-enum { MOST_CANDIDATES = 2000 };
 
 /* In the order of a study's rows. WL_OPTION_VARY stands for all the sweeps together, and
  * WL_OPTION_RECORDINGS for the choice of one. */
@@ -163,9 +162,9 @@ static gboolean list_offer(WlDecision *decision, const WlEntry *offer, const WlR
     double count = 1;
     for (gsize i = 0; i < G_N_ELEMENTS(AXES); i++)
         count *= count_values(&lister, AXES[i]);
-    if (count + decision->candidates->len > MOST_CANDIDATES)
+    if (count + decision->candidates->len > WL_CANDIDATES_LIMIT)
         return wl_refuse(error, "there are %.0f options to weigh, and the limit is %d; list fewer",
-                         count + decision->candidates->len, MOST_CANDIDATES);
+                         count + decision->candidates->len, WL_CANDIDATES_LIMIT);
     for (guint number = 0; number < (guint)count; number++)
         add_candidate(&lister, number, (guint)count);
     return TRUE;
