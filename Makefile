@@ -4,12 +4,9 @@ OUT ?= out
 CFLAGS ?= -O3 -g -flto=auto
 PYTHON ?= python3
 WIRELAG := $(OUT)/bin/wirelag
+VERSION := $(shell sed -n 's/.*WL_VERSION "\(.*\)"/\1/p' sim/base/version.h)
 
-LIBRARIES := gio-unix-2.0 libconfig pangocairo cairo-svg jansson otf2 libzstd hwloc cminpack libxxhash
-# Expanded when first used, which is after scripts/setup.sh has installed them.
-LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
-	$(shell pkg-config --cflags $(LIBRARIES)))))$(LIBRARY_CFLAGS)
-LIBRARY_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm
+include scripts/libraries.mk
 
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -Isim
 WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
@@ -18,9 +15,9 @@ STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Ws
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
-SOURCES := $(sort $(filter-out sim/record/% sim/measure/%,$(wildcard sim/*/*.c sim/*/*/*.c)))
+SOURCES := $(sort $(filter-out sim/record/% sim/measure/% $(LEFT_OUT),$(wildcard sim/*/*.c sim/*/*/*.c)))
 CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
-CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/%,$(SOURCES))) $(OUT)/obj/bundle.o
+CORE_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter-out sim/cli/% sim/api/%,$(SOURCES))) $(OUT)/obj/bundle.o
 TEST_SOURCES := $(sort $(wildcard tests/*.c))
 TEST_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(TEST_SOURCES))
 BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/*.js sim/report/web/*.css \
@@ -30,6 +27,7 @@ SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(she
 
 .PHONY: all demo picture test test-slurm sanitize lint bench validate format clean help product programs lint-steps
 .DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
 
 all: ## Build out/bin/wirelag
 	@scripts/setup.sh build
@@ -85,7 +83,7 @@ clean: ## Remove everything built
 	find $(OUT) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec rm -rf {} +
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
 product: $(WIRELAG)
 programs: product $(OUT)/bin/unit-tests
@@ -141,5 +139,6 @@ $(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
 
--include sim/record/record.mk sim/measure/measure.mk
+-include sim/record/record.mk sim/measure/measure.mk sim/api/api.mk $(wildcard tests/*/*.mk)
+-include packaging/packaging.mk
 -include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

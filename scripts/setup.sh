@@ -1,10 +1,12 @@
 #!/bin/sh
-# Installs the Debian packages that the named groups lack: build, test, lint, bench, slurm or
-# validate.
-# It uses apt as root or through sudo; where it can do neither, it prints the command.
+# Installs the Debian packages that the named groups lack: build, test, lint, bench, slurm,
+# validate or deb.
+# It uses apt as root or through sudo; where it can do neither, it prints the command. It leaves apt
+# alone where the libraries come from elsewhere, as in a conda environment, and with APT=no.
 set -eu
 
 missing=""
+wanted="" # the build goes on without these
 
 need_command() {
     command -v "$1" > /dev/null || missing="$missing $2"
@@ -14,21 +16,29 @@ need_library() {
     pkg-config --exists "$1" 2> /dev/null || missing="$missing $2"
 }
 
+want_library() {
+    case " ${WITHOUT:-} " in
+    *" ${1%% *} "*) ;;
+    *) pkg-config --exists "$1" 2> /dev/null || wanted="$wanted $2" ;;
+    esac
+}
+
 need_build_tools() {
-    need_command "${CC:-cc}" "gcc libc6-dev"
+    compiler="${CC:-cc}"
+    need_command "${compiler%% *}" "gcc libc6-dev"
     need_command pkg-config pkg-config
     need_command glib-compile-resources libglib2.0-dev-bin
-    need_library gio-unix-2.0 libglib2.0-dev
+    need_library "gio-unix-2.0 >= 2.74" libglib2.0-dev
     need_library libconfig libconfig-dev
     need_library cairo-svg libcairo2-dev
     need_library pangocairo libpango1.0-dev
     need_library jansson libjansson-dev
     need_library libzstd libzstd-dev
-    need_library otf2 libopen-trace-format2-dev
-    need_library hwloc libhwloc-dev
     need_library cminpack libcminpack-dev
     need_library libxxhash libxxhash-dev
-    [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || missing="$missing fontconfig fonts-dejavu-core"
+    want_library "otf2 >= 3.0" libopen-trace-format2-dev
+    want_library "hwloc >= 2.1" libhwloc-dev
+    [ -n "$(fc-list 2> /dev/null | head -n 1)" ] || wanted="$wanted fontconfig fonts-dejavu-core"
 }
 
 need_mpi() {
@@ -51,6 +61,11 @@ for group in "$@"; do
     test)
         need_command python3 python3
         need_command /usr/bin/time time
+        need_library otf2 libopen-trace-format2-dev
+        need_library hwloc libhwloc-dev
+        need_command localedef libc-bin
+        [ -d /usr/share/i18n/locales ] || missing="$missing locales"
+        need_command groff groff-base
         need_command zstd zstd
         need_command gfortran gfortran
         need_command hpcc hpcc
@@ -87,28 +102,42 @@ for group in "$@"; do
         need_command mpirun.openmpi openmpi-bin
         need_library ompi-c libopenmpi-dev
         ;;
+    deb)
+        need_command dpkg-shlibdeps dpkg-dev
+        ;;
     *)
-        echo "setup.sh: unknown group $group; choose from build, test, lint, bench, slurm and validate" >&2
+        echo "setup.sh: unknown group $group; its first lines name the groups" >&2
         exit 2
         ;;
     esac
 done
-[ -n "$missing" ] || exit 0
+[ -n "$missing$wanted" ] || exit 0
 
-install="apt-get install -y --no-install-recommends$missing"
-if ! command -v apt-get > /dev/null; then
-    echo "Install your system's equivalents of these Debian packages:$missing" >&2
+# Ends the script with that advice, and fails if the build cannot go on.
+give_up() {
+    [ -n "$missing" ] || exit 0
+    echo "$1" >&2
     exit 1
+}
+
+can_use_apt() {
+    [ "${APT:-}" != no ] && [ -z "${PKG_CONFIG_LIBDIR:-}" ] && command -v apt-get > /dev/null &&
+        case "$(command -v pkg-config)" in "" | /bin/* | /usr/bin/*) ;; *) false ;; esac
+}
+
+install="apt-get install -y --no-install-recommends$missing$wanted"
+if ! can_use_apt; then
+    give_up "Install the equivalents of these Debian packages (see docs/installing.md):$missing"
 elif [ "$(id -u)" = 0 ]; then
     as_root=""
-elif command -v sudo > /dev/null && { sudo -n true 2> /dev/null || { [ -t 0 ] && sudo -v; }; }; then
+elif command -v sudo > /dev/null &&
+    { sudo -n true 2> /dev/null || { [ -n "$missing" ] && [ -t 0 ] && sudo -v; }; }; then
     as_root="sudo"
 else
-    echo "Some packages are missing. As root, run:" >&2
-    echo "    apt-get update && $install" >&2
-    exit 1
+    give_up "Some packages are missing. Without root, see docs/installing.md. As root, run:
+    apt-get update && $install"
 fi
-echo "Installing:$missing"
-$as_root apt-get update -qq
+echo "Installing:$missing$wanted"
 # shellcheck disable=SC2086  # $install is a command and its arguments.
-$as_root env DEBIAN_FRONTEND=noninteractive $install
+{ $as_root apt-get update -qq && $as_root env DEBIAN_FRONTEND=noninteractive $install; } ||
+    give_up "apt could not install them; see docs/installing.md"

@@ -3,8 +3,6 @@
 #include "report/table.h"
 #include "study/request.h"
 
-#define WL_VERSION "0.1.0"
-
 typedef struct WlCommand WlCommand;
 typedef struct WlShards WlShards;
 typedef struct WlArguments WlArguments;

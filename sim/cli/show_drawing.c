@@ -63,5 +63,6 @@ gboolean wl_show_draw(const WlArguments *arguments, const WlCluster *cluster,
                     : has_ending(target, ".png") ? figure->picture.png
                                                  : figure->picture.pdf;
     g_string_append_printf(text, "\nDrew the %s in %s\n", figure->name, target);
-    return wl_file_write(target, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return wl_graphics_load(error) &&
+           wl_file_write(target, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }

@@ -1,7 +1,7 @@
-#The MPI program behind `wirelag measure`, built for each MPI that the recorder is built for.The
-#main Makefile includes this file.By itself it needs only a C compiler and an MPI:
+# The MPI program behind `wirelag measure`, built for each MPI that the recorder is built for. The
+# main Makefile includes this file. By itself it needs only a C compiler and an MPI:
 #
-#make - f sim / measure / measure.mk MPICC = mpicc
+#     make -f sim/measure/measure.mk MPICC=mpicc
 
 .PHONY: measurer lint-measurer
 measurer:
@@ -20,8 +20,8 @@ measurer: $(MEASURE_PROGRAMS)
 $(MEASURE_PROGRAMS): $(RECORD_FOLDER)/measure-%: $(MEASURE_SOURCES) $(MEASURE_HEADERS)
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(call record_mpicc,$*) $(RECORD_LANGUAGE) -Wall -Wextra $(if $(CI),-Werror) $(RECORD_CFLAGS) \
-		-o $@ $(MEASURE_SOURCES)
+	@$(call record_mpicc,$*) $(RECORD_LANGUAGE) -Wall -Wextra $(if $(CI),-Werror) $(CPPFLAGS) \
+		$(RECORD_CFLAGS) $(LDFLAGS) -o $@ $(MEASURE_SOURCES)
 
 product: $(MEASURE_PROGRAMS)
 

@@ -3,7 +3,7 @@
 #
 #     make -f sim/record/record.mk MPICC=mpicc
 #
-# It has flags of its own, since it is loaded into programs that were built without ours.
+# RECORD_CFLAGS stands for CFLAGS here, since it is loaded into programs that were built without ours.
 
 OUT ?= out
 MPICC ?= mpicc mpicc.openmpi mpicc.mpich
@@ -13,7 +13,7 @@ RECORD_FOLDER := $(OUT)/lib/wirelag
 
 RECORD_LANGUAGE := -std=c11 -D_GNU_SOURCE -Isim
 RECORD_FLAGS := $(RECORD_LANGUAGE) -fPIC -fvisibility=hidden -pthread -Wall -Wextra \
-	$(if $(CI),-Werror) $(RECORD_CFLAGS)
+	$(if $(CI),-Werror) $(CPPFLAGS) $(RECORD_CPPFLAGS) $(RECORD_CFLAGS)
 RECORD_HEADERS := $(wildcard sim/record/*.h) sim/workload/recording_format.h sim/record/record.mk
 RECORD_SOURCES := $(filter-out sim/record/preload.c,$(sort $(wildcard sim/record/*.c)))
 RECORD_SIZED := $(addprefix sim/record/,collectives.c messages.c neighbours.c one_sided.c)
@@ -39,7 +39,7 @@ recorder: $(RECORD_LIBRARIES)
 $(RECORD_FOLDER)/libwirelag-record.so: sim/record/preload.c $(RECORD_HEADERS)
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(RECORD_FLAGS) -shared -o $@ $< -ldl
+	@$(CC) $(RECORD_FLAGS) $(LDFLAGS) -shared -o $@ $< -ldl
 
 # No MPI is linked: the recorder uses the one that the program has loaded.
 define record_rules
@@ -55,7 +55,7 @@ $(OUT)/obj/record-$(1)/%.large.o: sim/record/%.c $(RECORD_HEADERS)
 $(RECORD_FOLDER)/recorder-$(1).so: $(call record_objects,$(1))
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$(CC) $(RECORD_FLAGS) -shared -o $$@ $$^ $(RECORD_LIBS) -ldl
+	@$(CC) $(RECORD_FLAGS) $$(LDFLAGS) -shared -o $$@ $$^ $$(RECORD_LIBS) -ldl
 endef
 $(foreach abi,$(RECORD_ABIS),$(eval $(call record_rules,$(abi))))
 

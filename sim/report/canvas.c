@@ -1,9 +1,6 @@
 #include "report/canvas.h"
 
-#include <cairo-pdf.h>
-#include <cairo-svg.h>
 #include <math.h>
-#include <pango/pangocairo.h>
 #include <string.h>
 
 #define USUAL_TEXT_SIZE 12.0
@@ -47,6 +44,8 @@ static PangoLayout *lay_out(cairo_t *canvas, const char *text, WlTextPlace place
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
     pango_cairo_context_set_font_options(context, options);
     cairo_font_options_destroy(options);
+    /* Otherwise the user's locale would choose the font. */
+    pango_context_set_language(context, pango_language_from_string("en"));
     pango_context_set_round_glyph_positions(context, FALSE);
     if (canvas)
         pango_cairo_update_context(canvas, context);
@@ -90,6 +89,8 @@ void wl_canvas_upright_text(cairo_t *canvas, const char *text, double x, double 
 
 double wl_canvas_text_width(cairo_t *canvas, const char *text)
 {
+    if (!wl_graphics_load(NULL))
+        return 0;
     g_autoptr(PangoLayout) layout = lay_out(canvas, text, (WlTextPlace){0});
     int width = 0;
     pango_layout_get_pixel_size(layout, &width, NULL);
@@ -112,6 +113,8 @@ static cairo_status_t append_bytes(void *array, const unsigned char *bytes, unsi
 WlPicture wl_picture_draw(const char *title, const char *subtitle, double height, WlDraw draw,
                           const void *subject)
 {
+    if (!wl_graphics_load(NULL))
+        return (WlPicture){g_bytes_new(NULL, 0), g_bytes_new(NULL, 0), g_bytes_new(NULL, 0)};
     GByteArray *svg = g_byte_array_new();
     GByteArray *png = g_byte_array_new();
     GByteArray *pdf = g_byte_array_new();

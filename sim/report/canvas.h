@@ -1,8 +1,7 @@
 /* What all plots share: text, colours, and writing one drawing as SVG, PNG and PDF. */
 #pragma once
-#include <cairo.h>
-
 #include "base/units.h"
+#include "report/graphics.h"
 
 #define WL_PLOT_WIDTH 820.0
 #define WL_PLOT_MARGIN 16.0
@@ -25,7 +24,8 @@ typedef struct {
 
 typedef void (*WlDraw)(cairo_t *canvas, const void *subject, double height);
 
-/* Draws on white, under the two titles. */
+/* Draws on white, under the two titles. The picture is empty where wl_graphics_load() fails, which
+ * whoever writes it reports. */
 WlPicture wl_picture_draw(const char *title, const char *subtitle, double height, WlDraw draw,
                           const void *subject);
 void wl_picture_clear(WlPicture *picture);

@@ -34,7 +34,7 @@ static gboolean write_bytes(const char *stem, const char *ending, GBytes *bytes,
 
 gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error)
 {
-    return write_bytes(stem, ".svg", picture->svg, error) &&
+    return wl_graphics_load(error) && write_bytes(stem, ".svg", picture->svg, error) &&
            write_bytes(stem, ".png", picture->png, error) &&
            write_bytes(stem, ".pdf", picture->pdf, error);
 }

@@ -139,7 +139,10 @@ static guint place_for(const GArray *rows, const char *key)
 {
     guint place = rows->len;
     gsize most = 0;
-    for (guint i = 0; i < rows->len; i++) {
+    gsize groups = 0;
+    for (const char *at = key; *at; at++)
+        groups += *at == '.';
+    for (guint i = rows->len; i-- > 0 && most < groups;) {
         const char *other = g_array_index(rows, WlSetting, i).key;
         gsize shared = 0;
         for (gsize k = 0; key[k] && (key[k] == other[k] || (key[k] == '.' && !other[k])); k++) {
@@ -147,7 +150,7 @@ static guint place_for(const GArray *rows, const char *key)
             if (!other[k])
                 break;
         }
-        if (shared && shared >= most) {
+        if (shared > most) {
             most = shared;
             place = i + 1;
         }
