@@ -12,8 +12,10 @@ LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -Isim
 WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
 STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wdouble-promotion -Wundef -Wvla -Werror
-# Fused multiply-adds would make results differ between processors.
-COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off $(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+# Fused multiply-adds would make results differ between processors. The same objects make the
+# program and libwirelag.
+COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden $(WARNINGS) \
+	$(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES := $(sort $(filter-out sim/record/% sim/measure/% $(LEFT_OUT),$(wildcard sim/*/*.c sim/*/*/*.c)))
 CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))
