@@ -35,7 +35,7 @@ struct WlCosts {
 
 G_STATIC_ASSERT(WL_FRAMING_LL == 1 && WL_FRAMING_LL128 == 2 && WL_FRAMING_SIMPLE == 3);
 
-/* docs/libraries.md describes them. */
+/* docs/models/collectives.md describes them. */
 static const WlSetting FIELDS[] = {
     {"algorithm", WL_SETTING_TEXT, AT(algorithm), .fallback = NULL},
     {"protocol", WL_SETTING_CHOICE, AT(protocol), "none",

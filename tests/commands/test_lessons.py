@@ -94,8 +94,8 @@ class Own(Case):
         self.assertEqual((told["question"], told["answer"]), (["Near takes 3 us. And far?"], "B"))
 
     def test_the_manuals_example(self):
-        manual = (ROOT / "docs/lessons.md").read_text()
-        example = self.write("mine.cfg", re.search(r"```\n(description.*?)```", manual, re.S)[1])
+        manual = (ROOT / "docs/guides/lessons.md").read_text()
+        example = self.write("mine.cfg", re.search(r"```cfg \S+\n(.*?)```", manual, re.S)[1])
         self.assertEqual([widget.get("widget") for widget in self.widgets(example)],
                          [None, "slider", "steps"])
 

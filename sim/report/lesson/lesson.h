@@ -1,6 +1,6 @@
 /* A lesson: a scenario with a `lesson` group, which asks a question of the results and explains
- * them. docs/lessons.md describes the group. The rows decide the right answer, and give the text
- * its numbers. */
+ * them. docs/guides/lessons.md describes the group. The rows decide the right answer, and give the
+ * text its numbers. */
 #pragma once
 #include "report/story.h"
 
