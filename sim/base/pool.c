@@ -1,14 +1,20 @@
 #include "base/pool.h"
 
-void wl_pool_grow(WlPool *pool)
+#include "base/pages.h"
+
+guint32 wl_pool_take_new(WlPool *pool)
 {
-    g_assert(pool->capacity <= G_MAXUINT32 / 2);
-    pool->capacity = MAX(64, 2 * pool->capacity);
-    pool->items = g_realloc_n(pool->items, pool->capacity, pool->item_size);
+    if (pool->used >= pool->capacity) {
+        g_assert(pool->capacity <= G_MAXUINT32 / 2);
+        pool->capacity = MAX(64, 2 * pool->capacity);
+        pool->items = wl_pages_grow(pool->items, pool->capacity, pool->item_size);
+    }
+    memset(wl_pool_link(pool, pool->used), 0, pool->item_size);
+    return pool->used++;
 }
 
 void wl_pool_clear(WlPool *pool)
 {
-    g_free(pool->items);
+    wl_pages_free(pool->items);
     *pool = (WlPool){.item_size = pool->item_size, .used = 1};
 }

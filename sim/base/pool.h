@@ -17,26 +17,29 @@ typedef struct {
 
 #define WL_POOL_OF(Type) ((WlPool){.item_size = sizeof(Type), .used = 1})
 
-void wl_pool_grow(WlPool *pool);
 void wl_pool_clear(WlPool *pool);
+
+/* For wl_pool_take(). */
+guint32 wl_pool_take_new(WlPool *pool);
+
+/* An item's first four bytes. */
+static inline guint32 *wl_pool_link(const WlPool *pool, guint32 index)
+{
+    return (void *)((char *)pool->items + (gsize)index * pool->item_size);
+}
 
 static inline guint32 wl_pool_take(WlPool *pool)
 {
     guint32 index = pool->first_free;
-    if (G_LIKELY(index)) {
-        memcpy(&pool->first_free, (char *)pool->items + (gsize)index * pool->item_size,
-               sizeof index);
-        return index;
-    }
-    if (pool->used >= pool->capacity)
-        wl_pool_grow(pool);
-    memset((char *)pool->items + (gsize)pool->used * pool->item_size, 0, pool->item_size);
-    return pool->used++;
+    if (G_UNLIKELY(!index))
+        return wl_pool_take_new(pool);
+    memcpy(&pool->first_free, wl_pool_link(pool, index), sizeof index);
+    return index;
 }
 
 static inline void wl_pool_give(WlPool *pool, guint32 index)
 {
-    memcpy((char *)pool->items + (gsize)index * pool->item_size, &pool->first_free, sizeof index);
+    memcpy(wl_pool_link(pool, index), &pool->first_free, sizeof index);
     pool->first_free = index;
 }
 
@@ -48,9 +51,9 @@ typedef struct {
 
 static inline void wl_fifo_push(WlFifo *fifo, const WlPool *pool, guint32 index)
 {
-    memset((char *)pool->items + (gsize)index * pool->item_size, 0, sizeof index);
+    memset(wl_pool_link(pool, index), 0, sizeof index);
     if (fifo->head)
-        memcpy((char *)pool->items + (gsize)fifo->tail * pool->item_size, &index, sizeof index);
+        memcpy(wl_pool_link(pool, fifo->tail), &index, sizeof index);
     else
         fifo->head = index;
     fifo->tail = index;
@@ -60,7 +63,7 @@ static inline void wl_fifo_push(WlFifo *fifo, const WlPool *pool, guint32 index)
 static inline guint32 wl_fifo_pop(WlFifo *fifo, const WlPool *pool)
 {
     guint32 index = fifo->head;
-    memcpy(&fifo->head, (char *)pool->items + (gsize)index * pool->item_size, sizeof index);
+    memcpy(&fifo->head, wl_pool_link(pool, index), sizeof index);
     return index;
 }
 

@@ -6,23 +6,31 @@
  *
  * When the present runs out, the clock jumps to the earliest time of the lowest bucket in use, and
  * that bucket's events are filed again, each at a lower level. Events of one time always share a
- * bucket, so they keep their order. A bucket is a chain of pooled chunks.
+ * bucket, so they keep their order. A bucket is a chain of chunks.
+ *
+ * Small buckets are not filed again, but sorted into a short queue before the heap, `soon`. That
+ * takes every event before its `horizon`, so a run with few events never uses the heap.
  *
  * An event in a line moves the clock on without the heap, which keeps its own `base` for filing. */
 #include "engine/engine.h"
 
+#include <string.h>
+
 #include "base/error.h"
-#include "base/pool.h"
+#include "base/hot.h"
 
 enum {
     DIGIT_BITS = 6,
     DIGITS = 1 << DIGIT_BITS,
     LEVELS = 11,
-    CHUNK_EVENTS = 15,
+    CHUNK_EVENTS = 30,
+    SOON_ROOM = 64,  /* a power of two */
+    SOON_TOP_UP = 8, /* while it has fewer, it takes another small bucket */
     MOST_KINDS = 128,
     LINE_BITS = 3,
 };
 
+#define NEVER G_MAXINT64
 #define NO_HEAD G_MAXINT64
 #define LINES_END (NO_HEAD >> LINE_BITS) /* 13 days; later events go to the heap */
 
@@ -32,14 +40,15 @@ typedef struct {
     guint32 argument;
 } Event;
 
-typedef struct {
-    guint32 next;
-    guint32 count;
+typedef struct Chunk Chunk;
+struct Chunk {
+    Chunk *next;
     Event events[CHUNK_EVENTS];
-} Chunk;
+};
 
 typedef struct {
-    WlFifo chunks;
+    Event *top, *end; /* of its last chunk; NULL while it is empty */
+    Chunk *first;
     WlTime earliest;
 } Bucket;
 
@@ -50,29 +59,33 @@ typedef struct {
 } Line;
 
 struct WlEngine {
-    WlTime now, base;
-    gboolean has_lines;
-    gint64 line_heads[WL_ENGINE_LINES]; /* a time above LINE_BITS, and the line's number below */
-    Line lines[WL_ENGINE_LINES];
+    WlTime now, base, horizon;
     Event *present;
     gsize present_count;
     gsize present_capacity;
-    guint32 deferred;               /* a bit for each kind */
-    guint32 levels_in_use;          /* a bit for each level */
-    guint64 buckets_in_use[LEVELS]; /* a bit for each bucket */
-    WlPool chunks;
+    gsize soon_first, soon_end; /* both only rise */
+    guint32 deferred;           /* a bit for each kind */
+    guint32 levels_in_use;      /* a bit for each level */
+    gboolean has_lines;
+    guint32 kinds;
+    Chunk *spare_chunks;
+    guint64 buckets_in_use[LEVELS];     /* a bit for each bucket */
+    gint64 line_heads[WL_ENGINE_LINES]; /* a time above LINE_BITS, and the line's number below */
+    Line lines[WL_ENGINE_LINES];
+    Event soon[SOON_ROOM];
     struct {
         WlHandler run;
         void *context;
     } handlers[MOST_KINDS];
-    guint32 kinds;
-    Bucket buckets[LEVELS][DIGITS];
+    Bucket buckets[LEVELS * DIGITS];
+    GPtrArray *chunks;
 };
 
 WlEngine *wl_engine_new(void)
 {
     WlEngine *engine = g_new0(WlEngine, 1);
-    engine->chunks = WL_POOL_OF(Chunk);
+    engine->horizon = NEVER;
+    engine->chunks = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < WL_ENGINE_LINES; i++)
         engine->line_heads[i] = NO_HEAD;
     return engine;
@@ -80,7 +93,7 @@ WlEngine *wl_engine_new(void)
 
 void wl_engine_free(WlEngine *engine)
 {
-    wl_pool_clear(&engine->chunks);
+    g_ptr_array_unref(engine->chunks);
     for (int i = 0; i < WL_ENGINE_LINES; i++)
         g_free(engine->lines[i].ring);
     g_free(engine->present);
@@ -100,52 +113,111 @@ WlTime wl_engine_now(const WlEngine *engine)
     return engine->now;
 }
 
-static inline Chunk *chunk_at(const WlEngine *engine, guint32 index)
+WL_APART void widen_present(WlEngine *engine)
 {
-    return (Chunk *)engine->chunks.items + index;
+    engine->present_capacity = MAX(256, 2 * engine->present_capacity);
+    engine->present = g_renew(Event, engine->present, engine->present_capacity);
 }
 
-static inline void add_to_present(WlEngine *engine, Event event)
+WL_APART void widen_present_for(WlEngine *engine, Event event)
 {
-    if (G_UNLIKELY(engine->present_count == engine->present_capacity)) {
-        engine->present_capacity = MAX(256, 2 * engine->present_capacity);
-        engine->present = g_renew(Event, engine->present, engine->present_capacity);
-    }
+    widen_present(engine);
     engine->present[engine->present_count++] = event;
 }
 
-static inline void file_event(WlEngine *engine, Event event)
+static inline Chunk *last_chunk(const Bucket *bucket)
 {
-    if (event.time == engine->now) {
-        add_to_present(engine, event);
+    return (Chunk *)(void *)bucket->end - 1;
+}
+
+WL_APART void file_in_new_chunk(WlEngine *engine, guint number, Event event)
+{
+    Chunk *chunk = engine->spare_chunks;
+    if (chunk)
+        engine->spare_chunks = chunk->next;
+    else
+        g_ptr_array_add(engine->chunks, chunk = g_new(Chunk, 1));
+    Bucket *bucket = &engine->buckets[number];
+    if (bucket->end) {
+        last_chunk(bucket)->next = chunk;
+        bucket->earliest = MIN(bucket->earliest, event.time);
+    } else {
+        bucket->first = chunk;
+        bucket->earliest = event.time;
+        engine->buckets_in_use[number / DIGITS] |= (guint64)1 << number % DIGITS;
+        engine->levels_in_use |= 1U << number / DIGITS;
+    }
+    chunk->events[0] = event;
+    bucket->top = chunk->events + 1;
+    bucket->end = chunk->events + CHUNK_EVENTS;
+}
+
+WL_HOT void file_in_heap(WlEngine *engine, Event event)
+{
+    guint level = (guint)(63 ^ __builtin_clzll((guint64)(event.time ^ engine->base))) * 43 >> 8;
+    G_STATIC_ASSERT(DIGIT_BITS == 6); /* by which that divides */
+    guint number = level * DIGITS + (guint)(event.time >> (level * DIGIT_BITS)) % DIGITS;
+    Bucket *bucket = &engine->buckets[number];
+    if (G_UNLIKELY(bucket->top == bucket->end)) {
+        file_in_new_chunk(engine, number, event);
         return;
     }
-    guint level = (guint)(63 - __builtin_clzll((guint64)(event.time ^ engine->base))) / DIGIT_BITS;
-    guint digit = (guint)(event.time >> (level * DIGIT_BITS)) % DIGITS;
-    Bucket *bucket = &engine->buckets[level][digit];
-    if (!bucket->chunks.head) {
-        bucket->earliest = event.time;
-        engine->buckets_in_use[level] |= (guint64)1 << digit;
-        engine->levels_in_use |= 1U << level;
-    }
-    if (!bucket->chunks.head || chunk_at(engine, bucket->chunks.tail)->count == CHUNK_EVENTS) {
-        guint32 fresh = wl_pool_take(&engine->chunks);
-        chunk_at(engine, fresh)->count = 0;
-        wl_fifo_push(&bucket->chunks, &engine->chunks, fresh);
-    }
-    Chunk *tail = chunk_at(engine, bucket->chunks.tail);
-    tail->events[tail->count++] = event;
     bucket->earliest = MIN(bucket->earliest, event.time);
+    *bucket->top++ = event;
+}
+
+static inline Event *soon_at(WlEngine *engine, gsize place)
+{
+    return &engine->soon[place % SOON_ROOM];
+}
+
+WL_HOT void sort_into_soon(WlEngine *engine, Event event)
+{
+    gsize place = engine->soon_end++;
+    for (gsize first = engine->soon_first;
+         place > first && soon_at(engine, place - 1)->time > event.time; place--)
+        *soon_at(engine, place) = *soon_at(engine, place - 1);
+    *soon_at(engine, place) = event;
+}
+
+/* Leaves `soon` only the events that are due. */
+WL_APART void overflow_into_heap(WlEngine *engine, Event event)
+{
+    gsize later = engine->soon_first;
+    while (later < engine->soon_end && soon_at(engine, later)->time == engine->now)
+        later++;
+    for (gsize place = later; place < engine->soon_end; place++)
+        file_in_heap(engine, *soon_at(engine, place));
+    file_in_heap(engine, event);
+    engine->soon_end = later;
+    engine->horizon = engine->now;
+}
+
+WL_APART void schedule_soon(WlEngine *engine, Event event)
+{
+    g_assert(event.time > engine->now);
+    if (G_UNLIKELY(engine->soon_end - engine->soon_first == SOON_ROOM))
+        overflow_into_heap(engine, event);
+    else
+        sort_into_soon(engine, event);
 }
 
 void wl_engine_schedule(WlEngine *engine, WlTime time, WlEventKind kind, guint32 argument)
 {
-    g_assert(time >= engine->now);
-    file_event(engine, (Event){time, kind, argument});
+    Event event = {time, kind, argument};
+    if (time == engine->now) {
+        if (G_UNLIKELY(engine->present_count == engine->present_capacity))
+            widen_present_for(engine, event);
+        else
+            engine->present[engine->present_count++] = event;
+    } else if (time < engine->horizon || G_UNLIKELY(time < engine->now)) {
+        schedule_soon(engine, event);
+    } else {
+        file_in_heap(engine, event);
+    }
 }
 
-/* Kept apart, so that the usual case is short. */
-G_GNUC_NO_INLINE static void schedule_and_make_room(WlEngine *engine, Line *line, Event event)
+WL_APART void schedule_and_make_room(WlEngine *engine, Line *line, Event event)
 {
     wl_engine_schedule(engine, event.time, event.kind, event.argument);
     if (line->count < line->capacity)
@@ -184,28 +256,101 @@ void wl_engine_defer(WlEngine *engine, WlEventKind kind)
     engine->deferred |= 1U << kind;
 }
 
-static void advance(WlEngine *engine)
+/* The heap must have an event. */
+static inline Bucket *lowest_bucket(WlEngine *engine)
 {
     int level = __builtin_ctz(engine->levels_in_use);
-    Bucket *bucket = &engine->buckets[level][__builtin_ctzll(engine->buckets_in_use[level])];
+    return &engine->buckets[level * DIGITS + __builtin_ctzll(engine->buckets_in_use[level])];
+}
+
+static inline WlTime earliest_in_heap(WlEngine *engine)
+{
+    return engine->levels_in_use ? lowest_bucket(engine)->earliest : NEVER;
+}
+
+static inline Bucket take_lowest_bucket(WlEngine *engine)
+{
+    Bucket *lowest = lowest_bucket(engine), taken = *lowest;
+    lowest->top = lowest->end = NULL;
+    int level = __builtin_ctz(engine->levels_in_use);
     engine->buckets_in_use[level] &= engine->buckets_in_use[level] - 1;
     if (!engine->buckets_in_use[level])
         engine->levels_in_use &= ~(1U << level);
-    engine->now = engine->base = bucket->earliest;
-    while (bucket->chunks.head) {
-        guint32 chunk = wl_fifo_pop(&bucket->chunks, &engine->chunks);
-        for (guint32 i = 0, count = chunk_at(engine, chunk)->count; i < count; i++)
-            file_event(engine, chunk_at(engine, chunk)->events[i]);
-        wl_pool_give(&engine->chunks, chunk);
-    }
+    return taken;
 }
 
-static inline WlTime earliest_in_heap(const WlEngine *engine)
+static inline void give_chunk(WlEngine *engine, Chunk *chunk)
 {
+    chunk->next = engine->spare_chunks;
+    engine->spare_chunks = chunk;
+}
+
+static inline gboolean is_small(const Bucket *bucket)
+{
+    return bucket->first == last_chunk(bucket);
+}
+
+static void sort_small_buckets(WlEngine *engine)
+{
+    do {
+        Bucket bucket = take_lowest_bucket(engine);
+        for (const Event *event = bucket.first->events; event < bucket.top; event++)
+            sort_into_soon(engine, *event);
+        give_chunk(engine, bucket.first);
+    } while (engine->soon_end - engine->soon_first < SOON_TOP_UP && engine->levels_in_use &&
+             is_small(lowest_bucket(engine)));
+    engine->horizon = earliest_in_heap(engine);
+}
+
+static void file_bucket_again(WlEngine *engine)
+{
+    Bucket bucket = take_lowest_bucket(engine);
+    const Chunk *last = last_chunk(&bucket);
+    for (Chunk *chunk = bucket.first, *next; chunk; chunk = next) {
+        if (engine->present_capacity - engine->present_count < CHUNK_EVENTS)
+            widen_present(engine);
+        Event *present = engine->present + engine->present_count;
+        const Event *end = chunk == last ? bucket.top : chunk->events + CHUNK_EVENTS;
+        for (const Event *event = chunk->events; event < end; event++) {
+            if (event->time == bucket.earliest)
+                *present++ = *event;
+            else
+                file_in_heap(engine, *event);
+        }
+        engine->present_count = (gsize)(present - engine->present);
+        next = chunk == last ? NULL : chunk->next;
+        give_chunk(engine, chunk);
+    }
+    engine->horizon = engine->now;
+}
+
+/* Moves the clock on to the next event. Returns FALSE if there is none. */
+static inline gboolean advance(WlEngine *engine)
+{
+    if (engine->soon_first < engine->soon_end) {
+        engine->now = soon_at(engine, engine->soon_first)->time;
+        return TRUE;
+    }
     if (!engine->levels_in_use)
-        return LINES_END;
-    int level = __builtin_ctz(engine->levels_in_use);
-    return engine->buckets[level][__builtin_ctzll(engine->buckets_in_use[level])].earliest;
+        return FALSE;
+    const Bucket *lowest = lowest_bucket(engine);
+    engine->now = engine->base = lowest->earliest;
+    if (is_small(lowest))
+        sort_small_buckets(engine);
+    else
+        file_bucket_again(engine);
+    return TRUE;
+}
+
+static inline WlTime next_outside_lines(WlEngine *engine)
+{
+    return engine->soon_first < engine->soon_end ? soon_at(engine, engine->soon_first)->time
+                                                 : earliest_in_heap(engine);
+}
+
+static inline void run_event(const WlEngine *engine, Event event)
+{
+    engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
 }
 
 /* Runs the lines' events while no other is due. */
@@ -217,7 +362,7 @@ static void run_lines(WlEngine *engine)
             head = MIN(head, engine->line_heads[i]);
         WlTime time = head >> LINE_BITS;
         gint64 next = head & ((1 << LINE_BITS) - 1);
-        if (head == NO_HEAD || time >= earliest_in_heap(engine))
+        if (head == NO_HEAD || time >= next_outside_lines(engine))
             return;
         Line *line = &engine->lines[next];
         Event event = line->ring[line->first];
@@ -225,17 +370,18 @@ static void run_lines(WlEngine *engine)
         engine->line_heads[next] =
             --line->count ? line->ring[line->first].time << LINE_BITS | next : NO_HEAD;
         engine->now = time;
-        engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
+        run_event(engine, event);
     }
 }
 
 gboolean wl_engine_run(WlEngine *engine, GError **error)
 {
     for (;;) {
-        for (gsize i = 0; i < engine->present_count; i++) {
-            Event event = engine->present[i];
-            engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
-        }
+        while (engine->soon_first < engine->soon_end &&
+               soon_at(engine, engine->soon_first)->time == engine->now)
+            run_event(engine, *soon_at(engine, engine->soon_first++));
+        for (gsize i = 0; i < engine->present_count; i++)
+            run_event(engine, engine->present[i]);
         engine->present_count = 0;
         if (engine->deferred) {
             int kind = __builtin_ctz(engine->deferred);
@@ -248,9 +394,8 @@ gboolean wl_engine_run(WlEngine *engine, GError **error)
             if (engine->present_count || engine->deferred)
                 continue;
         }
-        if (!engine->levels_in_use)
+        if (!advance(engine))
             return TRUE;
-        advance(engine);
         if (engine->now >= WL_TIME_LIMIT)
             return wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; "
                                     "check the sizes, speeds and compute times");

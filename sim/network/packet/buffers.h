@@ -8,9 +8,8 @@
  * Credits are noted with the time at which they are due, and are events only when a lane has run
  * out. What every packet does is here, and the rest is in buffers.c. */
 #pragma once
+#include "base/hot.h"
 #include "network/packet/wire.h"
-
-#define WL_HOT G_ALWAYS_INLINE static inline
 
 void wl_buffers_register(WlWire *wire);
 

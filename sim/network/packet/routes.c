@@ -7,6 +7,7 @@
  * layer every route rises and then falls, so its buffers cannot wait for each other in a cycle. A
  * tree needs one layer; a fabric that drops packets has no need of more. As on real dragonflies, a
  * global link also begins a layer, so what enters a group does not wait behind what leaves it. */
+#include "base/pages.h"
 #include "network/packet/wire.h"
 
 enum { MINIMAL_CANDIDATES = 2, DETOUR_CANDIDATES = 2 };
@@ -18,10 +19,10 @@ static void widen_packets(WlWire *wire, guint32 length)
 {
     WlPool *pool = &wire->packets;
     gsize size = sizeof(WlWirePacket) + sizeof(guint32) * (length + length % 2);
-    char *items = g_malloc0_n(MAX(pool->capacity, 1), size);
+    char *items = wl_pages_new(MAX(pool->capacity, 1), size);
     for (gsize i = 1; i < pool->used; i++)
         memcpy(items + i * size, wl_wire_packet(wire, (guint32)i), pool->item_size);
-    g_free(pool->items);
+    wl_pages_free(pool->items);
     pool->items = items;
     pool->item_size = (guint32)size;
     wire->longest_route = length + length % 2;

@@ -1,0 +1,9 @@
+/* How the code that runs for every message is laid out. */
+#pragma once
+#include <glib.h>
+
+/* A step of the usual case, which becomes part of its caller. */
+#define WL_HOT G_ALWAYS_INLINE static inline
+
+/* A less usual case, which is kept out of the usual one's way. */
+#define WL_APART G_GNUC_NO_INLINE static
