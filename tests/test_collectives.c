@@ -69,12 +69,12 @@ static void post_message(Trial *trial, guint32 member, const WlOp *op)
     Post post = {member, run->ticket, trial->members[op->peer], op->tag, NULL};
     g_assert_true(post.peer < trial->ledger.size && post.peer != member);
     if (op->kind == WL_OP_SEND) {
-        const WlStep *step = &wl_collective_strand(run, run->ticket)->step;
+        const WlStep *step = &trial->calls.step;
         gboolean is_flag = op->framing == WL_FRAMING_FLAG;
         g_assert_cmpint(op->amount, ==, is_flag ? 0 : step->bytes);
         g_assert_true(!is_flag ||
                       trial->seats[op->peer].node == trial->seats[trial->ranks[member]].node);
-        post.parcel = ledger_pack(&trial->ledger, &run->call, step, member, post.peer);
+        post.parcel = ledger_pack(&trial->ledger, &wl_collective_stage(run)->call, step, member, post.peer);
     }
     if (op->flags & WL_OP_IN_SWITCHES)
         add_in_switches(trial, post, op->request);

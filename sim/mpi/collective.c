@@ -2,17 +2,17 @@
 
 #include <math.h>
 
+#include "base/random.h"
 #include "mpi/coll/steps.h"
 
-/* A tag holds the collective, the call's number and the channel. */
-enum { NUMBER_SHIFT = 4, CHANNEL_SHIFT = 25 };
+enum { NUMBER_SHIFT = 4 /* in a tag */ };
 
-struct WlStaging {
-    WlStaging *outer;
-    WlStageFunction *stage;
-    guint32 index;
-    WlCall call;
-};
+/* One member's place in a call that is made of stages. */
+typedef struct {
+    guint32 outer;
+    guint32 shared, member;
+    guint32 index; /* of the next stage */
+} Staging;
 
 void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *workload,
                               const WlSelection *selection, const WlSeat *seats, GArray *uses)
@@ -25,7 +25,9 @@ void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *worklo
         .chooser = wl_chooser_new(selection, uses),
         .seats = seats,
         .on_world = g_new0(guint32, workload->ranks),
-        .strands = WL_POOL_OF(WlStrand),
+        .shared = WL_POOL_OF(WlSharedCall),
+        .stagings = WL_POOL_OF(Staging),
+        .strands = WL_POOL_OF(WlPooledStrand),
         .layouts = g_ptr_array_new_with_free_func((GDestroyNotify)wl_layout_free),
         .boards = wl_boards_new(),
     };
@@ -36,122 +38,187 @@ void wl_collective_calls_clear(WlCollectiveCalls *calls)
     wl_chooser_free(calls->chooser);
     g_free(calls->on_world);
     wl_map_clear(&calls->on_others);
+    wl_pool_clear(&calls->shared);
+    wl_pool_clear(&calls->stagings);
     wl_pool_clear(&calls->strands);
+    wl_map_clear(&calls->shared_numbers);
     g_ptr_array_unref(calls->layouts);
     wl_map_clear(&calls->layout_numbers);
     g_hash_table_unref(calls->rings);
     g_hash_table_unref(calls->boards);
 }
 
-static const WlLayout *layout_of(const WlCollectiveRun *run, guint32 leaders)
+static WlSharedCall *shared_at(const WlCollectiveCalls *calls, guint32 index)
 {
-    WlCollectiveCalls *calls = run->calls;
-    WlMapSlot *slot = wl_map_claim(&calls->layout_numbers, (WlKey){run->communicator, leaders});
+    return (WlSharedCall *)calls->shared.items + index;
+}
+
+static Staging *staging_at(const WlCollectiveCalls *calls, guint32 index)
+{
+    return (Staging *)calls->stagings.items + index;
+}
+
+static gboolean is_same_call(const WlCall *a, const WlCall *b)
+{
+    return a->collective == b->collective && a->size == b->size && a->root == b->root &&
+           a->bytes == b->bytes && a->order == b->order && a->counts == b->counts &&
+           a->nodes == b->nodes && a->block == b->block && a->ppn == b->ppn &&
+           a->is_nonblocking == b->is_nonblocking && a->total == b->total &&
+           a->is_inner == b->is_inner && a->is_one_element == b->is_one_element &&
+           a->bounds == b->bounds && a->layout == b->layout && a->rings == b->rings &&
+           a->rows == b->rows && wl_choice_equal(&a->choice, &b->choice);
+}
+
+static gboolean can_join(const WlSharedCall *shared, const WlSharedCall *own)
+{
+    return shared->holders && shared->communicator == own->communicator &&
+           shared->board == own->board && shared->own_counts == own->own_counts &&
+           is_same_call(&shared->call, &own->call);
+}
+
+/* Two calls with one digest are told apart afterwards, and only the first is shared. */
+static WlKey digest(const WlSharedCall *own)
+{
+    const WlCall *call = &own->call;
+    guint64 shape = wl_random((guint64)call->bytes, (guint64)call->root << 32 | call->size);
+    return (WlKey){wl_random(shape, (guint64)own->communicator << 8 | call->collective),
+                   wl_random((guintptr)call->order ^ (guintptr)call->counts,
+                             (guintptr)call->choice.algorithm + call->is_inner)};
+}
+
+static guint32 share(WlCollectiveCalls *calls, const WlSharedCall *own)
+{
+    guint32 index = calls->last_shared;
+    if (!index || !can_join(shared_at(calls, index), own)) {
+        WlMapSlot *slot = wl_map_claim(&calls->shared_numbers, digest(own));
+        index = slot->value;
+        if (!index || !can_join(shared_at(calls, index), own)) {
+            index = wl_pool_take(&calls->shared);
+            *shared_at(calls, index) = *own;
+            slot->value = slot->value ? slot->value : index;
+        }
+    }
+    shared_at(calls, index)->holders++;
+    return calls->last_shared = index;
+}
+
+static void release(WlCollectiveCalls *calls, guint32 index)
+{
+    WlSharedCall *shared = shared_at(calls, index);
+    if (shared->board)
+        wl_board_leave(calls->boards, shared->board);
+    if (--shared->holders)
+        return;
+    const WlMapSlot *slot = wl_map_find(&calls->shared_numbers, digest(shared));
+    if (slot && slot->value == index)
+        wl_map_remove(&calls->shared_numbers, slot);
+    g_free(shared->own_counts);
+    wl_pool_give(&calls->shared, index);
+    calls->last_shared = calls->last_shared == index ? 0 : calls->last_shared;
+}
+
+static const WlLayout *layout_of(WlCollectiveCalls *calls, const WlSharedCall *own, guint32 leaders)
+{
+    WlMapSlot *slot = wl_map_claim(&calls->layout_numbers, (WlKey){own->communicator, leaders});
     if (!slot->value) {
         g_ptr_array_add(calls->layouts,
-                        wl_layout_new(run->call.size, run->members, calls->seats, leaders));
+                        wl_layout_new(own->call.size, own->members, calls->seats, leaders));
         slot->value = calls->layouts->len;
     }
     return calls->layouts->pdata[slot->value - 1];
 }
 
-static const WlRings *rings_of(const WlCollectiveRun *run, const WlLayout *layout)
+static const WlRings *rings_of(WlCollectiveCalls *calls, const WlSharedCall *own,
+                               const WlLayout *layout)
 {
-    WlCollectiveCalls *calls = run->calls;
     WlRings *rings = g_hash_table_lookup(calls->rings, layout);
     if (!rings) {
-        rings = wl_rings_new(calls->system, layout, run->members, calls->seats);
+        rings = wl_rings_new(calls->system, layout, own->members, calls->seats);
         g_hash_table_insert(calls->rings, (gpointer)layout, rings);
     }
     return rings;
 }
 
-static inline void start_strand(WlStrand *strand, guint32 number, guint32 count)
-{
-    memset(strand->unfinished, 0, sizeof strand->unfinished);
-    strand->is_on_last_step = FALSE;
-    strand->step = WL_EMPTY_STEP;
-    strand->cursor = (WlCursor){.strand = (guint8)number, .strands = (guint8)count};
-}
-
-static void start_strands(WlCollectiveRun *run)
-{
-    const WlAlgorithm *algorithm = run->call.choice.algorithm;
-    guint32 count = algorithm->strands ? algorithm->strands(&run->call) : 1;
-    run->has_stage = TRUE;
-    if (count == 1) {
-        start_strand(&run->only, 0, 1);
-        return;
-    }
-    guint32 last = 0;
-    for (guint32 number = count; number-- > 0;) {
-        guint32 index = wl_pool_take(&run->calls->strands);
-        start_strand(wl_collective_pooled(run->calls, index), number, count);
-        wl_collective_pooled(run->calls, index)->next = run->pooled;
-        run->pooled = index;
-        last = last ? last : index;
-        wl_collective_pooled(run->calls, last)->next = index;
-    }
-}
-
-static void end_pooled_strands(WlCollectiveRun *run)
-{
-    guint32 index = run->pooled;
-    do {
-        guint32 next = wl_collective_pooled(run->calls, index)->next;
-        wl_pool_give(&run->calls->strands, index);
-        index = next;
-    } while (index != run->pooled);
-    run->pooled = 0;
-}
-
 /* Node-aware forms and NCCL's channels follow the placement; the others take no notice of it. */
-static void choose(WlCollectiveRun *run)
+static void choose(WlCollectiveCalls *calls, WlSharedCall *own, gboolean counted)
 {
-    WlCall *call = &run->call;
-    call->choice = *wl_chooser_choose(run->calls->chooser, call, !(run->flags & WL_OP_IMPLIED));
+    WlCall *call = &own->call;
+    call->choice = *wl_chooser_choose(calls->chooser, call, counted);
     gboolean is_placed =
         call->choice.is_node_aware || wl_choice_takes(&call->choice, WL_KEY_CHANNELS);
     call->layout = is_placed && call->nodes < call->size
-                       ? layout_of(run, wl_setting(call, WL_KEY_LEADERS))
+                       ? layout_of(calls, own, wl_setting(call, WL_KEY_LEADERS))
                        : NULL;
 }
 
-/* Starts the call's strands, or notes that its stages are to come. */
-static void enter(WlCollectiveRun *run)
+static WlStageFunction *stages_of(const WlCall *call)
 {
-    const WlCall *call = &run->call;
-    WlStageFunction *stage =
-        call->choice.is_node_aware && call->layout ? wl_node_stage : call->choice.algorithm->stage;
-    if (stage)
-        run->staging = g_memdup2(&(WlStaging){run->staging, stage, 0, *call}, sizeof(WlStaging));
-    else
-        start_strands(run);
+    return call->choice.is_node_aware && call->layout ? wl_node_stage
+                                                      : call->choice.algorithm->stage;
+}
+
+/* Starts the call's strands, or notes that its stages are to come. */
+static void enter(WlCollectiveRun *run, const WlSharedCall *own)
+{
+    WlCollectiveCalls *calls = run->calls;
+    guint32 shared = share(calls, own);
+    if (stages_of(&own->call)) {
+        guint32 index = wl_pool_take(&calls->stagings);
+        *staging_at(calls, index) = (Staging){run->staging, shared, own->call.member, 0};
+        run->staging = index;
+    } else {
+        run->shared = shared;
+        run->member = own->call.member;
+        wl_collective_start_strands(run);
+    }
 }
 
 static void leave_staging(WlCollectiveRun *run)
 {
-    WlStaging *staging = run->staging;
-    run->staging = staging->outer;
-    g_free(staging);
+    Staging left = *staging_at(run->calls, run->staging);
+    wl_pool_give(&run->calls->stagings, run->staging);
+    release(run->calls, left.shared);
+    run->staging = left.outer;
 }
 
-static void find_next_stage(WlCollectiveRun *run)
+static void leave_stage(WlCollectiveRun *run)
 {
-    while (!run->has_stage && run->staging) {
-        WlCall *call = &run->call;
-        *call = run->staging->call;
+    if (!run->shared)
+        return;
+    wl_collective_end_strands(run);
+    release(run->calls, run->shared);
+    run->shared = 0;
+}
+
+gboolean wl_collective_next_stage(WlCollectiveRun *run)
+{
+    leave_stage(run);
+    while (!run->shared && run->staging) {
+        Staging *staging = staging_at(run->calls, run->staging);
+        const WlSharedCall *outer = shared_at(run->calls, staging->shared);
+        WlSharedCall own = {
+            .communicator = outer->communicator, .members = outer->members, .call = outer->call};
+        WlCall *call = &own.call;
+        call->member = staging->member;
         call->is_inner = TRUE;
-        if (!run->staging->stage(call, run->staging->index++)) {
+        if (!stages_of(call)(call, staging->index++)) {
             leave_staging(run);
         } else if (call->size > 1) {
             call->rings = call->order ? NULL : call->rings;
             wl_call_measure(call);
             if (!call->choice.algorithm)
-                choose(run);
-            enter(run);
+                choose(run->calls, &own, !run->is_implied);
+            enter(run, &own);
         }
     }
+    return run->shared != 0;
+}
+
+void wl_collective_drop(WlCollectiveRun *run)
+{
+    leave_stage(run);
+    while (run->staging)
+        leave_staging(run);
 }
 
 static WlBytes *divide_in_proportion(WlBytes total, const WlBytes *weights, guint32 size)
@@ -168,16 +235,6 @@ static WlBytes *divide_in_proportion(WlBytes total, const WlBytes *weights, guin
         given += parts[i];
     }
     return parts;
-}
-
-static void keep_counts(WlCollectiveRun *run, const WlOp *op)
-{
-    if (op->counts && (op->flags & WL_OP_PROPORTIONS))
-        run->call.counts = run->own_counts =
-            divide_in_proportion(op->amount, op->counts, run->call.size);
-    else if (op->counts && !op->shared_counts)
-        run->call.counts = run->own_counts =
-            g_memdup2(op->counts, run->call.size * sizeof *op->counts);
 }
 
 static gboolean has_hidden_sizes(WlCollective collective)
@@ -217,11 +274,61 @@ static gboolean sends_only_input(const WlCall *call)
            (call->collective == WL_BCAST || call->collective == WL_SCATTER);
 }
 
-void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
-                         const WlOp *op)
+static void keep_counts(WlSharedCall *own, const WlOp *op)
+{
+    if (op->counts && (op->flags & WL_OP_PROPORTIONS))
+        own->call.counts = own->own_counts =
+            divide_in_proportion(op->amount, op->counts, own->call.size);
+    else if (op->counts && !op->shared_counts)
+        own->call.counts = own->own_counts =
+            g_memdup2(op->counts, own->call.size * sizeof *op->counts);
+}
+
+/* Returns FALSE if the call sends nothing. */
+static gboolean plan_call(WlCollectiveCalls *calls, const WlOp *op, gboolean counted,
+                          WlSharedCall *own)
 {
     const WlCommunicator *communicator =
         wl_workload_communicator(calls->workload, op->communicator);
+    *own = (WlSharedCall){
+        .communicator = op->communicator,
+        .members = communicator->members,
+        .call = {op->collective, communicator->size, op->member, (guint32)op->peer, op->amount,
+                 op->counts, communicator->size, .is_nonblocking = op->request != 0, .ppn = 1},
+    };
+    WlCall *call = &own->call;
+    if (call->size < 2)
+        return FALSE;
+    if (call->collective == WL_BARRIER)
+        call->bytes = 0;
+    keep_counts(own, op);
+    wl_call_measure(call);
+    /* Libraries return at once where every member can tell that there is nothing to move. */
+    if (!call->total && call->collective != WL_BARRIER && !has_hidden_sizes(call->collective)) {
+        g_free(own->own_counts);
+        return FALSE;
+    }
+    if (calls->seats) {
+        const WlLayout *layout = layout_of(calls, own, 1);
+        call->nodes = layout->nodes;
+        call->ppn = layout->ppn;
+        call->rings = calls->system ? rings_of(calls, own, layout) : NULL;
+    }
+    choose(calls, own, counted);
+    return TRUE;
+}
+
+WlCall wl_collective_foresee(WlCollectiveCalls *calls, const WlOp *op)
+{
+    WlSharedCall own;
+    g_assert(!op->counts);
+    plan_call(calls, op, FALSE, &own);
+    return own.call;
+}
+
+void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
+                         const WlOp *op)
+{
     guint32 number =
         op->communicator == WL_WORLD
             ? calls->on_world[rank]++
@@ -230,185 +337,23 @@ void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32
     guint32 identity = number << NUMBER_SHIFT | op->collective;
     *run = (WlCollectiveRun){
         .calls = calls,
-        .members = communicator->members,
-        .communicator = op->communicator,
         .place = op->place,
-        .tag = (gint32)(identity % (1U << CHANNEL_SHIFT)),
+        .tag = (gint32)(identity % (1U << WL_CHANNEL_SHIFT)),
         .collective = op->collective,
-        .flags = WL_OP_IN_COLLECTIVE | (op->flags & WL_OP_IMPLIED),
+        .is_implied = (op->flags & WL_OP_IMPLIED) != 0,
         .reduces = !(op->flags & WL_OP_FREE_REDUCE),
         .copies = TRUE,
-        .call = {op->collective, communicator->size, op->member, (guint32)op->peer, op->amount,
-                 op->counts, communicator->size, .is_nonblocking = op->request != 0, .ppn = 1},
     };
-    WlCall *call = &run->call;
-    if (call->size < 2)
+    WlSharedCall own;
+    if (!plan_call(calls, op, !run->is_implied, &own))
         return;
-    if (call->collective == WL_BARRIER)
-        call->bytes = 0;
-    keep_counts(run, op);
-    wl_call_measure(call);
-    /* Libraries return at once where every member can tell that there is nothing to move. */
-    if (!call->total && call->collective != WL_BARRIER && !has_hidden_sizes(call->collective))
-        return;
+    WlCall *call = &own.call;
     run->footprint = wl_footprint(bytes_touched(call));
-    if (calls->seats) {
-        const WlLayout *layout = layout_of(run, 1);
-        call->nodes = layout->nodes;
-        call->ppn = layout->ppn;
-        call->rings = calls->system ? rings_of(run, layout) : NULL;
-    }
-    choose(run);
-    run->sends_input = (guint8)sends_only_input(call);
+    run->sends_input = sends_only_input(call) != FALSE;
     if (has_hidden_sizes(call->collective) &&
         (call->choice.algorithm->relays || call->choice.is_node_aware))
-        run->board = wl_board_join(calls->boards, (guint64)op->communicator << 32 | identity, call);
-    enter(run);
-    find_next_stage(run);
-}
-
-void wl_collective_drop(WlCollectiveRun *run)
-{
-    while (run->staging)
-        leave_staging(run);
-    g_free(run->own_counts);
-    run->own_counts = NULL;
-}
-
-static inline guint32 ticket_of(const WlCollectiveRun *run, guint32 group)
-{
-    return group + (run->pooled ? run->pooled * WL_TICKET_STEP + WL_TICKET_POOLED
-                                : run->owner * WL_TICKET_STEP);
-}
-
-static inline WlCollectiveState give(WlCollectiveRun *run, WlStrand *strand, guint32 group,
-                                     WlOp *op, WlOpKind kind, WlBytes bytes)
-{
-    *op = (WlOp){
-        .kind = (guint8)kind,
-        .flags = run->flags,
-        .collective = run->collective,
-        .communicator = run->communicator,
-        .tag = run->tag | strand->step.channel << CHANNEL_SHIFT,
-        .place = run->place,
-        .framing = strand->step.framing,
-        .footprint = run->footprint,
-        .amount = bytes,
-    };
-    strand->unfinished[group]++;
-    run->starting = TRUE;
-    run->ticket = ticket_of(run, group);
-    return WL_COLLECTIVE_HAS_OP;
-}
-
-static inline WlCollectiveState give_work(WlCollectiveRun *run, WlStrand *strand, WlOp *op,
-                                          WlOpKind kind, WlBytes *bytes)
-{
-    give(run, strand, WL_GROUP_LOCAL, op, kind, *bytes);
-    *bytes = 0;
-    op->peer = (gint32)strand->step.packed;
-    return WL_COLLECTIVE_HAS_OP;
-}
-
-/* Takes the peer out of the step.  */
-static inline void address(const WlCollectiveRun *run, const WlStep *step, gint32 *peer, WlOp *op)
-{
-    guint32 place = wl_call_place(&run->call, (guint32)*peer);
-    op->peer = (gint32)(run->members ? run->members[place] : place);
-    op->nic = step->nic;
-    *peer = WL_NOBODY;
-}
-
-static inline WlCollectiveState give_receive(WlCollectiveRun *run, WlStrand *strand, WlOp *op)
-{
-    WlStep *step = &strand->step;
-    give(run, strand, step->receive_group, op, WL_OP_RECEIVE, G_MAXINT64);
-    address(run, step, &step->from, op);
-    return WL_COLLECTIVE_HAS_OP;
-}
-
-static inline WlCollectiveState give_send(WlCollectiveRun *run, WlStrand *strand, WlOp *op)
-{
-    WlStep *step = &strand->step;
-    give(run, strand, step->send_group, op, WL_OP_SEND,
-         step->framing == WL_FRAMING_FLAG ? 0 : step->bytes);
-    address(run, step, &step->to, op);
-    op->flags |= step->flags;
-    op->is_input = run->sends_input;
-    op->request = (step->flags & WL_OP_IN_SWITCHES) ? run->call.size : 0;
-    return WL_COLLECTIVE_HAS_OP;
-}
-
-static inline gboolean must_wait(WlCollectiveRun *run, const WlStrand *strand)
-{
-    for (guint32 group = 0; group < WL_MESSAGE_GROUPS; group++) {
-        if (strand->unfinished[group] > strand->step.slack && !(strand->step.spared >> group & 1)) {
-            run->ticket = ticket_of(run, group);
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-static inline WlCollectiveState advance_strand(WlCollectiveRun *run, WlStrand *strand, WlOp *op)
-{
-    if (strand->unfinished[WL_GROUP_LOCAL])
-        return WL_COLLECTIVE_WAITS;
-    for (WlStep *step = &strand->step;; strand->cursor.index++) {
-        if (step->copied && run->copies)
-            return give_work(run, strand, op, WL_OP_COPY, &step->copied);
-        if (step->from != WL_NOBODY)
-            return give_receive(run, strand, op);
-        if (step->to != WL_NOBODY)
-            return give_send(run, strand, op);
-        if (must_wait(run, strand))
-            return WL_COLLECTIVE_WAITS;
-        if (step->reduced && run->reduces)
-            return give_work(run, strand, op, WL_OP_REDUCE, &step->reduced);
-        if (strand->is_on_last_step)
-            return WL_COLLECTIVE_IS_OVER;
-        *step = WL_EMPTY_STEP;
-        if (!run->call.choice.algorithm->step(&run->call, &strand->cursor, step)) {
-            strand->is_on_last_step = TRUE;
-            *step = WL_EMPTY_STEP;
-        }
-    }
-}
-
-/* Strands take turns to send. */
-static G_GNUC_NO_INLINE WlCollectiveState advance_pooled(WlCollectiveRun *run, WlOp *op)
-{
-    WlCollectiveState state = WL_COLLECTIVE_IS_OVER;
-    guint32 first = run->pooled;
-    do {
-        WlStrand *strand = wl_collective_pooled(run->calls, run->pooled);
-        strand->owner = run->owner;
-        WlCollectiveState own = advance_strand(run, strand, op);
-        if (own != WL_COLLECTIVE_HAS_OP || op->kind == WL_OP_SEND)
-            run->pooled = strand->next;
-        if (own == WL_COLLECTIVE_HAS_OP)
-            return own;
-        state = own == WL_COLLECTIVE_WAITS ? own : state;
-    } while (run->pooled != first);
-    if (state == WL_COLLECTIVE_IS_OVER)
-        end_pooled_strands(run);
-    return state;
-}
-
-WlCollectiveState wl_collective_advance(WlCollectiveRun *run, WlOp *op)
-{
-    if (run->starting)
-        return WL_COLLECTIVE_WAITS;
-    while (run->has_stage) {
-        WlCollectiveState state =
-            run->pooled ? advance_pooled(run, op) : advance_strand(run, &run->only, op);
-        if (state != WL_COLLECTIVE_IS_OVER)
-            return state;
-        run->has_stage = FALSE;
-        find_next_stage(run);
-    }
-    if (run->board)
-        wl_board_leave(run->calls->boards, g_steal_pointer(&run->board));
-    wl_collective_drop(run);
-    return WL_COLLECTIVE_IS_OVER;
+        own.board = wl_board_join(calls->boards, (guint64)op->communicator << 32 | identity, call);
+    enter(run, &own);
+    if (!run->shared)
+        wl_collective_next_stage(run);
 }

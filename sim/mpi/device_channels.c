@@ -5,10 +5,11 @@
  * node.accelerator.channel_bandwidth. Adding a slice and sending it on, to one peer or several, is
  * one pass. The bytes cross their path meanwhile, and the slice has arrived mpi.nccl.PROTOCOL after
  * both have ended. Channels wait only for the links that they share. */
+#include "mpi/collective.h"
 #include "mpi/device.h"
 #include "system/node.h"
 
-enum { CHANNELS = 64, CHANNEL_SHIFT = 25 /* in a collective's tag */ };
+enum { CHANNELS = 64 };
 #define NO_PEER G_MAXUINT32
 
 /* The latest of each channel. */
@@ -39,7 +40,7 @@ static const struct Pass *book(WlHost *host, guint32 rank, gint32 tag, WlFraming
     WlChannelPasses **passes = &host->devices->channels[rank];
     if (!*passes)
         *passes = g_new0(WlChannelPasses, 1);
-    struct Pass *pass = &(*passes)->each[(guint32)tag >> CHANNEL_SHIFT];
+    struct Pass *pass = &(*passes)->each[(guint32)tag >> WL_CHANNEL_SHIFT];
     if (peer == NO_PEER || peer == pass->peer || bytes != pass->bytes || now > pass->end) {
         double cost = wl_picoseconds_per_byte(host->devices->model->channel_bandwidth);
         if (framing == WL_FRAMING_LL || framing == WL_FRAMING_LL128)

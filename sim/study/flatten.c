@@ -103,14 +103,12 @@ gboolean wl_flatten_collective(WlFlattener *flattener, guint32 rank, WlCollectiv
     run->starting = FALSE;
     if (state == WL_COLLECTIVE_IS_OVER)
         return FALSE;
-    guint32 group = run->ticket % WL_GROUPS;
     if (state == WL_COLLECTIVE_HAS_OP) {
         wl_flatten_message(flattener, rank, op);
+        op->request = run->ticket % WL_GROUPS;
     } else {
-        *op = (WlOp){.kind = WL_OP_WAIT};
-        wl_collective_strand(run, run->ticket)->unfinished[group] = 0;
+        *op = (WlOp){.kind = WL_OP_WAIT, .request = wl_collective_end_awaited(run)};
     }
-    op->request = group;
     return TRUE;
 }
 
