@@ -1,5 +1,6 @@
 /* What real machines measured: benchmarks' own output, our CSV and the files of `wirelag measure`,
- * as points that a simulated benchmark can answer. docs/measuring.md lists the dialects. */
+ * as points that a simulated benchmark can answer. docs/guides/calibration.md lists the dialects.
+ */
 #pragma once
 #include "base/units.h"
 

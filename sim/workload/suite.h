@@ -1,5 +1,5 @@
-/* How the real benchmark suites choose sizes, repeat, time and count. docs/benchmarks.md gives the
- * sources. */
+/* How the real benchmark suites choose sizes, repeat, time and count. docs/guides/benchmarks.md
+ * gives the sources. */
 #pragma once
 #include "workload/benchmark.h"
 

@@ -53,5 +53,6 @@ class PurchaseStudies(Case):
         self.assertNotIn("So buy.", self.run_wirelag("run", "own.cfg", "--nodes", 4).stdout)
 
     def test_the_manuals_example_is_sound(self):
-        (example,) = re.findall(r"```\n(format.*?)```", (ROOT / "docs/buying.md").read_text(), re.S)
+        manual = (ROOT / "docs/guides/buying.md").read_text()
+        (example,) = re.findall(r"```cfg mix.cfg\n(.*?)```", manual, re.S)
         self.assertEqual(self.document("check", self.write("example.cfg", example))["warnings"], [])

@@ -159,7 +159,8 @@ class Stories(Case):
         self.assertIn("'=<script>", (self.folder / "out/results.csv").read_text())
 
     def test_the_manuals_examples_run(self):
-        examples = re.findall(r"\n\n```\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.S)
+        manual = (ROOT / "docs/guides/scenarios.md").read_text()
+        examples = re.findall(r"```cfg \S+\n(.*?)```", manual, re.S)
         self.assertEqual(len(examples), 4)
         self.write("osu_latency.txt", "# OSU MPI Latency Test v5.6\n# Size Latency (us)\n8 1.2\n")
         self.write("osu_allreduce.txt",

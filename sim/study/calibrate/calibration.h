@@ -7,7 +7,7 @@
  *   surrogate.c   the best values within one round, and the draws
  *   text.c        the system's file
  *
- * docs/calibration.md has the method. */
+ * docs/guides/calibration.md has the method. */
 #pragma once
 #include "study/calibrate/parameters.h"
 #include "study/prediction.h"

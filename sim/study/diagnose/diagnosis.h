@@ -1,5 +1,5 @@
-/* Ranks the faults that would explain slow measurements, by simulating each. docs/diagnosing.md
- * gives the rules of the verdict. */
+/* Ranks the faults that would explain slow measurements, by simulating each.
+ * docs/guides/calibration.md gives the rules of the verdict. */
 #pragma once
 #include "study/diagnose/trial.h"
 
