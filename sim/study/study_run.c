@@ -135,6 +135,34 @@ static void take_saved(const WlRunner *runner, WlJournal *journal, GArray *tasks
     g_array_set_size(tasks, left);
 }
 
+/* A scenario's parts may ask for the same run. It is made once, and the others take its result. */
+static gboolean run_each_once(WlRunner *runner, WlJournal *journal, const GArray *tasks,
+                              GError **error)
+{
+    if (!journal) /* so there are no keys */
+        return wl_crew_run(runner, NULL, tasks, error);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(wl_digest_hash, wl_digest_equal);
+    g_autoptr(GArray) distinct = g_array_new(FALSE, FALSE, sizeof(WlTask));
+    for (guint i = 0; i < tasks->len; i++) {
+        WlTask *task = &g_array_index(tasks, WlTask, i);
+        if (g_hash_table_contains(firsts, &task->key))
+            continue;
+        g_hash_table_insert(firsts, &task->key, task->one);
+        g_array_append_val(distinct, *task);
+    }
+    if (!wl_crew_run(runner, journal, distinct, error))
+        return FALSE;
+    for (guint i = 0; i < tasks->len; i++) {
+        const WlTask *task = &g_array_index(tasks, WlTask, i);
+        const WlCase *first = g_hash_table_lookup(firsts, &task->key);
+        if (first == task->one || !(first->result || first->failure))
+            continue;
+        g_autoptr(GBytes) record = wl_case_record(first);
+        (void)wl_case_restore(task->one, record);
+    }
+    return TRUE;
+}
+
 static gboolean run_round(WlRunner *runner, const GPtrArray *studies, gboolean is_whole,
                           GError **error)
 {
@@ -147,7 +175,7 @@ static gboolean run_round(WlRunner *runner, const GPtrArray *studies, gboolean i
     take_saved(runner, journal, tasks, &round, unsaved);
     if (runner->begin && !runner->begin(runner->context, &round, error))
         return FALSE;
-    if (!wl_crew_run(runner, journal, tasks, error))
+    if (!run_each_once(runner, journal, tasks, error))
         return FALSE;
     note_failures(runner, all);
     if (runner->failure && runner->stops_at_failure) {
