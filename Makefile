@@ -24,10 +24,11 @@ TEST_SOURCES := $(sort $(wildcard tests/*.c))
 TEST_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(TEST_SOURCES))
 BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/*.js sim/report/web/*.css \
 	scenarios/lessons/*.cfg scenarios/*.cfg scenarios/traces/*/*))
-ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c tests/bench/*.cc)
+ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c* tests/bench/*.c* \
+	tests/instrumented/*.c)
 SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo picture test test-slurm sanitize lint bench validate format clean help product programs lint-steps
+.PHONY: all demo picture test test-slurm lint validate format clean help product programs lint-steps
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -51,21 +52,9 @@ test-slurm: all ## Submit studies to a private Slurm of one node, on loopback
 	@scripts/setup.sh slurm
 	@$(PYTHON) -B tests/slurm/submit.py $(WIRELAG)
 
-sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	+@G_SLICE=always-malloc LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
-		$(SUBMAKE) test OUT=$(OUT)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
-
 lint: ## Check formatting, warnings, layers and static analysis
 	@scripts/setup.sh build lint
 	+@$(SUBMAKE) lint-steps
-
-bench: all ## Measure speed and memory beside SimGrid and ns-3, and LogGOPSim if LOGGOPSIM_DIR names a build
-	@scripts/setup.sh bench
-	+@$(SUBMAKE) product $(OUT)/bench/ns3_leaves
-	@$(PYTHON) tests/bench/compare.py $(WIRELAG) $(OUT)/bench; missed=$$?; echo; \
-		$(PYTHON) tests/bench/packets.py $(WIRELAG) $(OUT)/bench/ns3_leaves $(OUT)/bench || missed=1; echo; \
-		$(PYTHON) tests/bench/studies.py $(WIRELAG) || missed=1; echo; \
-		$(PYTHON) tests/bench/record_overhead.py $(WIRELAG) $(OUT)/bench && exit $$missed
 
 validate: all ## Check predictions against real runs on this machine, and against published ones
 	@scripts/setup.sh validate
@@ -96,12 +85,6 @@ $(WIRELAG) $(OUT)/bin/unit-tests:
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
-
-$(OUT)/bench/ns3_leaves: tests/bench/ns3_leaves.cc Makefile
-	@mkdir -p $(@D)
-	@echo "compile $<"
-	@$(CXX) -std=c++17 -O2 -o $@ $< \
-		$(addprefix -lns3-,applications internet point-to-point traffic-control network core)
 
 $(OUT)/validate/%: tests/validate/%.c Makefile
 	@mkdir -p $(@D)

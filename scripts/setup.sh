@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the Debian packages that the named groups lack: build, test, lint, bench, slurm,
-# validate or deb.
+# Installs the Debian packages that the named groups lack: build, test, lint, bench,
+# instructions, coverage, slurm, validate or deb.
 # It uses apt as root or through sudo; where it can do neither, it prints the command. It leaves apt
 # alone where the libraries come from elsewhere, as in a conda environment, and with APT=no.
 set -eu
@@ -80,8 +80,17 @@ for group in "$@"; do
         done
         need_mpi
         ;;
+    instructions)
+        need_command python3 python3
+        need_command valgrind valgrind
+        ;;
+    coverage)
+        need_command gcovr gcovr
+        ;;
     bench)
         need_command g++ g++
+        need_command gnuplot gnuplot-nox
+        need_command valgrind valgrind
         [ -d /usr/include/ns3 ] || missing="$missing libns3-dev"
         need_command python3 python3
         need_command /usr/bin/time time
