@@ -83,9 +83,9 @@ static const WlSetting FABRIC_ROWS[] = {
     TEXT("fabric.routing", fabric.routing_name, "auto",
          "d-mod-k, ecmp, spray, dimension-order, minimal, valiant or adaptive; auto is the "
          "topology's usual"),
-    {"fabric.rate_lag", WL_SETTING_NUMBER, AT(fabric.rate_lag), "0.005", 0, 0.1,
-     .help = "In a crowd of flows, the part of a message's time for which a change's far effects "
-             "may wait; 0 is exact"},
+    {"fabric.rate_lag", WL_SETTING_NUMBER, AT(fabric.rate_lag), "0.05", 0, 0.2,
+     .help = "In a crowd of flows, the part of a message's time for which rates stay as they "
+             "were last solved; 0 is exact"},
     TEXT("fabric.management", fabric.management, "none",
          "A system whose adapter, links and switches are this one's second, slower network"),
     {"fabric.hosts", WL_SETTING_LIST, AT(fabric.hosts), "none",

@@ -30,5 +30,5 @@ class Shortcuts(Case):
     def test_a_crowd_of_flows_is_within_a_hundredth_of_exact(self):
         exact, lagging = self.rows("bench", "alltoall", "--on", "ib-hdr", "--nodes", 32, "--sizes",
                                    "64KiB", "--algorithm", "linear", "--iterations", 1,
-                                   "--vary", "fabric.rate_lag=0,0.005")
+                                   "--vary", "fabric.rate_lag=0,0.05")
         self.close(lagging["time_us"], exact["time_us"], 0.01)

@@ -1,0 +1,331 @@
+/* A step is solved when it is over, and its starts and ends are known:
+ *
+ *     ended     ======|             moved its last bytes, at the rate foreseen for it
+ *     running   ================    these share the time that is left on each link, max-min
+ *     started            |======    fairly, each for as long as it was there
+ *
+ * So capacity that one flow frees in the middle of a step is not lost to the others. The rates that
+ * are found also say when flows will end in the next step. A flow that starts and ends within one
+ * step runs at the rate that its links' loads suggest. */
+#include <math.h>
+
+#include "base/pages.h"
+#include "resource/crowd_state.h"
+
+/* A step ends early once the flows that started or ended are this many lags' part of them all. A
+ * steady crowd has 2. */
+#define MOST_CHANGE 3.0
+
+enum { MOST_GROWTH = 4 /* from one step to the next */, ENDED_SHARE = 8 /* before packing */ };
+
+/* The part of a step that a bottleneck may leave unused, and make up in the next. */
+#define MOST_CREDIT 0.25
+
+static guint32 more_room(guint32 room, guint32 needed)
+{
+    g_assert(needed <= G_MAXUINT32 / 2);
+    return MAX(MAX(256, needed), 2 * room);
+}
+
+#define GROW(array, room) ((array) = wl_pages_grow(array, room, sizeof *(array)))
+
+static void make_room(WlCrowd *crowd, guint32 length)
+{
+    if (!crowd->link_of) {
+        crowd->link_of = WL_PAGES_OF(guint32, crowd->setup.resources);
+        crowd->link_count = 1;
+        crowd->step_start = crowd->step_end = wl_engine_now(crowd->setup.engine);
+    }
+    if (crowd->flow_count == crowd->flow_room) {
+        crowd->flow_room = more_room(crowd->flow_room, crowd->flow_count + 1);
+        GROW(crowd->rates, crowd->flow_room);
+        GROW(crowd->flows, crowd->flow_room);
+    }
+    if (crowd->hop_count + length > crowd->hop_room) {
+        crowd->hop_room = more_room(crowd->hop_room, crowd->hop_count + length);
+        GROW(crowd->hops, crowd->hop_room);
+    }
+    if (crowd->link_count + length > crowd->link_room) {
+        crowd->link_room = more_room(crowd->link_room, crowd->link_count + length);
+        GROW(crowd->links, crowd->link_room);
+        GROW(crowd->sums, crowd->link_room);
+        GROW(crowd->levels, crowd->link_room);
+    }
+}
+
+static inline double into_step(const WlCrowd *crowd)
+{
+    return (double)(wl_engine_now(crowd->setup.engine) - crowd->step_start);
+}
+
+/* Adds a flow to a link. Returns about the rate that the link has for it. */
+static inline double join_link(WlCrowd *crowd, WlCrowdHop hop)
+{
+    WlCrowdLink *link = &crowd->links[hop.link];
+    WlCrowdSums *sum = &crowd->sums[hop.link];
+    if (!link->flows++) {
+        link->spent = MAX(link->spent, into_step(crowd));
+        *sum = (WlCrowdSums){0};
+        crowd->levels[hop.link] = 1 / hop.time;
+    }
+    double time = hop.time, spare = 1 - sum->load, held = MAX((double)sum->held, time);
+    link->weight += time;
+    double shared = ((double)sum->top * held + spare) / (held + time);
+    return MAX(MAX(1 / link->weight, spare / time), shared);
+}
+
+static inline void schedule(WlCrowd *crowd, guint32 index, double wait)
+{
+    WlTime due = wl_time_add(wl_engine_now(crowd->setup.engine), wl_time_round(wait));
+    crowd->flows[index].due = due;
+    if (due <= crowd->step_end)
+        wl_engine_schedule(crowd->setup.engine, due, crowd->due_event, index);
+}
+
+void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *new)
+{
+    make_room(crowd, new->length);
+    WlCrowdHop *hops = crowd->hops + crowd->hop_count;
+    double rate = INFINITY;
+    float slowest = 0;
+    for (guint32 i = 0; i < new->length; i++) {
+        guint32 resource = new->hops[i].resource;
+        guint32 *link = &crowd->link_of[resource];
+        if (!*link)
+            crowd->links[ *link = crowd->link_count++] = (WlCrowdLink){.resource = resource};
+        hops[i] = (WlCrowdHop){*link, (float)(new->hops[i].weight * crowd->setup.costs[resource])};
+        double offered = join_link(crowd, hops[i]);
+        rate = MIN(rate, offered);
+        slowest = MAX(slowest, hops[i].time);
+    }
+    rate = MIN(rate, 1 / (double)slowest);
+    for (guint32 i = 0; i < new->length; i++)
+        crowd->sums[hops[i].link].load += rate * (double)hops[i].time;
+    guint32 index = crowd->flow_count++;
+    crowd->rates[index] =
+        (WlCrowdRate){new->length, (float)rate, 1 / slowest, (float)into_step(crowd)};
+    crowd->flows[index] = (WlCrowdFlow){new->left, 0, crowd->hop_count, new->owner, new->size};
+    crowd->hop_count += new->length;
+    crowd->running++;
+    crowd->changes++;
+    schedule(crowd, index, new->left / rate);
+}
+
+static void end_flow(WlCrowd *crowd, guint32 index)
+{
+    WlCrowdRate *rate = &crowd->rates[index];
+    const WlCrowdHop *hops = crowd->hops + crowd->flows[index].first_hop;
+    for (const WlCrowdHop *hop = hops; hop < hops + rate->length; hop++) {
+        WlCrowdLink *link = &crowd->links[hop->link];
+        link->weight = --link->flows ? link->weight - (double)hop->time : 0;
+        crowd->sums[hop->link].load -= (double)(rate->rate * hop->time);
+    }
+    rate->most = 0;
+    crowd->flows[index].due = WL_NOT_DUE;
+    crowd->running--;
+    if (++crowd->changes > crowd->most_changes || !crowd->running)
+        wl_engine_defer(crowd->setup.engine, crowd->setup.settle_event);
+}
+
+/* A message ends only when each of its links has had the time for it. */
+static void on_due(void *context, guint32 index)
+{
+    WlCrowd *crowd = context;
+    if (index >= crowd->flow_count || crowd->flows[index].due != wl_engine_now(crowd->setup.engine))
+        return;
+    const WlCrowdHop *hops = crowd->hops + crowd->flows[index].first_hop;
+    const WlCrowdHop *end = hops + crowd->rates[index].length;
+    double left = crowd->flows[index].left, needed = 0, passed = into_step(crowd);
+    for (const WlCrowdHop *hop = hops; hop < end; hop++)
+        needed = MAX(needed, crowd->links[hop->link].spent + left * (double)hop->time);
+    if (needed > passed + 0.5) {
+        schedule(crowd, index, needed - passed);
+        return;
+    }
+    for (const WlCrowdHop *hop = hops; hop < end; hop++)
+        crowd->links[hop->link].spent += left * (double)hop->time;
+    double more = crowd->setup.drained(crowd->setup.context, crowd->flows[index].owner);
+    if (more < 0) {
+        end_flow(crowd, index);
+        return;
+    }
+    crowd->flows[index].left = crowd->flows[index].size = more;
+    crowd->rates[index].later = (float)passed;
+    schedule(crowd, index, more / (double)crowd->rates[index].rate);
+}
+
+static void pack(WlCrowd *crowd)
+{
+    guint32 flows = 0, hops = 0;
+    for (guint32 i = 0; i < crowd->flow_count; i++) {
+        if (crowd->rates[i].most == 0)
+            continue;
+        const WlCrowdHop *from = crowd->hops + crowd->flows[i].first_hop;
+        crowd->rates[flows] = crowd->rates[i];
+        crowd->flows[flows] = crowd->flows[i];
+        crowd->flows[flows].first_hop = hops;
+        memmove(crowd->hops + hops, from, crowd->rates[i].length * sizeof *from);
+        hops += crowd->rates[flows++].length;
+    }
+    crowd->flow_count = flows;
+    crowd->hop_count = hops;
+}
+
+/* Credits the flows and debits the links with the step that was solved. The loads become those of
+ * the present, in which every flow counts in full. */
+static void close_step(WlCrowd *crowd, double step)
+{
+    for (guint32 i = 1; i < crowd->link_count; i++) {
+        double credit = crowd->sums[i].held > 0 ? MOST_CREDIT * step : 0;
+        double *spent = &crowd->links[i].spent;
+        *spent = MAX(*spent + (crowd->sums[i].load - 1) * step, -credit);
+    }
+    for (guint32 i = 0; i < crowd->flow_count; i++) {
+        WlCrowdRate *rate = &crowd->rates[i];
+        WlCrowdFlow *flow = &crowd->flows[i];
+        flow->left = MAX(0, flow->left - (double)rate->rate * (step - (double)rate->later));
+        if (rate->later == 0 || rate->most == 0)
+            continue;
+        double missing = (double)(rate->rate * rate->later) / step;
+        const WlCrowdHop *hops = crowd->hops + flow->first_hop;
+        for (const WlCrowdHop *hop = hops; hop < hops + rate->length; hop++)
+            crowd->sums[hop->link].load += missing * (double)hop->time;
+        rate->later = 0;
+    }
+    crowd->step_start = wl_engine_now(crowd->setup.engine);
+}
+
+/* The rate at which a flow would just fill the fullest of its links, if all changed alike. */
+static inline double foreseen_rate(const WlCrowd *crowd, guint32 index)
+{
+    const WlCrowdRate *rate = &crowd->rates[index];
+    const WlCrowdHop *hops = crowd->hops + crowd->flows[index].first_hop;
+    double fullest = 0;
+    for (const WlCrowdHop *hop = hops; hop < hops + rate->length; hop++)
+        fullest = MAX(fullest, crowd->sums[hop->link].load);
+    return (double)rate->rate / fullest;
+}
+
+/* A step is a part of the mean time of the messages that end in it, by Little's law. */
+static void open_step(WlCrowd *crowd, double longest)
+{
+    double endings = 0; /* in a picosecond */
+    crowd->soon.count = 0;
+    for (guint32 i = 0; i < crowd->flow_count; i++) {
+        WlCrowdFlow *flow = &crowd->flows[i];
+        double rate = crowd->rates[i].rate;
+        if (crowd->rates[i].most == 0)
+            continue;
+        flow->due = WL_NOT_DUE;
+        endings += rate / MAX(flow->size, 1);
+        if (flow->left <= 2 * rate * longest)
+            wl_index_list_add(&crowd->soon, i);
+    }
+    double step = MIN(crowd->lag * crowd->running / endings, longest);
+    crowd->step_end = wl_time_add(crowd->step_start, wl_time_round(MAX(step, 1)));
+    wl_engine_schedule(crowd->setup.engine, crowd->step_end, crowd->step_event, 0);
+    for (guint32 i = 0; i < crowd->soon.count; i++) {
+        guint32 index = crowd->soon.items[i];
+        if (crowd->flows[index].left <= 2 * (double)crowd->rates[index].rate * step)
+            schedule(crowd, index, crowd->flows[index].left / foreseen_rate(crowd, index));
+    }
+    wl_crowd_adjust(crowd, step);
+    crowd->changes = 0;
+    crowd->most_changes = (guint32)(MOST_CHANGE * crowd->lag * crowd->running);
+}
+
+gboolean wl_crowd_settle(WlCrowd *crowd)
+{
+    if (!crowd->running)
+        return TRUE;
+    if (wl_engine_now(crowd->setup.engine) < crowd->step_end &&
+        crowd->changes <= crowd->most_changes)
+        return FALSE;
+    double step = into_step(crowd), planned = (double)(crowd->step_end - crowd->step_start);
+    if (crowd->flow_count - crowd->running > crowd->flow_count / ENDED_SHARE)
+        pack(crowd);
+    if (step > 0) {
+        wl_crowd_solve(crowd, step);
+        close_step(crowd, step);
+    }
+    /* After a burst, the past is no guide to the rates. */
+    if (!(step > 0) || crowd->changes > 2 * crowd->most_changes)
+        wl_crowd_solve(crowd, 0);
+    open_step(crowd, planned > 0 ? MOST_GROWTH * planned : (double)INFINITY);
+    return TRUE;
+}
+
+static void on_step_end(void *context, G_GNUC_UNUSED guint32 unused)
+{
+    const WlCrowd *crowd = context;
+    if (crowd->running && crowd->step_end == wl_engine_now(crowd->setup.engine))
+        wl_engine_defer(crowd->setup.engine, crowd->setup.settle_event);
+}
+
+static void clear(WlCrowd *crowd)
+{
+    wl_pages_free(crowd->rates);
+    wl_pages_free(crowd->flows);
+    wl_pages_free(crowd->hops);
+    wl_pages_free(crowd->links);
+    wl_pages_free(crowd->sums);
+    wl_pages_free(crowd->levels);
+    wl_pages_free(crowd->link_of);
+    g_free(crowd->soon.items);
+    *crowd = (WlCrowd){crowd->setup, crowd->lag, crowd->due_event, .step_event = crowd->step_event};
+}
+
+void wl_crowd_give_up(WlCrowd *crowd, WlTakeFlow take, void *context)
+{
+    g_autofree WlHop *hops = g_new(WlHop, crowd->link_count);
+    for (guint32 index = 0; index < crowd->flow_count; index++) {
+        const WlCrowdFlow *flow = &crowd->flows[index];
+        guint32 length = crowd->rates[index].length;
+        if (crowd->rates[index].most == 0)
+            continue;
+        double owed = 0; /* picoseconds that it was credited before a link had them */
+        for (guint32 i = 0; i < length; i++) {
+            WlCrowdHop hop = crowd->hops[flow->first_hop + i];
+            const WlCrowdLink *link = &crowd->links[hop.link];
+            hops[i] =
+                (WlHop){link->resource, (double)hop.time / crowd->setup.costs[link->resource]};
+            owed = MAX(owed, link->spent / crowd->sums[hop.link].load);
+        }
+        double left = flow->left + owed * (double)crowd->rates[index].rate;
+        take(context, &(WlNewFlow){hops, length, flow->owner, left, flow->size});
+    }
+    clear(crowd);
+}
+
+guint32 wl_crowd_count(const WlCrowd *crowd)
+{
+    return crowd->running;
+}
+
+guint32 wl_crowd_queue(const WlCrowd *crowd, guint32 resource)
+{
+    guint32 index = crowd->link_of[resource];
+    if (!index)
+        return 0;
+    const WlCrowdLink *link = &crowd->links[index];
+    if (link->flows <= 1)
+        return link->flows;
+    double held = MIN((double)crowd->sums[index].held / link->weight, 1) * link->flows;
+    return MAX(1, (guint32)(held + 0.5));
+}
+
+WlCrowd *wl_crowd_new(const WlSolverSetup *setup, double lag)
+{
+    WlCrowd *crowd = g_new0(WlCrowd, 1);
+    crowd->setup = *setup;
+    crowd->lag = lag;
+    crowd->due_event = wl_engine_register(setup->engine, on_due, crowd);
+    crowd->step_event = wl_engine_register(setup->engine, on_step_end, crowd);
+    return crowd;
+}
+
+void wl_crowd_free(WlCrowd *crowd)
+{
+    clear(crowd);
+    g_free(crowd);
+}

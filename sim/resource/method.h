@@ -1,0 +1,36 @@
+/* What the solver's three methods share. Each holds some of the flows, and a resource's flows are
+ * all with one method, so that none need know of another. */
+#pragma once
+#include "base/pool.h"
+#include "resource/solver.h"
+
+#define WL_OVERLOAD 1e-9    /* the fraction by which an exact method may overfill a resource */
+#define WL_NEGLIGIBLE 1e-13 /* a change of rate, as a fraction, that is only rounding */
+#define WL_NOT_DUE (-1)
+
+typedef struct {
+    WlEngine *engine;
+    WlEventKind settle_event; /* to defer when there are changes to settle */
+    WlDrained drained;
+    void *context;
+    const double *costs;
+    guint32 resources;
+} WlSolverSetup;
+
+/* A flow as it is given to a method, which copies it. */
+typedef struct {
+    const WlHop *hops;
+    guint32 length;
+    guint32 owner;
+    double left, size; /* bytes, of the message that it is moving */
+} WlNewFlow;
+
+static inline void wl_index_list_drop_first(WlIndexList *list, guint32 count)
+{
+    list->count -= count;
+    for (guint32 i = 0; i < list->count; i++)
+        list->items[i] = list->items[count + i];
+}
+
+/* Takes a flow that a method gives up. */
+typedef void (*WlTakeFlow)(void *context, const WlNewFlow *flow);
