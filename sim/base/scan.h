@@ -35,18 +35,6 @@ static inline gboolean wl_scan_keyword(const char **at, const char *word)
     return TRUE;
 }
 
-/* The same, for a literal word and a line from wl_lines_next(), which may be read past its end. */
-static WL_ALWAYS_INLINE gboolean wl_scan_padded_keyword(const char **at, const char *word)
-{
-    gsize length = strlen(word);
-    if ((**at | 0x20) != word[0])
-        return FALSE;
-    if (length > 8 || memcmp(*at, word, length) != 0 || (*at)[length] != ' ')
-        return wl_scan_keyword(at, word);
-    *at = wl_skip_spaces(*at + length);
-    return TRUE;
-}
-
 static inline gboolean wl_scan_character(const char **at, char character)
 {
     if (**at != character)

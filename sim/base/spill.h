@@ -9,6 +9,9 @@ WlSpill *wl_spill_new(void);
 void wl_spill_free(WlSpill *spill);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlSpill, wl_spill_free)
 
+/* Lets it stay in memory up to that size, where its readers' buffers would take as much. */
+void wl_spill_allow(WlSpill *spill, guint64 bytes);
+
 /* Returns the offset of the bytes. A failure to write is reported by wl_spill_seal(). */
 guint64 wl_spill_append(WlSpill *spill, const void *bytes, gsize length);
 guint64 wl_spill_size(const WlSpill *spill);
@@ -17,5 +20,5 @@ gboolean wl_spill_seal(WlSpill *spill, GError **error);
 /* The whole store if it is in memory, or NULL. */
 const guint8 *wl_spill_memory(const WlSpill *spill);
 
-/* Copies bytes out of a store that is not in memory. */
+/* Copies bytes out of a sealed store. */
 void wl_spill_read(const WlSpill *spill, guint64 offset, void *bytes, gsize length);

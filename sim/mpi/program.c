@@ -1,5 +1,6 @@
 #include "mpi/program.h"
 
+#include "base/pages.h"
 #include "mpi/program_state.h"
 
 enum { PROGRESS_INTERVAL = 1 << 14, INLINE_REQUESTS = 64 };
@@ -13,17 +14,28 @@ static inline void wake_thread(void *context, guint32 index)
     }
 }
 
-static inline guint64 *request_word(Thread *thread, guint32 request)
+static Annex *annex_of(WlProgram *program, const Thread *thread)
 {
-    guint32 word = request / INLINE_REQUESTS;
-    if (G_LIKELY(word == 0))
-        return &thread->request_bits;
-    if (word > thread->overflow_words) {
-        thread->overflow_bits = g_renew(guint64, thread->overflow_bits, 2 * (gsize)word);
-        while (thread->overflow_words < 2 * word)
-            thread->overflow_bits[thread->overflow_words++] = 0;
+    if (!program->annexes)
+        program->annexes = g_new0(Annex, program->job->workload->threads);
+    return &program->annexes[thread - program->threads];
+}
+
+G_GNUC_NO_INLINE static guint64 *far_request_word(Annex *annex, guint32 word)
+{
+    if (word > annex->request_words) {
+        annex->request_bits = g_renew(guint64, annex->request_bits, 2 * (gsize)word);
+        while (annex->request_words < 2 * word)
+            annex->request_bits[annex->request_words++] = 0;
     }
-    return &thread->overflow_bits[word - 1];
+    return &annex->request_bits[word - 1];
+}
+
+static inline guint64 *request_word(WlProgram *program, Thread *thread, guint32 request)
+{
+    return G_LIKELY(request < INLINE_REQUESTS)
+               ? &thread->request_bits
+               : far_request_word(annex_of(program, thread), request / INLINE_REQUESTS);
 }
 
 static inline guint64 request_bit(guint32 request)
@@ -63,7 +75,7 @@ void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime ti
     *held_until = MAX(*held_until, time);
     switch (token & 3) {
     case TOKEN_REQUEST:
-        *request_word(state, token >> 2) &= ~request_bit(token >> 2);
+        *request_word(program, state, token >> 2) &= ~request_bit(token >> 2);
         state->pending--;
         break;
     case TOKEN_COLLECTIVE:
@@ -79,7 +91,8 @@ void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime ti
     wake_thread(program, thread);
 }
 
-static void begin_collective(WlProgram *program, Thread *thread, const WlOp *op, guint32 token)
+G_GNUC_NO_INLINE static void begin_collective(WlProgram *program, Thread *thread, const WlOp *op,
+                                              guint32 token)
 {
     guint32 index = wl_pool_take(&program->lanes);
     Lane *lane = lane_at(program, index);
@@ -124,21 +137,26 @@ static gboolean pull_collectives(WlProgram *program, guint32 index, gboolean ker
     return FALSE;
 }
 
-static inline gboolean wait_is_over(const WlProgram *program, Thread *thread)
+G_GNUC_NO_INLINE static gboolean is_signalled(WlProgram *program, Thread *thread)
+{
+    const Annex *other = annex_of(program, &program->threads[thread->awaited]);
+    if (other->signals < annex_of(program, thread)->signals_awaited)
+        return FALSE;
+    thread->not_before = MAX(thread->not_before, other->signalled_at);
+    return TRUE;
+}
+
+static inline gboolean wait_is_over(WlProgram *program, Thread *thread)
 {
     switch (thread->wait) {
     case WAIT_NOTHING:
         return TRUE;
     case WAIT_REQUEST:
-        return !(*request_word(thread, thread->awaited) & request_bit(thread->awaited));
+        return !(*request_word(program, thread, thread->awaited) & request_bit(thread->awaited));
     case WAIT_ALL:
         return thread->pending == 0;
     case WAIT_SIGNAL:
-        if (program->threads[thread->awaited].signals < thread->signals_awaited)
-            return FALSE;
-        thread->not_before =
-            MAX(thread->not_before, program->threads[thread->awaited].signalled_at);
-        return TRUE;
+        return is_signalled(program, thread);
     default:
         return FALSE;
     }
@@ -146,17 +164,18 @@ static inline gboolean wait_is_over(const WlProgram *program, Thread *thread)
 
 static inline void count_op(WlProgram *program)
 {
+    if (G_LIKELY(++program->ops % PROGRESS_INTERVAL))
+        return;
     const WlJob *job = program->job;
-    if (G_UNLIKELY(++program->ops % PROGRESS_INTERVAL == 0) && job->progress &&
-        job->workload->counts.ops)
+    if (job->progress && job->workload->counts.ops)
         g_atomic_int_set(job->progress, (gint)(1000 * program->ops / job->workload->counts.ops));
 }
 
-static void signal_others(WlProgram *program, Thread *thread, WlTime clock)
+G_GNUC_NO_INLINE static void signal_others(WlProgram *program, Thread *thread, WlTime clock)
 {
     const WlWorkload *workload = program->job->workload;
-    thread->signals++;
-    thread->signalled_at = MAX(clock, thread->not_before);
+    annex_of(program, thread)->signals++;
+    annex_of(program, thread)->signalled_at = MAX(clock, thread->not_before);
     for (guint32 other = wl_workload_first_thread(workload, thread->rank);
          other < wl_workload_first_thread(workload, thread->rank + 1); other++)
         wake_thread(program, other);
@@ -178,7 +197,7 @@ static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime cloc
         thread->wait = WAIT_SIGNAL;
         thread->awaited =
             wl_workload_first_thread(program->job->workload, thread->rank) + (guint32)op->peer;
-        thread->signals_awaited = (guint32)op->amount;
+        annex_of(program, thread)->signals_awaited = (guint32)op->amount;
         return FALSE;
     case WL_OP_SIGNAL:
         signal_others(program, thread, clock);
@@ -190,7 +209,7 @@ static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime cloc
     action->not_before = thread->not_before;
     thread->wait = op->request ? WAIT_START : WAIT_END;
     if (op->request) {
-        *request_word(thread, op->request) |= request_bit(op->request);
+        *request_word(program, thread, op->request) |= request_bit(op->request);
         thread->pending++;
     }
     if (G_LIKELY(op->kind != WL_OP_COLLECTIVE))
@@ -204,7 +223,7 @@ static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime cloc
 static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAction *action)
 {
     Thread *thread = &program->threads[index];
-    WlStream *stream = program->job->stream;
+    WlStream *stream = program->stream;
     for (;;) {
         if (thread->first_collective && pull_collectives(program, index, FALSE, action))
             return WL_PULL_ACTION;
@@ -298,7 +317,8 @@ WlProgram *wl_program_new(const WlJob *job, WlHandler wake, void *context)
     const WlWorkload *workload = job->workload;
     WlProgram *program = g_new0(WlProgram, 1);
     program->job = job;
-    program->threads = g_new0(Thread, workload->threads);
+    program->stream = job->stream;
+    program->threads = WL_PAGES_OF(Thread, workload->threads);
     for (guint32 rank = 0, thread = 0; rank < workload->ranks; rank++)
         for (; thread < wl_workload_first_thread(workload, rank + 1); thread++)
             program->threads[thread].rank = rank;
@@ -313,8 +333,8 @@ WlProgram *wl_program_new(const WlJob *job, WlHandler wake, void *context)
 
 void wl_program_free(WlProgram *program)
 {
-    for (guint32 thread = 0; thread < program->job->workload->threads; thread++)
-        g_free(program->threads[thread].overflow_bits);
+    for (guint32 thread = 0; program->annexes && thread < program->job->workload->threads; thread++)
+        g_free(program->annexes[thread].request_bits);
     for (guint32 lane = 1; lane < program->lanes.used; lane++)
         wl_collective_drop(&lane_at(program, lane)->run);
     g_clear_pointer(&program->wrappings, g_array_unref);
@@ -322,6 +342,7 @@ void wl_program_free(WlProgram *program)
         wl_graph_run_free(program->graph);
     wl_collective_calls_clear(&program->calls);
     wl_pool_clear(&program->lanes);
-    g_free(program->threads);
+    g_free(program->annexes);
+    wl_pages_free(program->threads);
     g_free(program);
 }

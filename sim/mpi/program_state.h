@@ -19,15 +19,19 @@ typedef struct {
     guint32 awaited;          /* a request, or a thread */
     guint32 pending;          /* requests */
     guint32 first_collective; /* of those that it is running */
-    guint32 overflow_words;
     guint32 phase;
     guint64 request_bits;
-    guint64 *overflow_bits;
     WlTime not_before;
     WlTime requests_end; /* the latest; a helper may be ahead, and that holds up only a wait */
+} Thread;
+
+/* What few threads need. */
+typedef struct {
+    guint64 *request_bits; /* beyond the thread's own */
+    guint32 request_words;
     guint32 signals, signals_awaited;
     WlTime signalled_at;
-} Thread;
+} Annex;
 
 typedef enum { LANE_PLAIN, LANE_OUTSIDE, LANE_ENTERING, LANE_INSIDE, LANE_LEAVING } LaneState;
 
@@ -45,6 +49,8 @@ typedef struct {
 struct WlProgram {
     const WlJob *job;
     Thread *threads;
+    Annex *annexes; /* by thread; NULL until one is needed */
+    WlStream *stream;
     WlPool lanes;
     WlCollectiveCalls calls;
     WlGraphRun *graph;

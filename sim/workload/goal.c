@@ -3,19 +3,11 @@
  * It takes all that LogGOPSim's converter does, and also indentation, trailing comments, blocks in
  * any order, and labels that are defined after they are used. Times are nanoseconds. */
 #include "base/error.h"
-#include "base/lines.h"
-#include "base/pool.h"
 #include "base/scan.h"
-#include "workload/goal_labels.h"
-#include "workload/graph.h"
+#include "workload/goal_block.h"
 #include "workload/trace.h"
 
-/* Schedgen gives collectives' messages tags from here up, and loses their communicator. A receive
- * with any tag could then take one, as it never could in MPI. If each has a receive of its own,
- * that would starve one of them, so keeping them apart changes no run that can finish. */
-#define CONVERTED_COLLECTIVE_TAGS 1000000
 #define NO_RANK G_MAXUINT32
-#define UNDEFINED 0x80000000U
 
 typedef struct {
     const char *path;
@@ -24,13 +16,8 @@ typedef struct {
     guint8 *rank_seen;
     guint32 rank; /* whose block is open, or NO_RANK */
     gboolean needs_brace;
-    guint32 comment_line;       /* where the open block comment began, or 0 */
-    WlGoalLabels label_numbers; /* from 1 */
-    WlIndexList
-        labels;    /* each one's op; until it has one, UNDEFINED plus the line of its first use */
-    WlEdge *edges; /* between labels, until the block ends */
-    gsize edge_count, edge_capacity;
-    guint64 converted[2]; /* receives and sends with the tags of converted collectives */
+    guint32 comment_line; /* where the open block comment began, or 0 */
+    WlGoalBlock block;
 } Reader;
 
 static gboolean expected(const char *what, const char *at, GError **error)
@@ -47,8 +34,8 @@ static gboolean expected_number(const char *what, gint64 low, gint64 high, const
     return expected(range, at, error);
 }
 
-static WL_ALWAYS_INLINE gboolean scan_number(const char **at, gint64 low, gint64 high,
-                                             const char *what, gint64 *value, GError **error)
+static gboolean scan_number(const char **at, gint64 low, gint64 high, const char *what,
+                            gint64 *value, GError **error)
 {
     const char *end = wl_read_integer(*at, value);
     if (G_UNLIKELY(!end || *value < low || *value > high || *end == '.'))
@@ -57,25 +44,15 @@ static WL_ALWAYS_INLINE gboolean scan_number(const char **at, gint64 low, gint64
     return TRUE;
 }
 
-static inline guint32 label_number(Reader *reader, const WlGoalLabel *label)
-{
-    guint32 *number = wl_goal_labels_claim(&reader->label_numbers, label);
-    if (!*number) {
-        wl_index_list_add(&reader->labels, UNDEFINED | wl_lines_number(reader->lines));
-        *number = reader->labels.count;
-    }
-    return *number - 1;
-}
-
 static gboolean scan_message(const Reader *reader, const char **at, WlOp *op, GError **error)
 {
     gboolean sends = op->kind == WL_OP_SEND;
     gint64 peer = 0;
     if (!scan_number(at, 0, WL_BYTES_LIMIT, "a size", &op->amount, error))
         return FALSE;
-    if (!wl_scan_padded_keyword(at, "b"))
+    if (!wl_scan_keyword(at, "b"))
         return expected("b after the size, as in 1024b", *at, error);
-    if (!(sends ? wl_scan_padded_keyword(at, "to") : wl_scan_padded_keyword(at, "from")))
+    if (!(sends ? wl_scan_keyword(at, "to") : wl_scan_keyword(at, "from")))
         return expected(sends ? "\"to\"" : "\"from\"", *at, error);
     if (!scan_number(at, sends ? 0 : WL_ANY, reader->workload->ranks - 1, "a rank", &peer, error))
         return FALSE;
@@ -87,16 +64,16 @@ static gboolean scan_options(const char **at, WlOp *op, guint8 *core, GError **e
 {
     gboolean is_message = op->kind != WL_OP_COMPUTE;
     for (gint64 value = 0; **at;) {
-        if (is_message && wl_scan_padded_keyword(at, "tag")) {
+        if (is_message && wl_scan_keyword(at, "tag")) {
             if (!scan_number(at, WL_ANY, G_MAXUINT32, "a tag", &value, error))
                 return FALSE;
             op->tag = (gint32)(guint32)value;
-        } else if (wl_scan_padded_keyword(at, "cpu")) {
+        } else if (wl_scan_keyword(at, "cpu")) {
             if (!scan_number(at, 0, G_MAXUINT8, "a cpu", &value, error))
                 return FALSE;
             *core = (guint8)value;
-        } else if (is_message && wl_scan_padded_keyword(at, "nic")) {
-            if (!scan_number(at, 0, G_MAXUINT8 - 1, "a nic", &value, error))
+        } else if (is_message && wl_scan_keyword(at, "nic")) {
+            if (!scan_number(at, 0, WL_GOAL_LAST_NIC, "a nic", &value, error))
                 return FALSE;
             op->nic = (guint8)value;
         } else {
@@ -110,14 +87,14 @@ static gboolean scan_options(const char **at, WlOp *op, guint8 *core, GError **e
 static gboolean scan_op(Reader *reader, const char **at, const WlGoalLabel *label, GError **error)
 {
     WlOp op = {.place = wl_lines_number(reader->lines)};
-    if (wl_scan_padded_keyword(at, "calc")) {
+    if (wl_scan_keyword(at, "calc")) {
         op.kind = WL_OP_COMPUTE;
-        if (!scan_number(at, 0, WL_TIME_LIMIT / WL_NANOSECOND, "nanoseconds", &op.amount, error))
+        if (!scan_number(at, 0, WL_GOAL_MOST_NANOSECONDS, "nanoseconds", &op.amount, error))
             return FALSE;
         op.amount *= WL_NANOSECOND;
     } else {
-        op.kind = wl_scan_padded_keyword(at, "send") ? WL_OP_SEND : WL_OP_RECEIVE;
-        if (op.kind == WL_OP_RECEIVE && !wl_scan_padded_keyword(at, "recv"))
+        op.kind = wl_scan_keyword(at, "send") ? WL_OP_SEND : WL_OP_RECEIVE;
+        if (op.kind == WL_OP_RECEIVE && !wl_scan_keyword(at, "recv"))
             return expected(label ? "send, recv or calc"
                                   : "send, recv, calc, a label with a colon, a dependency or }",
                             *at, error);
@@ -127,18 +104,9 @@ static gboolean scan_op(Reader *reader, const char **at, const WlGoalLabel *labe
     guint8 core = 0;
     if (!scan_options(at, &op, &core, error))
         return FALSE;
-    if (op.tag >= CONVERTED_COLLECTIVE_TAGS)
-        reader->converted[op.kind == WL_OP_SEND]++;
-    guint32 index = wl_graph_add_op(reader->workload, &op, core);
-    if (!label)
-        return TRUE;
-    guint32 number = label_number(reader, label);
-    if (!(reader->labels.items[number] & UNDEFINED))
-        return wl_refuse(error,
-                         "this label is already used in rank %u; give each operation its own",
-                         reader->rank);
-    reader->labels.items[number] = index;
-    return TRUE;
+    return wl_goal_block_add_op(&reader->block, label, &op, core) ||
+           wl_refuse(error, "this label is already used in rank %u; give each operation its own",
+                     reader->rank);
 }
 
 static gboolean scan_statement(Reader *reader, const char **at, GError **error)
@@ -148,18 +116,13 @@ static gboolean scan_statement(Reader *reader, const char **at, GError **error)
     if (wl_goal_label_scan(at, &label)) {
         if (wl_scan_character(at, ':'))
             return scan_op(reader, at, &label, error);
-        gboolean on_end = wl_scan_padded_keyword(at, "requires");
-        if (on_end || wl_scan_padded_keyword(at, "irequires")) {
+        gboolean on_end = wl_scan_keyword(at, "requires");
+        if (on_end || wl_scan_keyword(at, "irequires")) {
             WlGoalLabel needed;
             if (!wl_goal_label_scan(at, &needed))
                 return expected("a label", *at, error);
-            if (G_UNLIKELY(reader->edge_count == reader->edge_capacity)) {
-                reader->edge_capacity = MAX(256, 2 * reader->edge_capacity);
-                reader->edges = g_renew(WlEdge, reader->edges, reader->edge_capacity);
-            }
-            guint32 from = label_number(reader, &needed);
-            reader->edges[reader->edge_count++] =
-                (WlEdge){from, label_number(reader, &label), !on_end};
+            wl_goal_block_add_edge(&reader->block, &label, &needed, !on_end,
+                                   wl_lines_number(reader->lines));
             return TRUE;
         }
     }
@@ -167,43 +130,22 @@ static gboolean scan_statement(Reader *reader, const char **at, GError **error)
     return scan_op(reader, at, NULL, error);
 }
 
-/* Its errors name their own lines. */
-static gboolean end_block(Reader *reader, GError **error)
-{
-    const guint32 *ops = reader->labels.items;
-    for (guint32 i = 0; i < reader->labels.count; i++)
-        if (ops[i] & UNDEFINED)
-            return wl_refuse(
-                error,
-                "%s:%u: a label on this line names no operation of rank %u; check its spelling",
-                reader->path, ops[i] & ~UNDEFINED, reader->rank);
-    for (WlEdge *edge = reader->edges; edge < reader->edges + reader->edge_count; edge++)
-        *edge = (WlEdge){ops[edge->from], ops[edge->to], edge->on_start};
-    if (!wl_graph_end_rank(reader->workload, reader->rank, reader->edges, reader->edge_count,
-                           error))
-        return FALSE;
-    wl_goal_labels_reset(&reader->label_numbers);
-    reader->labels.count = 0;
-    reader->edge_count = 0;
-    reader->rank = NO_RANK;
-    return TRUE;
-}
-
 static gboolean scan_heading(Reader *reader, const char **at, GError **error)
 {
     gint64 number = 0;
     if (!reader->workload) {
-        if (!wl_scan_padded_keyword(at, "num_ranks"))
+        if (!wl_scan_keyword(at, "num_ranks"))
             return expected("num_ranks", *at, error);
         if (!scan_number(at, 1, WL_RANKS_LIMIT, "a number of ranks", &number, error))
             return FALSE;
         reader->workload = wl_workload_new(reader->path, wl_goal_format.name, (guint32)number);
         g_ptr_array_add(reader->workload->files, g_strdup(reader->path));
         wl_graph_begin(reader->workload);
+        reader->block.workload = reader->workload;
         reader->rank_seen = g_new0(guint8, (gsize)number);
         return TRUE;
     }
-    if (!wl_scan_padded_keyword(at, "rank"))
+    if (!wl_scan_keyword(at, "rank"))
         return expected("a block such as \"rank 0 {\"", *at, error);
     if (!scan_number(at, 0, reader->workload->ranks - 1, "a rank", &number, error))
         return FALSE;
@@ -247,8 +189,9 @@ static gboolean scan_line(Reader *reader, const char *at, GError **error)
             fine = wl_scan_character(&at, '{') || expected("{", at, error);
             reader->needs_brace = had_statement = FALSE;
         } else if (wl_scan_character(&at, '}')) {
-            if (!end_block(reader, error))
+            if (!wl_goal_block_end(&reader->block, reader->rank, error))
                 return FALSE;
+            reader->rank = NO_RANK;
         } else {
             fine = had_statement ? expected("the end of the line", at, error)
                                  : scan_statement(reader, &at, error);
@@ -281,17 +224,21 @@ static gboolean check_ending(const Reader *reader, GError **error)
 static gboolean scan_file(Reader *reader, GError **error)
 {
     GError *unreadable = NULL;
-    for (const char *line; (line = wl_lines_next(reader->lines, &unreadable));)
+    for (const char *line; (line = wl_lines_next(reader->lines, &unreadable));) {
         if (!scan_line(reader, line, error))
             return FALSE;
+        if (reader->rank != NO_RANK && !reader->needs_brace && !reader->comment_line)
+            wl_goal_block_take_plain_lines(&reader->block, reader->lines);
+    }
     if (unreadable) {
         g_propagate_error(error, unreadable);
         return FALSE;
     }
     if (!check_ending(reader, error))
         return wl_lines_blame(reader->lines, error);
-    if (reader->converted[0] == reader->converted[1] && reader->workload->send_patterns == 1)
-        reader->workload->first_reserved_tag = CONVERTED_COLLECTIVE_TAGS;
+    if (reader->block.converted[0] == reader->block.converted[1] &&
+        reader->workload->send_patterns == 1)
+        reader->workload->first_reserved_tag = WL_GOAL_COLLECTIVE_TAGS;
     return wl_graph_seal(reader->workload, error);
 }
 
@@ -301,9 +248,7 @@ static WlWorkload *read_goal(const char *path, GError **error)
     Reader reader = {.path = path, .lines = lines, .rank = NO_RANK};
     gboolean fine = lines && scan_file(&reader, error);
     g_autoptr(WlWorkload) workload = reader.workload;
-    wl_goal_labels_clear(&reader.label_numbers);
-    g_free(reader.labels.items);
-    g_free(reader.edges);
+    wl_goal_block_clear(&reader.block);
     g_free(reader.rank_seen);
     return fine ? g_steal_pointer(&workload) : NULL;
 }

@@ -5,31 +5,33 @@
 enum { LONGEST_GAP = 64 }; /* by which the array grows to reach a label */
 
 /* Up to 16 characters are their own key; a longer label's key is a 128-bit hash. */
-static WlKey key_of(const WlGoalLabel *label)
+static WlKey key_of(const char *text, gsize length)
 {
     WlKey key = {0};
-    for (gsize i = 0; i < label->length; i++) {
+    for (gsize i = 0; i < length; i++) {
         if (i >= 16)
             key = (WlKey){wl_random(key.high, key.low), wl_random(key.low, key.high)};
-        key = (WlKey){key.high << 8 | key.low >> 56, key.low << 8 | (guchar)label->text[i]};
+        key = (WlKey){key.high << 8 | key.low >> 56, key.low << 8 | (guchar)text[i]};
     }
     return key;
 }
 
-guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const WlGoalLabel *label)
+guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsize length,
+                                     gint64 number)
 {
     /* A label that was once beyond the array's reach stays in the map. */
-    WlMapSlot *known = labels->others.count ? wl_map_find(&labels->others, key_of(label)) : NULL;
+    WlMapSlot *known =
+        labels->others.count ? wl_map_find(&labels->others, key_of(text, length)) : NULL;
     if (known)
         return &known->value;
-    if (!labels->usual.count && label->number >= 0) {
-        labels->letter = label->text[0];
-        labels->first = label->number;
+    if (!labels->usual.count && number >= 0) {
+        labels->letter = text[0];
+        labels->first = number;
     }
-    guint64 place = (guint64)(label->number - labels->first);
-    if (label->text[0] != labels->letter || place >= labels->usual.count + LONGEST_GAP)
-        return &wl_map_claim(&labels->others, key_of(label))->value;
-    while (labels->usual.count <= place + 8)
+    guint64 place = (guint64)(number - labels->first);
+    if (text[0] != labels->letter || place >= labels->usual.count + LONGEST_GAP)
+        return &wl_map_claim(&labels->others, key_of(text, length))->value;
+    while (labels->usual.count <= place + LONGEST_GAP / 2)
         wl_index_list_add(&labels->usual, 0);
     return &labels->usual.items[place];
 }

@@ -5,6 +5,8 @@
 #include "base/pool.h"
 #include "base/scan.h"
 
+#define WL_GOAL_USUAL_LENGTH 18 /* which such a label stays under */
+
 typedef struct {
     const char *text;
     gsize length;
@@ -18,7 +20,7 @@ typedef struct {
     WlMap others;
 } WlGoalLabels;
 
-static WL_ALWAYS_INLINE gboolean wl_goal_label_scan(const char **at, WlGoalLabel *label)
+static inline gboolean wl_goal_label_scan(const char **at, WlGoalLabel *label)
 {
     const char *text = *at;
     if (!wl_is_word_character(*text))
@@ -27,7 +29,8 @@ static WL_ALWAYS_INLINE gboolean wl_goal_label_scan(const char **at, WlGoalLabel
     guint64 number = 0;
     for (guint digit; (digit = (guint)(guchar)*end - '0') < 10; end++)
         number = 10 * number + digit;
-    gboolean usual = end > text + 1 && end < text + 18 && (text[1] != '0' || end == text + 2);
+    gboolean usual =
+        end > text + 1 && end < text + WL_GOAL_USUAL_LENGTH && (text[1] != '0' || end == text + 2);
     for (; wl_is_word_character(*end); end++)
         usual = FALSE;
     *label = (WlGoalLabel){text, (gsize)(end - text), usual ? (gint64)number : -1};
@@ -35,16 +38,18 @@ static WL_ALWAYS_INLINE gboolean wl_goal_label_scan(const char **at, WlGoalLabel
     return TRUE;
 }
 
-guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const WlGoalLabel *label);
+guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsize length,
+                                     gint64 number);
 
 /* Where a label's value is kept, until the next call. A new label's is 0, and must be set. */
-static inline guint32 *wl_goal_labels_claim(WlGoalLabels *labels, const WlGoalLabel *label)
+static WL_ALWAYS_INLINE guint32 *wl_goal_labels_claim(WlGoalLabels *labels,
+                                                      const WlGoalLabel *label)
 {
     guint64 place = (guint64)(label->number - labels->first);
     if (G_LIKELY(place < labels->usual.count && label->text[0] == labels->letter &&
                  (labels->usual.items[place] || !labels->others.count)))
         return &labels->usual.items[place];
-    return wl_goal_labels_claim_slowly(labels, label);
+    return wl_goal_labels_claim_slowly(labels, label->text, label->length, label->number);
 }
 
 void wl_goal_labels_reset(WlGoalLabels *labels);

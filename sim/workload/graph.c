@@ -1,52 +1,83 @@
-#include <string.h>
-
 #include "base/error.h"
-#include "workload/graph_layout.h"
+#include "workload/graph_draft.h"
 
 enum { MOST_THREADS = 4 * WL_RANKS_LIMIT, LONGEST_CYCLE_SHOWN = 8 };
 
+/* With these, a rank's offsets fit in 32 bits. */
+enum { MOST_OPS = 50000000, MOST_EDGES = 200000000, MOST_PACKED = 1 << 30 };
+
 void wl_graph_begin(WlWorkload *workload)
 {
-    workload->graph = g_new0(WlGraph, 1);
-    workload->graph->spill = wl_spill_new();
-    workload->graph->ranks = g_new0(WlGraphRank, workload->ranks);
-    workload->graph->cores = 1;
+    WlGraph *graph = workload->graph = g_new0(WlGraph, 1);
+    graph->spill = wl_spill_new();
+    wl_spill_allow(graph->spill, (guint64)workload->ranks * WL_GRAPH_RANK_CACHE);
+    graph->ranks = g_new0(WlGraphRank, workload->ranks);
+    graph->cores = 1;
+    graph->draft = g_new0(WlGraphDraft, 1);
+}
+
+static void free_draft(WlGraphDraft *draft)
+{
+    g_free(draft->ops);
+    g_free(draft->packed);
+    g_free(draft->successors.items);
+    g_free(draft->steps.items);
+    g_free(draft->links.items);
+    g_free(draft->laid_out);
+    g_free(draft);
 }
 
 void wl_graph_free(WlGraph *graph)
 {
     wl_spill_free(graph->spill);
     g_free(graph->ranks);
-    g_free(graph->nodes);
+    g_clear_pointer(&graph->draft, free_draft);
     g_free(graph);
+}
+
+G_GNUC_NO_INLINE static void make_room(WlGraphDraft *draft)
+{
+    if (draft->count + 1 >= draft->capacity) {
+        draft->capacity = MAX(256, 2 * draft->capacity);
+        draft->ops = g_renew(WlDraftOp, draft->ops, draft->capacity);
+    }
+    if (draft->packed_length + WL_LONGEST_PACKED_OP > draft->packed_capacity) {
+        draft->packed_capacity = MAX(4096, 2 * draft->packed_capacity);
+        draft->packed = g_realloc(draft->packed, draft->packed_capacity);
+    }
 }
 
 guint32 wl_graph_add_op(WlWorkload *workload, const WlOp *op, guint8 core)
 {
     WlGraph *graph = workload->graph;
+    WlGraphDraft *draft = graph->draft;
+    if (G_UNLIKELY(draft->count + 1 >= draft->capacity ||
+                   draft->packed_length + WL_LONGEST_PACKED_OP > draft->packed_capacity))
+        make_room(draft);
     wl_workload_count(workload, op);
-    if (G_UNLIKELY(graph->node_count == graph->node_capacity)) {
-        graph->node_capacity = MAX(256, 2 * graph->node_capacity);
-        graph->nodes = g_renew(WlGraphNode, graph->nodes, graph->node_capacity);
-    }
-    graph->nodes[graph->node_count] = (WlGraphNode){
-        op->amount,       op->peer,
-        op->tag,          op->place,
-        op->communicator, 0,
-        op->kind,         core,
-        op->nic,          op->collective & 63U,
-        op->where & 3U,
-    };
     graph->cores = MAX(graph->cores, core + 1U);
-    return graph->node_count++;
+    guint32 number = draft->count++;
+    guint8 *packed = draft->packed;
+    draft->ops[number] = (WlDraftOp){.offset = (guint32)draft->packed_length,
+                                     .packing = draft->packing,
+                                     .core = core,
+                                     .flags = op->kind <= WL_OP_SLEEP ? WL_STEP_COMPUTES : 0};
+    draft->packed_length =
+        (gsize)(wl_op_pack(packed + draft->packed_length, &draft->packing, op) - packed);
+    return number;
+}
+
+static char *locate(const WlWorkload *workload, guint32 rank, guint32 op)
+{
+    return wl_workload_locate(workload, rank, workload->graph->draft->ops[op + 1].packing.place);
 }
 
 /* Walks back from an op that can never start until the walk repeats, and describes that loop. */
 static gboolean refuse_cycle(const WlWorkload *workload, guint32 rank, const WlEdge *edges,
                              gsize count, const guint32 *unmet, GError **error)
 {
-    const WlGraph *graph = workload->graph;
-    g_autofree guint32 *waits_for = g_new0(guint32, graph->node_count);
+    guint32 ops = workload->graph->draft->count;
+    g_autofree guint32 *waits_for = g_new0(guint32, ops);
     guint32 op = 0;
     for (gsize i = 0; i < count; i++) {
         if (unmet[edges[i].from]) {
@@ -54,15 +85,14 @@ static gboolean refuse_cycle(const WlWorkload *workload, guint32 rank, const WlE
             waits_for[op] = edges[i].from;
         }
     }
-    for (guint32 step = 0; step < graph->node_count; step++)
+    for (guint32 step = 0; step < ops; step++)
         op = waits_for[op];
     g_autoptr(GString) text = g_string_new(NULL);
     guint32 shown = 0;
     for (guint32 at = op; shown == 0 || (at != op && shown < LONGEST_CYCLE_SHOWN);
          at = waits_for[at], shown++) {
-        g_autofree char *here = wl_workload_locate(workload, rank, graph->nodes[at].place);
-        g_autofree char *there =
-            wl_workload_locate(workload, rank, graph->nodes[waits_for[at]].place);
+        g_autofree char *here = locate(workload, rank, at);
+        g_autofree char *there = locate(workload, rank, waits_for[at]);
         g_string_append_printf(text, "\n  %s waits for %s", here, there);
     }
     wl_error_set(error, WL_ERROR_DEADLOCK,
@@ -71,90 +101,55 @@ static gboolean refuse_cycle(const WlWorkload *workload, guint32 rank, const WlE
     return FALSE;
 }
 
-/* Kahn's algorithm, over the laid-out words. Uses up `needs`. */
-static gboolean is_acyclic(const WlGraph *graph, const WlEdge *edges, gsize count, guint32 *needs)
+/* Kahn's algorithm. */
+static gboolean check_for_cycle(const WlWorkload *workload, guint32 rank, const WlEdge *edges,
+                                gsize count, GError **error)
 {
-    g_autofree guint32 *next_edge = g_new(guint32, count);
-    g_autofree guint32 *first_edge = g_new0(guint32, graph->node_count);
-    for (gsize i = 0; i < count; i++) {
-        next_edge[i] = first_edge[edges[i].from];
-        first_edge[edges[i].from] = (guint32)i + 1;
-    }
-    g_autofree guint32 *ready = g_new(guint32, graph->node_count);
+    const WlGraphDraft *draft = workload->graph->draft;
+    g_autofree guint32 *unmet = g_new0(guint32, draft->count);
+    g_autofree guint32 *ready = g_new(guint32, draft->count);
     guint32 released = 0;
-    for (guint32 op = 0; op < graph->node_count; op++)
-        if (!needs[op])
+    for (guint32 op = 0; op < draft->count; op++) {
+        unmet[op] = draft->ops[op].needs;
+        if (!unmet[op])
             ready[released++] = op;
-    for (guint32 done = 0; done < released; done++)
-        for (guint32 edge = first_edge[ready[done]]; edge; edge = next_edge[edge - 1])
-            if (--needs[edges[edge - 1].to] == 0)
-                ready[released++] = edges[edge - 1].to;
-    return released == graph->node_count;
-}
-
-static void put_link(guint64 *word, guint32 target, guint32 needs, gboolean on_start)
-{
-    WlGraphLink link = {target, needs & G_MAXINT32, on_start != 0};
-    memcpy(word, &link, sizeof link);
-}
-
-static void lay_out(WlGraph *graph, WlGraphRank *rank, const WlEdge *edges, gsize count,
-                    const guint32 *needs)
-{
-    g_autofree guint64 *words = g_new(guint64, rank->words + 1);
-    g_autofree guint32 *starts = g_new(guint32, graph->node_count + 1);
-    g_autofree guint32 *next_link = g_new(guint32, graph->node_count + 1);
-    for (guint32 op = 0, root = 0, at = rank->roots; op < graph->node_count; op++) {
-        if (!needs[op])
-            put_link(&words[root++], at, 1, FALSE);
-        starts[op] = at;
-        memcpy(&words[at], &graph->nodes[op], sizeof graph->nodes[op]);
-        next_link[op] = at + WL_GRAPH_NODE_WORDS;
-        at = next_link[op] + graph->nodes[op].links;
     }
-    for (gboolean on_start = TRUE; on_start >= FALSE; on_start--)
-        for (const WlEdge *edge = edges; edge < edges + count; edge++)
-            if (edge->on_start == on_start)
-                put_link(&words[next_link[edge->from]++], starts[edge->to], needs[edge->to],
-                         on_start);
-    rank->offset = wl_spill_append(graph->spill, words, rank->words * sizeof *words);
+    for (guint32 done = 0; done < released; done++)
+        for (const guint32 *next = &draft->successors.items[draft->ops[ready[done]].successors];
+             *next != WL_NO_SUCCESSOR; next++)
+            if (--unmet[*next / 2] == 0)
+                ready[released++] = *next / 2;
+    return released == draft->count || refuse_cycle(workload, rank, edges, count, unmet, error);
 }
 
 gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edges, gsize count,
                            GError **error)
 {
     WlGraph *graph = workload->graph;
-    if (!graph->node_count)
+    WlGraphDraft *draft = graph->draft;
+    if (!draft->count)
         return TRUE;
-    guint64 words = (guint64)graph->node_count * WL_GRAPH_NODE_WORDS + count;
-    if (words + graph->node_count > G_MAXUINT32 / sizeof(guint64) / 2)
+    if (draft->count > MOST_OPS || count > MOST_EDGES || draft->packed_length > MOST_PACKED)
         return wl_refuse(error,
                          "%s: rank %u has too many operations (over 50 million); shorten the trace",
                          workload->name, rank);
-    g_autofree guint32 *needs = g_new0(guint32, graph->node_count);
-    gboolean all_forward = TRUE;
-    for (const WlEdge *edge = edges; edge < edges + count; edge++) {
-        needs[edge->to]++;
-        graph->nodes[edge->from].links++;
-        all_forward &= edge->from < edge->to;
-    }
-    WlGraphRank *stored = &graph->ranks[rank];
-    for (guint32 op = 0; op < graph->node_count; op++)
-        stored->roots += !needs[op];
-    stored->ops = graph->node_count;
-    stored->words = (guint32)words + stored->roots;
-    lay_out(graph, stored, edges, count, needs);
-    if (!all_forward && !is_acyclic(graph, edges, count, needs))
-        return refuse_cycle(workload, rank, edges, count, needs, error);
-    graph->node_count = 0;
+    draft->ops[draft->count] =
+        (WlDraftOp){.offset = (guint32)draft->packed_length, .packing = draft->packing};
+    if (!wl_graph_draft_link(draft, edges, count) &&
+        !check_for_cycle(workload, rank, edges, count, error))
+        return FALSE;
+    guint32 length = wl_graph_draft_lay_out(draft);
+    graph->ranks[rank] = (WlGraphRank){wl_spill_append(graph->spill, draft->laid_out, length),
+                                       length, draft->steps.count};
+    draft->packed_length = draft->count = 0;
     return TRUE;
 }
 
 gboolean wl_graph_seal(WlWorkload *workload, GError **error)
 {
+    static const guint8 padding[WL_GRAPH_LONGEST_ITEM] = {0};
     WlGraph *graph = workload->graph;
-    g_free(graph->nodes);
-    graph->nodes = NULL;
+    g_clear_pointer(&graph->draft, free_draft);
     if ((guint64)graph->cores * workload->ranks > MOST_THREADS)
         return wl_refuse(error, "%s: %u ranks of %u cpus each is more than the limit of %d in all",
                          workload->name, workload->ranks, graph->cores, MOST_THREADS);
@@ -164,5 +159,6 @@ gboolean wl_graph_seal(WlWorkload *workload, GError **error)
         for (guint32 rank = 0; rank <= workload->ranks; rank++)
             workload->first_thread[rank] = rank * graph->cores;
     }
+    wl_spill_append(graph->spill, padding, sizeof padding);
     return wl_spill_seal(graph->spill, error);
 }

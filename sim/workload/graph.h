@@ -34,10 +34,11 @@ WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, voi
 void wl_graph_run_free(WlGraphRun *run);
 
 /* Takes a thread's next ready op, communication before computation and otherwise in order of
- * release. Returns a ticket for it, or 0. *ready_at is when the last op that it needs let it go. */
+ * release. Returns a ticket for it, which other ops may share, or 0.
+ * *ready_at is when the last op that it needs let it go. */
 guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *ready_at);
 
-/* Each ticket is started, and then ended. */
+/* Each op is started, and then ended. */
 void wl_graph_run_start(WlGraphRun *run, guint32 ticket, WlTime time);
 void wl_graph_run_end(WlGraphRun *run, guint32 ticket, WlTime time);
 

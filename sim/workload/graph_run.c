@@ -2,158 +2,178 @@
 #include "base/pool.h"
 #include "workload/graph_layout.h"
 
-/* A spilled graph is read through a few pages for each rank. */
-enum { PAGES = 4, CACHE_BYTES = 8 << 20, SMALLEST_PAGE_BITS = 7, LARGEST_PAGE_BITS = 12 };
+/* A spilled graph is read through a few pages for each rank. A frame holds a page and the start of
+ * the next, so that any item that begins in it is whole. */
+enum { PAGES = 4, CACHE_BYTES = 4 << 20, LARGEST_PAGE = 16384, CACHE_LINE = 64 };
 
-/* An op from its first release to its end. */
+/* A step from its first release to its end. Its ops share its index as their ticket. */
 typedef struct {
     guint32 next;
     guint32 rank;
-    guint32 link; /* the word of its next link to follow */
-    guint32 unmet;
-    WlTime ready_at;
-    WlGraphNode node;
-    WlGraphLink upcoming; /* a copy of that link, if it has one */
-} Live;
+    guint32 at; /* its next op or link */
+    guint32 untaken;
+    guint32 unmet; /* links into it, and once it is ready, ops that have not ended */
+    guint8 flags;
+    WlPacking packing;
+    WlTime ready_at, ended_at;
+} Step;
 
 typedef struct {
-    guint32 unfinished;
-    guint32 pages[PAGES]; /* which page each frame holds, plus 1 */
-    guint64 *frames;
+    const guint8 *bytes; /* all the rank's, or its frames */
+    guint32 unfinished;  /* steps */
 } Rank;
 
 struct WlGraphRun {
-    const WlWorkload *workload;
-    const guint8 *memory;
-    guint page_bits; /* log2 of a page's words */
-    WlPool lives;
-    WlMap partly_released;
+    WlPool steps;
     Rank *ranks;
     WlFifo *ready; /* two a thread: communication, computation */
+    guint32 cores;
+    guint page_bits;
+    guint32 (*pages)[PAGES]; /* by rank: which page each frame holds, plus 1; NULL if in memory */
+    guint8 *frames;
+    WlMap partly_released;
     WlGraphReady on_ready;
     void *context;
+    const WlGraph *graph;
 };
 
-static void load_page(WlGraphRun *run, guint32 rank, guint32 page)
+static inline gsize frame_size(const WlGraphRun *run)
 {
-    const WlGraphRank *stored = &run->workload->graph->ranks[rank];
-    Rank *state = &run->ranks[rank];
+    return ((gsize)1 << run->page_bits) + WL_GRAPH_LONGEST_ITEM;
+}
+
+G_GNUC_NO_INLINE static void load_page(WlGraphRun *run, guint32 rank, guint32 page)
+{
+    const WlGraphRank *stored = &run->graph->ranks[rank];
     guint32 first = page << run->page_bits;
-    if (!state->frames)
-        state->frames = g_new(guint64, MIN(stored->words, (guint32)PAGES << run->page_bits));
-    state->pages[page % PAGES] = page + 1;
-    wl_spill_read(run->workload->graph->spill, stored->offset + first * sizeof(guint64),
-                  state->frames + (page % PAGES << run->page_bits),
-                  MIN(stored->words - first, 1U << run->page_bits) * sizeof(guint64));
+    run->pages[rank][page % PAGES] = page + 1;
+    wl_spill_read(run->graph->spill, stored->offset + first,
+                  run->frames + (run->ranks[rank].bytes - run->frames) +
+                      page % PAGES * frame_size(run),
+                  MIN(stored->length - first + WL_GRAPH_LONGEST_ITEM, frame_size(run)));
 }
 
-static inline void read_words(WlGraphRun *run, guint32 rank, guint32 word, guint32 count, void *out)
+/* Valid until the next call. */
+static inline const guint8 *item_at(WlGraphRun *run, guint32 rank, guint32 offset)
 {
-    if (run->memory) {
-        memcpy(out, run->memory + run->workload->graph->ranks[rank].offset + word * sizeof(guint64),
-               count * sizeof(guint64));
-        return;
-    }
-    const Rank *state = &run->ranks[rank];
-    for (guint32 i = 0; i < count; i++, word++) {
-        guint32 page = word >> run->page_bits;
-        if (G_UNLIKELY(state->pages[page % PAGES] != page + 1))
-            load_page(run, rank, page);
-        memcpy((guint64 *)out + i, &state->frames[word & (((guint32)PAGES << run->page_bits) - 1)],
-               sizeof(guint64));
-    }
+    if (!run->pages)
+        return run->ranks[rank].bytes + offset;
+    guint32 page = offset >> run->page_bits;
+    if (G_UNLIKELY(run->pages[rank][page % PAGES] != page + 1))
+        load_page(run, rank, page);
+    return run->ranks[rank].bytes + page % PAGES * frame_size(run) +
+           (offset - (page << run->page_bits));
 }
 
-/* Ranks take turns, so a word is seldom still in the processor's cache when its turn comes. */
-static inline void prefetch_word(const WlGraphRun *run, guint32 rank, guint32 word)
+static inline Step *step_at(const WlGraphRun *run, guint32 ticket)
 {
-    if (run->memory)
-        __builtin_prefetch(run->memory + run->workload->graph->ranks[rank].offset +
-                           word * sizeof(guint64));
-    else if (run->ranks[rank].pages[(word >> run->page_bits) % PAGES] ==
-             (word >> run->page_bits) + 1)
-        __builtin_prefetch(
-            &run->ranks[rank].frames[word & (((guint32)PAGES << run->page_bits) - 1)]);
+    return (Step *)run->steps.items + ticket;
 }
 
-static inline Live *live_at(const WlGraphRun *run, guint32 ticket)
+static inline void make_ready(WlGraphRun *run, guint32 ticket, gboolean has_entry)
 {
-    return (Live *)run->lives.items + ticket;
+    Step *step = step_at(run, ticket);
+    const guint8 *start = item_at(run, step->rank, step->at);
+    const guint8 *at = start;
+    /* Ranks take turns, too many for the processor to notice that each reads straight on. */
+    __builtin_prefetch(start + CACHE_LINE);
+    if (has_entry)
+        step->packing = wl_step_entry_take(&at);
+    WlStepHeading heading = wl_step_heading_take(&at);
+    step->at += (guint32)(at - start);
+    step->untaken = step->unmet = heading.ops;
+    step->flags = heading.flags;
+    step->ended_at = 0;
+    guint32 thread = step->rank * run->cores + heading.core;
+    wl_fifo_push(&run->ready[2 * thread + (heading.flags & WL_STEP_COMPUTES)], &run->steps, ticket);
+    if (run->on_ready)
+        run->on_ready(run->context, thread);
 }
 
-static inline void look_ahead(WlGraphRun *run, Live *live)
-{
-    if (live->node.links) {
-        read_words(run, live->rank, live->link, 1, &live->upcoming);
-        prefetch_word(run, live->rank, live->upcoming.target);
-    }
-}
-
-static void release(WlGraphRun *run, guint32 rank, WlGraphLink link, WlTime time)
+static void release(WlGraphRun *run, guint32 rank, WlStepLink link, WlTime time)
 {
     WlMapSlot *slot =
         link.needs > 1 ? wl_map_claim(&run->partly_released, (WlKey){rank, link.target}) : NULL;
     guint32 ticket = slot ? slot->value : 0;
     if (!ticket) {
-        ticket = wl_pool_take(&run->lives);
-        *live_at(run, ticket) =
-            (Live){.rank = rank, .link = link.target + WL_GRAPH_NODE_WORDS, .unmet = link.needs};
+        ticket = wl_pool_take(&run->steps);
+        *step_at(run, ticket) = (Step){.rank = rank, .at = link.target, .unmet = link.needs};
         if (slot)
             slot->value = ticket;
     }
-    Live *live = live_at(run, ticket);
-    live->ready_at = MAX(live->ready_at, time);
-    if (--live->unmet)
+    Step *step = step_at(run, ticket);
+    step->ready_at = MAX(step->ready_at, time);
+    if (--step->unmet)
         return;
     if (slot)
         wl_map_remove(&run->partly_released, slot);
-    read_words(run, rank, link.target, WL_GRAPH_NODE_WORDS, &live->node);
-    look_ahead(run, live);
-    guint32 thread = rank * run->workload->graph->cores + live->node.core;
-    wl_fifo_push(&run->ready[2 * thread + (live->node.kind <= WL_OP_SLEEP)], &run->lives, ticket);
-    if (run->on_ready)
-        run->on_ready(run->context, thread);
+    make_ready(run, ticket, TRUE);
 }
 
-static void follow_links(WlGraphRun *run, guint32 ticket, gboolean only_on_start, WlTime time)
+/* Returns the offset after the links. */
+G_GNUC_NO_INLINE static guint32 follow_links(WlGraphRun *run, guint32 rank, guint32 offset,
+                                             WlTime time)
 {
-    for (Live *live; (live = live_at(run, ticket))->node.links;) {
-        WlGraphLink link = live->upcoming;
-        if (only_on_start && !link.on_start)
-            return;
-        live->link++;
-        live->node.links--;
-        look_ahead(run, live);
-
-        release(run, live->rank, link, time);
+    for (WlStepLink link = {0}; !link.is_last;) {
+        const guint8 *start = item_at(run, rank, offset);
+        const guint8 *at = start;
+        link = wl_step_link_take(&at);
+        offset += (guint32)(at - start);
+        release(run, rank, link, time);
     }
+    return offset;
 }
 
 void wl_graph_run_start(WlGraphRun *run, guint32 ticket, WlTime time)
 {
-    follow_links(run, ticket, TRUE, time);
+    Step *step = step_at(run, ticket);
+    if (G_LIKELY(!(step->flags & WL_STEP_START_LINKS)))
+        return;
+    step->flags &= (guint8)~WL_STEP_START_LINKS;
+    guint32 after = follow_links(run, step->rank, step->at, time);
+    step_at(run, ticket)->at = after;
+}
+
+G_GNUC_NO_INLINE static void end_step(WlGraphRun *run, guint32 ticket)
+{
+    Step *step = step_at(run, ticket);
+    guint32 rank = step->rank;
+    run->ranks[rank].unfinished--;
+    if (step->flags & WL_STEP_LEADS_ON) {
+        step->ready_at = step->ended_at;
+        make_ready(run, ticket, FALSE);
+        return;
+    }
+    wl_graph_run_start(run, ticket, step->ended_at);
+    step = step_at(run, ticket);
+    if (step->flags & WL_STEP_END_LINKS)
+        follow_links(run, rank, step->at, step->ended_at);
+    wl_pool_give(&run->steps, ticket);
+    for (guint32 core = 0; core < run->cores && !run->ranks[rank].unfinished; core++)
+        run->on_ready(run->context, rank * run->cores + core);
 }
 
 void wl_graph_run_end(WlGraphRun *run, guint32 ticket, WlTime time)
 {
-    follow_links(run, ticket, FALSE, time);
-    guint32 rank = live_at(run, ticket)->rank;
-    wl_pool_give(&run->lives, ticket);
-    guint32 cores = run->workload->graph->cores;
-    if (--run->ranks[rank].unfinished == 0)
-        for (guint32 core = 0; core < cores; core++)
-            run->on_ready(run->context, rank * cores + core);
+    Step *step = step_at(run, ticket);
+    step->ended_at = MAX(step->ended_at, time);
+    if (--step->unmet == 0)
+        end_step(run, ticket);
 }
 
 guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *ready_at)
 {
     WlFifo *ready = &run->ready[2 * (gsize)thread];
     ready += !ready->head;
-    if (!ready->head)
+    guint32 ticket = ready->head;
+    if (!ticket)
         return 0;
-    guint32 ticket = wl_fifo_pop(ready, &run->lives);
-    *op = wl_graph_node_op(&live_at(run, ticket)->node);
-    *ready_at = live_at(run, ticket)->ready_at;
+    Step *step = step_at(run, ticket);
+    if (--step->untaken == 0)
+        ready->head = step->next;
+    *ready_at = step->ready_at;
+    const guint8 *start = item_at(run, step->rank, step->at);
+    step->at += (guint32)(wl_op_unpack(start, &step->packing, op) - start);
     return ticket;
 }
 
@@ -162,23 +182,44 @@ gboolean wl_graph_run_finished(const WlGraphRun *run, guint32 rank)
     return run->ranks[rank].unfinished == 0;
 }
 
+/* A short rank gets only the frames that it can fill. */
+static gsize frames_of(const WlGraphRun *run, guint32 rank)
+{
+    guint32 length = run->graph->ranks[rank].length;
+    gsize pages = (length >> run->page_bits) + 1;
+    return MIN(PAGES * frame_size(run), length + pages * WL_GRAPH_LONGEST_ITEM);
+}
+
+static void make_frames(WlGraphRun *run, guint32 ranks)
+{
+    guint32 page = CLAMP(CACHE_BYTES / ranks, WL_GRAPH_RANK_CACHE, PAGES * LARGEST_PAGE) / PAGES;
+    run->page_bits = g_bit_storage(page) - 1;
+    run->pages = g_malloc0_n(ranks, sizeof *run->pages);
+    gsize size = 0;
+    for (guint32 rank = 0; rank < ranks; rank++)
+        size += frames_of(run, rank);
+    const guint8 *at = run->frames = g_malloc(size);
+    for (guint32 rank = 0; rank < ranks; at += frames_of(run, rank++))
+        run->ranks[rank].bytes = at;
+}
+
 WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, void *context)
 {
     WlGraphRun *run = g_new0(WlGraphRun, 1);
-    run->workload = workload;
-    run->memory = wl_spill_memory(workload->graph->spill);
-    guint fitting = g_bit_storage(CACHE_BYTES / sizeof(guint64) / PAGES / workload->ranks) - 1;
-    run->page_bits = CLAMP(fitting, SMALLEST_PAGE_BITS, LARGEST_PAGE_BITS);
-    run->lives = WL_POOL_OF(Live);
+    const WlGraph *graph = run->graph = workload->graph;
+    run->cores = graph->cores;
+    run->steps = WL_POOL_OF(Step);
     run->ranks = g_new0(Rank, workload->ranks);
     run->ready = g_new0(WlFifo, 2 * (gsize)workload->threads);
+    const guint8 *memory = wl_spill_memory(graph->spill);
+    if (!memory)
+        make_frames(run, workload->ranks);
     for (guint32 rank = 0; rank < workload->ranks; rank++) {
-        run->ranks[rank].unfinished = workload->graph->ranks[rank].ops;
-        for (guint32 root = 0; root < workload->graph->ranks[rank].roots; root++) {
-            WlGraphLink link;
-            read_words(run, rank, root, 1, &link);
-            release(run, rank, link, 0);
-        }
+        if (memory)
+            run->ranks[rank].bytes = memory + graph->ranks[rank].offset;
+        run->ranks[rank].unfinished = graph->ranks[rank].steps;
+        if (graph->ranks[rank].steps)
+            follow_links(run, rank, 0, 0);
     }
     run->on_ready = ready;
     run->context = context;
@@ -187,10 +228,10 @@ WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, voi
 
 void wl_graph_run_free(WlGraphRun *run)
 {
-    for (guint32 rank = 0; rank < run->workload->ranks; rank++)
-        g_free(run->ranks[rank].frames);
-    wl_pool_clear(&run->lives);
+    wl_pool_clear(&run->steps);
     wl_map_clear(&run->partly_released);
+    g_free(run->pages);
+    g_free(run->frames);
     g_free(run->ranks);
     g_free(run->ready);
     g_free(run);

@@ -5,10 +5,9 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/lines.h"
-#include "base/scan.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
+#include "workload/plain_text.h"
 #include "workload/tape.h"
 
 /* SimGrid's replay reads -555 as any source, and its tracer writes -333. */
@@ -286,14 +285,19 @@ static void read_test(WlSimgridReader *reader, G_GNUC_UNUSED const Action *actio
     emit(reader, (WlOp){.kind = WL_OP_TEST});
 }
 
-static void read_waitall(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+static inline void wait_for_all(WlSimgridReader *reader)
 {
     Rank *rank = &reader->ranks[reader->rank];
-    if (has_more(reader))
-        take_count(reader);
     rank->first = rank->end = rank->tested = 0;
     wl_request_return_all(&rank->numbers);
     emit(reader, (WlOp){.kind = WL_OP_WAIT_ALL});
+}
+
+static void read_waitall(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
+{
+    if (has_more(reader))
+        take_count(reader);
+    wait_for_all(reader);
 }
 
 static void read_compute(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
@@ -438,7 +442,8 @@ static void read_alltoallv(WlSimgridReader *reader, const Action *action)
 #define ROOTED_BLOCKS "SENDCOUNT RECVCOUNT [ROOT [SENDTYPE [RECVTYPE]]]"
 #define BLOCKS "SENDCOUNT RECVCOUNT [SENDTYPE [RECVTYPE]]"
 
-/* The commonest come first, and read_plain_message() counts on the order of the first four. */
+/* The commonest come first, and read_plain_line() counts on the order of the first five. */
+enum { WAITALL = 4 };
 static const Action ACTIONS[] = {
     {"recv", read_message, MESSAGE, WL_OP_RECEIVE, 0},
     {"send", read_message, MESSAGE, WL_OP_SEND, 0},
@@ -514,47 +519,79 @@ static const Action *take_action(WlSimgridReader *reader)
     return NULL;
 }
 
-/* Reads up to 9 digits and the one character after them. Gives -1 for anything else. */
-static WL_ALWAYS_INLINE gint32 take_plain(const char **at, char after)
+static inline void count_call(const WlSimgridReader *reader, gsize action, guint64 bytes)
 {
-    const char *end = *at;
-    guint32 value = 0;
-    for (guint digit; (digit = (guint)(guchar)*end - '0') < 10; end++)
-        value = 10 * value + digit;
-    if (*end != after || (gsize)(end - *at) - 1 > 8)
-        return -1;
-    *at = end + (after != '\0');
-    return (gint32)value;
+    wl_profile_add(reader->workload->profile, reader->functions[action], reader->rank,
+                   (WlCallTotals){1, bytes, 0});
 }
 
-/* Nearly every line is a message with all its arguments, as SimGrid's tracer writes it. For any
- * other line, faulty ones too, this does nothing and returns FALSE. */
-static gboolean read_plain_message(WlSimgridReader *reader, guint32 owner)
+static WL_ALWAYS_INLINE gboolean take_plain_argument(const char **at, guint64 end, guint64 *value)
 {
-    const char *at = reader->at;
-    guint32 rank = (guint32)take_plain(&at, ' ');
-    gboolean nonblocking = *at == 'i';
-    at += nonblocking;
-    gboolean sends = memcmp(at, "send ", 5) == 0;
-    if (!sends && memcmp(at, "recv ", 5) != 0)
+    return wl_plain_text(at, " ") && wl_plain_number(at, value) && *value < end;
+}
+
+static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, const char **at)
+{
+    gboolean nonblocking = wl_plain_text(at, "i");
+    gboolean sends = wl_plain_text(at, "send");
+    guint64 peer = 0;
+    guint64 tag = 0;
+    guint64 count = 0;
+    guint64 type = 0;
+    if ((!sends && !wl_plain_text(at, "recv")) ||
+        !take_plain_argument(at, reader->workload->ranks, &peer) ||
+        !take_plain_argument(at, G_MAXINT32, &tag) ||
+        !take_plain_argument(at, G_MAXINT32, &count) ||
+        !take_plain_argument(at, G_N_ELEMENTS(TYPE_SIZES), &type) || !wl_plain_line_end(at))
         return FALSE;
-    at += 5;
-    WlOp op = {.kind = sends ? WL_OP_SEND : WL_OP_RECEIVE, .place = reader->line};
-    op.peer = take_plain(&at, ' ');
-    op.tag = take_plain(&at, ' ');
-    op.amount = take_plain(&at, ' ');
-    guint32 type = (guint32)take_plain(&at, '\0');
-    if (MAX(rank, (guint32)op.peer) >= reader->workload->ranks || op.tag < 0 || op.amount < 0 ||
-        type >= G_N_ELEMENTS(TYPE_SIZES) || (rank != owner && owner != WL_SIMGRID_ALL_RANKS))
-        return FALSE;
-    op.amount *= TYPE_SIZES[type];
-    reader->rank = rank;
+    WlOp op = {.kind = sends ? WL_OP_SEND : WL_OP_RECEIVE,
+               .peer = (gint32)peer,
+               .tag = (gint32)tag,
+               .place = reader->line,
+               .amount = (gint64)count * TYPE_SIZES[type]};
     if (nonblocking)
         op.request = open_request(reader, &op);
-    wl_tape_add(reader->workload, rank, &op);
-    wl_profile_add(reader->workload->profile, reader->functions[2 * nonblocking + sends], rank,
-                   (WlCallTotals){1, (guint64)op.amount, 0});
+    wl_tape_add(reader->workload, reader->rank, &op);
+    count_call(reader, 2 * (gsize)nonblocking + (gsize)sends, (guint64)op.amount);
     return TRUE;
+}
+
+/* Nearly every line is a message with all its arguments, a waitall, or whole flops. For any other
+ * line, faulty ones too, this adds nothing and returns FALSE. */
+static WL_ALWAYS_INLINE gboolean read_plain_line(WlSimgridReader *reader, const char **at,
+                                                 guint32 owner)
+{
+    guint64 number = 0;
+    if (!wl_plain_number(at, &number) || !wl_plain_text(at, " ") ||
+        (number != owner && owner != WL_SIMGRID_ALL_RANKS) || number >= reader->workload->ranks)
+        return FALSE;
+    reader->rank = (guint32)number;
+    if (wl_plain_text(at, "waitall")) {
+        if ((**at == ' ' && !take_plain_argument(at, G_MAXINT32, &number)) ||
+            !wl_plain_line_end(at))
+            return FALSE;
+        wait_for_all(reader);
+        count_call(reader, WAITALL, 0);
+        return TRUE;
+    }
+    if (!wl_plain_text(at, "compute"))
+        return read_plain_message(reader, at);
+    /* Up to here, a double holds the thousandths exactly. */
+    if (!take_plain_argument(at, ((guint64)1 << 53) / 1000, &number) || !wl_plain_line_end(at))
+        return FALSE;
+    emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = 1000 * (gint64)number});
+    return TRUE;
+}
+
+static void read_plain_lines(WlSimgridReader *reader, WlLines *lines, guint32 owner)
+{
+    WlLinesAhead ahead = wl_lines_peek(lines);
+    for (const char *at = ahead.at; at < ahead.end; ahead.at = at, ahead.number++) {
+        reader->line = ahead.number + 1;
+        if (!read_plain_line(reader, &at, owner))
+            break;
+    }
+    wl_lines_skip(lines, ahead);
 }
 
 static void read_line(WlSimgridReader *reader, guint32 owner)
@@ -571,8 +608,7 @@ static void read_line(WlSimgridReader *reader, guint32 owner)
     reader->bytes = 0;
     action->read(reader, action);
     if (reader->functions[action - ACTIONS])
-        wl_profile_add(reader->workload->profile, reader->functions[action - ACTIONS], reader->rank,
-                       (WlCallTotals){1, reader->bytes, 0});
+        count_call(reader, (gsize)(action - ACTIONS), reader->bytes);
     if (G_UNLIKELY(reader->error)) {
         g_autoptr(GError) cause = g_steal_pointer(&reader->error);
         wl_error_set(&reader->error, WL_ERROR_INPUT, "%s; %s takes %s", cause->message,
@@ -587,17 +623,21 @@ gboolean wl_simgrid_read_file(WlSimgridReader *reader, WlLines *lines, guint32 r
     while (!reader->error && (reader->at = wl_lines_next(lines, &reader->error))) {
         reader->at = wl_skip_spaces(reader->at);
         reader->line = wl_lines_number(lines);
-        if (has_more(reader) && !read_plain_message(reader, rank))
+        if (has_more(reader))
             read_line(reader, rank);
         if (G_UNLIKELY(reader->error))
             wl_lines_blame(lines, &reader->error);
+        else
+            read_plain_lines(reader, lines, rank);
     }
     if (reader->error) {
         g_propagate_error(error, g_steal_pointer(&reader->error));
         return FALSE;
     }
-    if (rank != WL_SIMGRID_ALL_RANKS)
+    if (rank != WL_SIMGRID_ALL_RANKS) {
         wl_tape_end_thread(reader->workload, rank);
+        g_clear_pointer(&reader->ranks[rank].pending, g_free);
+    }
     return TRUE;
 }
 

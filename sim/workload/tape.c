@@ -1,57 +1,69 @@
-/* A thread's ops are cut into chunks, and no op spans two. An op is its kind, its flags, its
- * distance in places from the op before, and then the fields that its kind uses, all as varints. */
+/* A thread's track is its packed ops (op_packing.h), in one or more stretches of the spill. After a
+ * collective comes a byte that says whether its counts follow, as varints. */
 #include "workload/tape.h"
 
 #include "base/spill.h"
-#include "base/varint.h"
+#include "workload/op_packing.h"
 
-enum { CHUNK = 2048, LONGEST_OP = 10 * WL_VARINT_LONGEST, HAS_COUNTS = 0x80, CACHE_LINE = 64 };
-enum { ON_DEVICE = 0x80 }; /* beside the kind */
+enum { CHUNK = 2048, LONGEST_OP = WL_LONGEST_PACKED_OP + 1, CACHE_LINE = 64 };
 
-/* The one thing in memory that grows with a trace: 8 bytes for some 250 ops. */
-typedef guint64 Chunk; /* its offset, above LENGTH_BITS of length */
-#define LENGTH_BITS 26
-G_STATIC_ASSERT(CHUNK + LONGEST_OP + WL_RANKS_LIMIT * WL_VARINT_LONGEST < 1 << LENGTH_BITS);
+/* A spilled tape is read through a window for each thread. */
+enum { ALL_WINDOWS = 2 << 20, SMALLEST_WINDOW = 1024, LARGEST_WINDOW = 16384 };
 
 typedef struct {
-    Chunk *chunks;
-    guint32 chunk_count;
-    guint32 last_place;
+    guint64 from, to;
+} Stretch;
+
+/* A thread that is written with no other in between has only its last stretch. */
+typedef struct {
     guint8 *unwritten;
-    guint32 length;
-    guint32 capacity;
+    guint32 length, capacity;
+    WlPacking packing;
+    Stretch last;
+    GArray *earlier; /* Stretch; may be NULL */
 } Track;
 
 struct WlTape {
     WlSpill *spill;
     GArray *tracks;
+    guint8 *spare; /* the buffer of the thread that ended last */
+    guint32 spare_capacity;
 };
 
 typedef struct {
     const guint8 *at;
-    const guint8 *end;
-    guint8 *buffer;
-    WlBytes *counts;
-    guint32 next_chunk;
-    guint32 place;
+    const guint8 *limit; /* an op that starts before this is whole in the window */
+    WlPacking packing;
 } Head;
+
+/* The rest of a thread's position, which most ops do not touch. */
+typedef struct {
+    guint8 *window;
+    Stretch unread; /* from the window's start */
+    guint32 next_stretch;
+    WlBytes *counts;
+} Reel;
 
 typedef struct {
     WlStream stream;
-    const WlWorkload *workload;
     Head *heads;
+    Reel *reels;
+    const WlWorkload *workload;
+    gsize window_size;
 } TapeStream;
 
-static void clear_track(void *track)
+static void clear_track(void *data)
 {
-    g_free(((Track *)track)->chunks);
-    g_free(((Track *)track)->unwritten);
+    Track *track = data;
+    g_clear_pointer(&track->earlier, g_array_unref);
+    g_free(track->unwritten);
 }
 
 void wl_tape_begin(WlWorkload *workload)
 {
     workload->tape = g_new0(WlTape, 1);
     workload->tape->spill = wl_spill_new();
+    wl_spill_allow(workload->tape->spill, (guint64)workload->threads * CHUNK);
     workload->tape->tracks = g_array_new(FALSE, TRUE, sizeof(Track));
     g_array_set_clear_func(workload->tape->tracks, clear_track);
 }
@@ -60,10 +72,11 @@ void wl_tape_free(WlTape *tape)
 {
     wl_spill_free(tape->spill);
     g_array_unref(tape->tracks);
+    g_free(tape->spare);
     g_free(tape);
 }
 
-static Track *track_of(WlTape *tape, guint32 thread)
+static inline Track *track_of(WlTape *tape, guint32 thread)
 {
     if (G_UNLIKELY(thread >= tape->tracks->len))
         g_array_set_size(tape->tracks, thread + 1);
@@ -74,131 +87,146 @@ static void write_chunk(WlTape *tape, Track *track)
 {
     if (!track->length)
         return;
-    if ((track->chunk_count & (track->chunk_count - 1)) == 0)
-        track->chunks = g_renew(Chunk, track->chunks, MAX(1, 2 * (gsize)track->chunk_count));
-    if (wl_spill_size(tape->spill) >> (64 - LENGTH_BITS))
-        g_error("the trace is too long: it packs to over 256 GiB");
-    track->chunks[track->chunk_count++] =
-        wl_spill_append(tape->spill, track->unwritten, track->length) << LENGTH_BITS |
-        track->length;
+    guint64 offset = wl_spill_append(tape->spill, track->unwritten, track->length);
+    if (offset != track->last.to) {
+        if (track->last.to && !track->earlier)
+            track->earlier = g_array_new(FALSE, FALSE, sizeof(Stretch));
+        if (track->last.to)
+            g_array_append_val(track->earlier, track->last);
+        track->last.from = offset;
+    }
+    track->last.to = offset + track->length;
     track->length = 0;
 }
 
-static guint8 *put_fields(guint8 *at, const WlOp *op)
+G_GNUC_NO_INLINE static void make_room(WlTape *tape, Track *track, guint32 needed)
 {
-    at = wl_varint_put(at, (guint64)op->amount);
-    at = wl_varint_put(at, op->kind == WL_OP_COMPUTE ? (guint64)op->recorded_at : op->request);
-    if (op->kind <= WL_OP_SLEEP || op->kind == WL_OP_WAIT || op->kind == WL_OP_WAIT_ALL)
-        return at;
-    at = wl_varint_put(at, op->communicator);
-    at = wl_varint_put(at, (guint32)op->peer + 1);
-    at = wl_varint_put(at, (guint32)op->tag + 1);
-    if (op->kind == WL_OP_COLLECTIVE) {
-        *at++ = op->collective;
-        at = wl_varint_put(at, op->shared_counts);
+    if (!track->unwritten) {
+        track->unwritten = g_steal_pointer(&tape->spare);
+        track->capacity = track->unwritten ? tape->spare_capacity : 0;
     }
-    return at;
+    if (track->length >= CHUNK)
+        write_chunk(tape, track);
+    if (track->length + needed > track->capacity) {
+        track->capacity = MAX(track->length + needed, MIN(2 * track->capacity, CHUNK + LONGEST_OP));
+        track->unwritten = g_realloc(track->unwritten, track->capacity);
+    }
 }
 
-static const guint8 *take_fields(const guint8 *at, WlOp *op)
+G_GNUC_NO_INLINE static void add_collective(WlWorkload *workload, Track *track, const WlOp *op)
 {
-    op->amount = (gint64)wl_varint_take(&at);
-    if (op->kind == WL_OP_COMPUTE)
-        op->recorded_at = (WlTime)wl_varint_take(&at);
-    else
-        op->request = (guint32)wl_varint_take(&at);
-    if (op->kind <= WL_OP_SLEEP || op->kind == WL_OP_WAIT || op->kind == WL_OP_WAIT_ALL)
-        return at;
-    op->communicator = (guint32)wl_varint_take(&at);
-    op->peer = (gint32)((guint32)wl_varint_take(&at) - 1);
-    op->tag = (gint32)((guint32)wl_varint_take(&at) - 1);
-    if (op->kind == WL_OP_COLLECTIVE) {
-        op->collective = *at++;
-        op->shared_counts = (guint32)wl_varint_take(&at);
-    }
-    return at;
+    guint32 counts = op->counts ? wl_workload_communicator(workload, op->communicator)->size : 0;
+    make_room(workload->tape, track, LONGEST_OP + counts * WL_VARINT_LONGEST);
+    guint8 *at = wl_op_pack(track->unwritten + track->length, &track->packing, op);
+    *at++ = counts > 0;
+    for (guint32 i = 0; i < counts; i++)
+        at = wl_varint_put(at, (guint64)op->counts[i]);
+    track->length = (guint32)(at - track->unwritten);
 }
 
 void wl_tape_add(WlWorkload *workload, guint32 thread, const WlOp *op)
 {
-    wl_workload_count(workload, op);
     Track *track = track_of(workload->tape, thread);
-    guint32 counts = op->counts ? wl_workload_communicator(workload, op->communicator)->size : 0;
-    guint32 needed = track->length + LONGEST_OP + counts * WL_VARINT_LONGEST;
-    if (G_UNLIKELY(needed > track->capacity)) {
-        track->capacity = MAX(needed, 2 * track->capacity);
-        track->unwritten = g_realloc(track->unwritten, track->capacity);
+    wl_workload_count(workload, op);
+    if (op->kind == WL_OP_COLLECTIVE) {
+        add_collective(workload, track, op);
+        return;
     }
-    guint8 *at = track->unwritten + track->length;
-    *at++ = op->kind | (op->where == WL_ON_DEVICE ? ON_DEVICE : 0);
-    *at++ = op->flags | (counts ? HAS_COUNTS : 0);
-    at = put_fields(wl_varint_put(at, op->place - track->last_place), op);
-    for (guint32 i = 0; i < counts; i++)
-        at = wl_varint_put(at, (guint64)op->counts[i]);
-    track->last_place = op->place;
-    track->length = (guint32)(at - track->unwritten);
-    if (track->length >= CHUNK)
-        write_chunk(workload->tape, track);
+    if (G_UNLIKELY(track->length + LONGEST_OP > track->capacity))
+        make_room(workload->tape, track, LONGEST_OP);
+    guint8 *start = track->unwritten;
+    track->length = (guint32)(wl_op_pack(start + track->length, &track->packing, op) - start);
 }
 
 void wl_tape_end_thread(WlWorkload *workload, guint32 thread)
 {
-    Track *track = track_of(workload->tape, thread);
-    write_chunk(workload->tape, track);
-    g_free(track->unwritten);
-    track->unwritten = NULL;
+    WlTape *tape = workload->tape;
+    Track *track = track_of(tape, thread);
+    if (!track->unwritten)
+        return;
+    write_chunk(tape, track);
+    g_free(tape->spare);
+    tape->spare = g_steal_pointer(&track->unwritten);
+    tape->spare_capacity = track->capacity;
     track->capacity = 0;
 }
 
 gboolean wl_tape_seal(WlWorkload *workload, GError **error)
 {
+    static const guint8 padding[LONGEST_OP] = {0};
     for (guint32 thread = 0; thread < workload->threads; thread++)
         wl_tape_end_thread(workload, thread);
+    g_clear_pointer(&workload->tape->spare, g_free);
+    wl_spill_append(workload->tape->spill, padding, sizeof padding);
     return wl_spill_seal(workload->tape->spill, error);
 }
 
-static gboolean load_chunk(const WlTape *tape, guint32 thread, Head *head)
+static gboolean take_stretch(const Track *track, Reel *reel)
 {
-    const Track *track = &g_array_index(tape->tracks, Track, thread);
-    if (head->next_chunk == track->chunk_count)
+    guint32 earlier = track->earlier ? track->earlier->len : 0;
+    if (reel->next_stretch > earlier)
         return FALSE;
-    Chunk chunk = track->chunks[head->next_chunk++];
-    guint64 offset = chunk >> LENGTH_BITS;
-    guint32 length = (guint32)(chunk % (1 << LENGTH_BITS));
+    reel->unread = reel->next_stretch < earlier
+                       ? g_array_index(track->earlier, Stretch, reel->next_stretch)
+                       : track->last;
+    reel->next_stretch++;
+    return reel->unread.from < reel->unread.to;
+}
+
+/* Brings the next bytes under a head that has reached its limit. FALSE at the track's end. */
+G_GNUC_NO_INLINE static gboolean wind_on(TapeStream *self, guint32 thread)
+{
+    const WlTape *tape = self->workload->tape;
     const guint8 *memory = wl_spill_memory(tape->spill);
-    if (!memory) {
-        head->buffer = g_realloc(head->buffer, MAX(length, CHUNK + LONGEST_OP));
-        wl_spill_read(tape->spill, offset, head->buffer, length);
+    Head *head = &self->heads[thread];
+    Reel *reel = &self->reels[thread];
+    if (reel->window)
+        reel->unread.from += (guint64)(head->at - reel->window);
+    head->at = head->limit = reel->window;
+    if ((memory || reel->unread.from == reel->unread.to) &&
+        !take_stretch(&g_array_index(tape->tracks, Track, thread), reel))
+        return FALSE;
+    gsize length = reel->unread.to - reel->unread.from;
+    if (memory) {
+        head->at = memory + reel->unread.from;
+    } else {
+        length = MIN(length, self->window_size);
+        if (!reel->window)
+            head->at = reel->window = g_malloc(self->window_size + LONGEST_OP);
+        wl_spill_read(tape->spill, reel->unread.from, reel->window, length + LONGEST_OP);
     }
-    head->at = memory ? memory + offset : head->buffer;
-    head->end = head->at + length;
+    head->limit = head->at + length;
     return TRUE;
+}
+
+G_GNUC_NO_INLINE static void take_counts(TapeStream *self, guint32 thread, WlOp *op)
+{
+    Head *head = &self->heads[thread];
+    if (!*head->at++) {
+        op->counts = self->workload->shared_counts->pdata[op->shared_counts];
+        return;
+    }
+    Reel *reel = &self->reels[thread];
+    guint32 size = wl_workload_communicator(self->workload, op->communicator)->size;
+    op->counts = reel->counts = g_renew(WlBytes, reel->counts, size);
+    for (guint32 i = 0; i < size; i++) {
+        if (head->at >= head->limit)
+            wind_on(self, thread);
+        reel->counts[i] = (WlBytes)wl_varint_take(&head->at);
+    }
 }
 
 static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
 {
-    const WlWorkload *workload = ((TapeStream *)stream)->workload;
-    Head *head = &((TapeStream *)stream)->heads[thread];
-    if (G_UNLIKELY(head->at == head->end) && !load_chunk(workload->tape, thread, head))
+    TapeStream *self = (TapeStream *)stream;
+    Head *head = &self->heads[thread];
+    if (G_UNLIKELY((guintptr)head->at >= (guintptr)head->limit) && !wind_on(self, thread))
         return FALSE;
-    const guint8 *at = head->at + 2;
-    head->place += (guint32)wl_varint_take(&at);
-    *op = (WlOp){.kind = head->at[0] & (guint8)~ON_DEVICE,
-                 .where = head->at[0] & ON_DEVICE ? WL_ON_DEVICE : WL_ON_AUTO,
-                 .flags = head->at[1] & (guint8)~HAS_COUNTS,
-                 .place = head->place};
-    at = take_fields(at, op);
-    if (G_UNLIKELY(head->at[1] & HAS_COUNTS)) {
-        guint32 size = wl_workload_communicator(workload, op->communicator)->size;
-        op->counts = head->counts = g_renew(WlBytes, head->counts, size);
-        for (guint32 i = 0; i < size; i++)
-            head->counts[i] = (WlBytes)wl_varint_take(&at);
-    } else if (G_UNLIKELY(op->shared_counts)) {
-        op->counts = workload->shared_counts->pdata[op->shared_counts];
-    }
-    head->at = at;
+    const guint8 *at = head->at = wl_op_unpack(head->at, &head->packing, op);
     /* Threads take turns, too many for the processor to notice that each reads straight on. */
-    __builtin_prefetch(at + MIN(CACHE_LINE, head->end - at));
+    __builtin_prefetch(at + CACHE_LINE);
+    if (op->kind == WL_OP_COLLECTIVE)
+        take_counts(self, thread, op);
     return TRUE;
 }
 
@@ -206,10 +234,11 @@ static void free_stream(WlStream *stream)
 {
     TapeStream *self = (TapeStream *)stream;
     for (guint32 thread = 0; thread < self->workload->threads; thread++) {
-        g_free(self->heads[thread].buffer);
-        g_free(self->heads[thread].counts);
+        g_free(self->reels[thread].window);
+        g_free(self->reels[thread].counts);
     }
     g_free(self->heads);
+    g_free(self->reels);
     g_free(self);
 }
 
@@ -219,5 +248,7 @@ WlStream *wl_tape_open(const WlWorkload *workload)
     self->stream = (WlStream){.next = next, .free = free_stream};
     self->workload = workload;
     self->heads = g_new0(Head, workload->threads);
+    self->reels = g_new0(Reel, workload->threads);
+    self->window_size = CLAMP(ALL_WINDOWS / workload->threads, SMALLEST_WINDOW, LARGEST_WINDOW);
     return &self->stream;
 }

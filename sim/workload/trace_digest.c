@@ -42,17 +42,15 @@ static void add_graph(WlHasher *hasher, const WlWorkload *trace)
 {
     const WlGraph *graph = trace->graph;
     for (const WlGraphRank *rank = graph->ranks; rank < graph->ranks + trace->ranks; rank++) {
-        const guint64 values[] = {rank->offset, rank->words, rank->ops, rank->roots};
+        const guint64 values[] = {rank->offset, rank->length, rank->steps};
         WL_HASHER_ADD(hasher, values);
     }
-    const guint8 *memory = wl_spill_memory(graph->spill);
     guint64 size = wl_spill_size(graph->spill);
     g_autofree guint8 *block = g_malloc(BLOCK);
     for (guint64 at = 0; at < size; at += BLOCK) {
         gsize length = MIN(BLOCK, size - at);
-        if (!memory)
-            wl_spill_read(graph->spill, at, block, length);
-        wl_hasher_add(hasher, memory ? memory + at : block, length);
+        wl_spill_read(graph->spill, at, block, length);
+        wl_hasher_add(hasher, block, length);
     }
 }
 

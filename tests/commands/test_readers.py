@@ -42,6 +42,30 @@ class Forms(Case):
                           "send 0b to 0 tag 1000001\nsend 0b to 0 tag 5\n}\n")
         self.all_close(self.finishes(path, *STAR), [2, 0])
 
+    def test_plain_lines_mean_what_any_others_do(self):
+        """Lines as programs write them have scanners of their own, which tabs keep out."""
+        goal, simgrid = ["num_ranks 2"], []
+        for rank, verb in enumerate(("send %db to 1", "recv %db from 0")):
+            rng = random.Random(1)
+            goal += [f"rank {rank} {{", "l0: calc 1"]
+            for i in range(1, 300):
+                size, tag, flops = (rng.randrange(10 ** rng.randint(1, 9)) for _ in range(3))
+                options = rng.choice(["", f" tag {tag}", f" tag {tag} cpu 1 nic 2", " nic 1"])
+                goal += [f"l{i} {rng.choice(['', 'i'])}requires l{i - 1}",
+                         f"l{i}: {verb % size}{options}" if i % 3 else f"l{i}: calc {size} cpu 1"]
+                simgrid += [f"{rank} {rng.choice(['', 'i'])}{verb[:4]} {1 - rank} {tag} {size} "
+                            f"{rng.randrange(9)}", f"{rank} compute {flops}",
+                            f"{rank} waitall{rng.choice(['', ' 1'])}"]
+            goal.append("}")
+        for lines in (goal, simgrid):
+            for command in (["inspect"], ["replay", "--loggops", "O=1"]):
+                plain, crlf, tabs = (
+                    self.document(*command, self.write("t", text))["rows"]
+                    for text in ("\n".join(lines), " \r\n".join(lines),
+                                 "\n".join(lines).replace(" ", "\t")))
+                self.assertEqual(plain, tabs)
+                self.assertEqual(crlf, tabs)
+
     def test_simgrid_counts_are_elements(self):
         for init, send, expected in (("init", "10", 10), ("init 1", "10", 80),
                                      ("init", "1e1 1", 40),
@@ -68,6 +92,7 @@ class Forms(Case):
         trace = self.trace(*[f"compute 1000; sendRecv 1000 {peer} 1000 {peer} 6 6;" * steps
                              for peer in (1, 0)])
         self.all_close(self.finishes(trace, *STAR), [4 * steps] * 2)
+        steps = 600000
         chain = "".join(f"l{i}: calc 1000\nl{i + 1} requires l{i}\n" for i in range(steps))
         path = self.write("t.goal", f"num_ranks 1\nrank 0 {{\n{chain}l{steps}: calc 0\n}}")
         self.all_close(self.finishes(path, *STAR), [steps])
@@ -89,6 +114,15 @@ class Faults(Case):
                 ("rank 1", "/* rank 1", 9, "from line 7"), ("num_ranks 2", "", 2, "num_ranks")):
             path = self.write("bad.goal", GOAL.replace(old, new, 1))
             self.refused(["replay", path, *STAR], f"bad.goal:{line}: ", phrase)
+
+    def test_faults_in_plain_lines(self):
+        for line, phrase in (("l1: calc 1", "already"), ("l2: send 1b to 1", "a rank"),
+                             ("l2: send 2000000000000b to 0", "a size"), ("l2: calc 1 nic 0", "nic"),
+                             ("l2: calc 1 cpu 256", "a cpu"), ("l1 requires l01", "no operation"),
+                             ("l2: recv 1b from 0 nic 255", "a nic"),
+                             ("l2: calc 9000000000000000", "nanoseconds")):
+            path = self.write("bad.goal", f"num_ranks 1\nrank 0 {{\nl1: calc 1\n{line}\n}}\n")
+            self.refused(["inspect", path], "bad.goal:4: ", phrase)
 
     def test_simgrid(self):
         for new, phrase in (

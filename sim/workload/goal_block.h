@@ -1,0 +1,78 @@
+/* The GOAL block in hand: its labels and dependencies. Its ops go straight to the workload's graph.
+ * With its workload set, a zeroed WlGoalBlock is empty. */
+#pragma once
+#include "base/lines.h"
+#include "workload/goal_labels.h"
+#include "workload/graph.h"
+
+/* Schedgen gives collectives' messages tags from here up, and loses their communicator. A receive
+ * with any tag could then take one, as it never could in MPI. If each has a receive of its own,
+ * that would starve one of them, so keeping them apart changes no run that can finish. */
+#define WL_GOAL_COLLECTIVE_TAGS 1000000
+
+#define WL_GOAL_MOST_NANOSECONDS (WL_TIME_LIMIT / WL_NANOSECOND)
+#define WL_GOAL_LAST_NIC (G_MAXUINT8 - 1)
+
+/* A label's value is its op's number plus 1. Until it has an op, it is this plus a promise's. */
+#define WL_GOAL_PROMISED 0x80000000U
+
+typedef struct {
+    WlWorkload *workload;
+    WlGoalLabels labels;
+    WlIndexList promises; /* each one's op; until then, WL_GOAL_PROMISED plus its first line */
+    WlEdge *edges;
+    gsize edge_count, edge_capacity;
+    guint64 converted[2]; /* in all blocks: receives and sends with converted collectives' tags */
+} WlGoalBlock;
+
+void wl_goal_block_clear(WlGoalBlock *block);
+
+/* `label` is NULL for an op without one. Does nothing, and returns FALSE, if the label is taken. */
+static WL_ALWAYS_INLINE gboolean wl_goal_block_add_op(WlGoalBlock *block, const WlGoalLabel *label,
+                                                      const WlOp *op, guint8 core)
+{
+    guint32 unlabelled = 0;
+    guint32 *value = label ? wl_goal_labels_claim(&block->labels, label) : &unlabelled;
+    if (G_UNLIKELY(*value && *value < WL_GOAL_PROMISED))
+        return FALSE;
+    if (G_UNLIKELY(op->tag >= WL_GOAL_COLLECTIVE_TAGS))
+        block->converted[op->kind == WL_OP_SEND]++;
+    guint32 number = wl_graph_add_op(block->workload, op, core);
+    if (G_UNLIKELY(*value))
+        block->promises.items[*value - WL_GOAL_PROMISED] = number;
+    *value = number + 1;
+    return TRUE;
+}
+
+/* A label's op, or WL_GOAL_PROMISED plus its promise. */
+static WL_ALWAYS_INLINE guint32 wl_goal_block_refer(WlGoalBlock *block, const WlGoalLabel *label,
+                                                    guint32 line)
+{
+    guint32 *value = wl_goal_labels_claim(&block->labels, label);
+    if (G_LIKELY((gint32)*value > 0))
+        return *value - 1;
+    if (!*value) {
+        *value = WL_GOAL_PROMISED + block->promises.count;
+        wl_index_list_add(&block->promises, WL_GOAL_PROMISED | line);
+    }
+    return *value;
+}
+
+static WL_ALWAYS_INLINE void wl_goal_block_add_edge(WlGoalBlock *block, const WlGoalLabel *label,
+                                                    const WlGoalLabel *needed, gboolean on_start,
+                                                    guint32 line)
+{
+    if (G_UNLIKELY(block->edge_count == block->edge_capacity)) {
+        block->edge_capacity = MAX(256, 2 * block->edge_capacity);
+        block->edges = g_renew(WlEdge, block->edges, block->edge_capacity);
+    }
+    guint32 from = wl_goal_block_refer(block, needed, line);
+    guint32 to = wl_goal_block_refer(block, label, line);
+    block->edges[block->edge_count++] = (WlEdge){from, to, on_start};
+}
+
+/* Takes the statements ahead for as long as they are plain and faultless, as nearly all are. */
+void wl_goal_block_take_plain_lines(WlGoalBlock *block, WlLines *lines);
+
+/* Stores the block as a rank's, and empties it. Its errors name their own lines. */
+gboolean wl_goal_block_end(WlGoalBlock *block, guint32 rank, GError **error);
