@@ -14,6 +14,8 @@ int main(int argc, char **argv)
     add_load_tests();
     add_matching_tests();
     add_collective_tests();
+    add_stored_op_tests();
+    add_agenda_tests();
     add_otf2_tests();
     add_axis_tests();
     return g_test_run();

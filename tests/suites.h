@@ -13,6 +13,8 @@ void add_packet_law_tests(void);
 void add_load_tests(void);
 void add_matching_tests(void);
 void add_collective_tests(void);
+void add_stored_op_tests(void);
+void add_agenda_tests(void);
 void add_otf2_tests(void);
 void add_axis_tests(void);
 

@@ -12,102 +12,52 @@
  *
  * Events that wait for the same clocks form a line, and only its first is in the queue. So n
  * messages to one rank cost O(n log n), where queueing them all again each time would cost n^2. */
-#include <stdlib.h>
-
-#include "base/heap.h"
-#include "base/pool.h"
+#include "base/error.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "mpi/deadlock.h"
+#include "mpi/loggops_agenda.h"
+#include "mpi/loggops_events.h"
 
-typedef enum { SEND, RECEIVE, CALC, SLEEP, ARRIVAL } Kind;
-
-/* A put or get is a message to its target and one back, neither of which is matched. */
-typedef enum { TWO_SIDED, OUTWARD, BACK, PROBE } Leg;
-
-typedef struct {
-    guint32 line;   /* that it leads, or 0 */
-    guint32 place;  /* in a line's heap */
-    guint32 thread; /* whose CPU it needs */
-    guint8 kind, nic;
-    guint8 leg; /* Leg */
-    guint8 is_get;
-    guint64 order;
-    WlTime not_before, arrived;
-    WlPost post; /* of a calc, only the token, and the duration as `bytes` */
-} Event;
+enum { MOST_NICS = 16 << 20, CACHE_LINE = 64, LOOK_AHEAD = 6 };
 
 typedef struct {
-    guint32 leader;
-    WlHeap waiting; /* by order */
-} Line;
-
-typedef struct {
-    WlCore core;
-    WlTime calc_end;
+    _Alignas(CACHE_LINE) WlTime calc_end;
     guint32 rank;
+    Line calcs;
+    WlCore core;
 } Cpu;
 
 typedef struct {
-    guint64 order;
-    guint32 event;
-} Due;
-
-typedef struct {
-    const WlJob *job;
+    WlAgenda agenda;
+    WlTime now;
+    guint64 queued;
+    WlPool events;
+    Cpu *cpus;
+    WlTime *nic_clocks; /* by rank and NIC: tx, rx */
+    Line *nic_lines;    /* the same, by thread */
+    guint32 nics;
+    WlProgram *program;
+    WlMatcher *matcher;
+    WlIndexList woken;
+    WlFifo released[CALC + 1]; /* by kind */
     WlTime L, o, g;
     double G, O;
     WlBytes S;
-    WlEngine *engine;
-    WlEventKind due_event, instant_event;
-    WlProgram *program;
-    WlMatcher *matcher;
-    Cpu *cpus;
-    WlTime *nic_clocks; /* by rank and NIC: tx, rx */
-    WlPool events, lines;
-    WlMap line_numbers;
-    guint64 queued;
-    Due *due; /* the events of this instant; those from `next_due` on are yet to run */
-    gsize due_count, due_capacity, next_due;
-    gboolean in_instant;
-    WlIndexList woken, released;
+    gboolean has_run_out; /* a calc has reached the clock's limit */
+    WlObserver *observer;
+    const WlJob *job;
 } Machine;
-
-#define AT(field) offsetof(WlLoggops, field)
-
-static const WlSetting ROWS[] = {
-    {"loggops.L", WL_SETTING_NUMBER, AT(L), "2500", 0, 1e11, .help = "Latency, in ns"},
-    {"loggops.o", WL_SETTING_NUMBER, AT(o), "1500", 0, 1e11,
-     .help = "CPU time for a message at each end, in ns"},
-    {"loggops.g", WL_SETTING_NUMBER, AT(g), "1000", 0, 1e11,
-     .help = "The NIC's time for a message, in ns"},
-    {"loggops.G", WL_SETTING_NUMBER, AT(G), "6", 0, 1e9,
-     .help = "The NIC's time for a byte, in ns"},
-    {"loggops.O", WL_SETTING_NUMBER, AT(O), "0", 0, 1e9, .help = "CPU time for a byte, in ns"},
-    {"loggops.S", WL_SETTING_BYTES, AT(S), "65535", 0, (double)WL_BYTES_LIMIT,
-     .help = "The largest eager message"},
-};
-
-const WlSettingTable *wl_loggops_table(void)
-{
-    static const WlSettingTable table = {"loggops", "loggops.", ROWS, G_N_ELEMENTS(ROWS)};
-    return &table;
-}
 
 static inline Event *event_at(const Machine *machine, guint32 index)
 {
     return (Event *)machine->events.items + index;
 }
 
-static inline Line *line_at(const Machine *machine, guint32 index)
-{
-    return (Line *)machine->lines.items + index;
-}
-
 static inline WlTime *nic_clock(const Machine *machine, guint32 rank, guint8 nic,
                                 gboolean receiving)
 {
-    return &machine->nic_clocks[2 * ((gsize)rank * machine->job->workload->nics + nic) +
-                                (gsize)receiving];
+    return &machine->nic_clocks[2 * ((gsize)rank * machine->nics + nic) + (gsize)receiving];
 }
 
 /* When the clocks that an event waits for come free. */
@@ -119,70 +69,19 @@ static inline WlTime free_time(const Machine *machine, const Event *event)
     return MAX(cpu->core.clock, *nic_clock(machine, cpu->rank, event->nic, event->kind == ARRIVAL));
 }
 
-static void on_due(void *context, guint32 index)
+static inline Line *line_of(const Machine *machine, const Event *event)
 {
-    Machine *machine = context;
-    if (G_UNLIKELY(machine->due_count == machine->due_capacity)) {
-        machine->due_capacity = MAX(256, 2 * machine->due_capacity);
-        machine->due = g_renew(Due, machine->due, machine->due_capacity);
-    }
-    Due due = {event_at(machine, index)->order, index};
-    gsize at = machine->due_count++;
-    if (!machine->in_instant)
-        wl_engine_defer(machine->engine, machine->instant_event);
-    else
-        for (; at > machine->next_due && machine->due[at - 1].order > due.order; at--)
-            machine->due[at] = machine->due[at - 1];
-    machine->due[at] = due;
+    if (event->kind != SEND && event->kind != ARRIVAL)
+        return &machine->cpus[event->thread].calcs;
+    return &machine->nic_lines[2 * ((gsize)event->thread * machine->nics + event->nic) +
+                               (event->kind == ARRIVAL)];
 }
 
 static inline void queue(Machine *machine, guint32 index, WlTime time)
 {
-    if (time <= wl_engine_now(machine->engine))
-        on_due(machine, index);
-    else
-        wl_engine_schedule(machine->engine, time, machine->due_event, index);
-}
-
-static WlKey line_key(const Event *event)
-{
-    return wl_key(event->thread, event->kind == SLEEP ? CALC : event->kind, event->nic, 0);
-}
-
-static void wait_in_line(Machine *machine, guint32 index, WlTime until)
-{
-    Event *event = event_at(machine, index);
-    if (!event->line) {
-        WlMapSlot *slot = wl_map_claim(&machine->line_numbers, line_key(event));
-        if (!slot->value) {
-            slot->value = wl_pool_take(&machine->lines);
-            line_at(machine, slot->value)->leader = index;
-        }
-        Line *line = line_at(machine, slot->value);
-        if (event_at(machine, line->leader)->order < event->order) {
-            wl_heap_push(&line->waiting, WL_HEAP_PLACES(machine->events.items, Event, place), index,
-                         (double)event->order);
-            return;
-        }
-        event_at(machine, line->leader)->line = 0;
-        line->leader = index;
-        event->line = slot->value;
-    }
-    queue(machine, index, until);
-}
-
-static void promote_next(Machine *machine, guint32 number, WlKey key)
-{
-    Line *line = line_at(machine, number);
-    if (!line->waiting.count) {
-        wl_map_remove(&machine->line_numbers, wl_map_find(&machine->line_numbers, key));
-        wl_pool_give(&machine->lines, number);
-        return;
-    }
-    line->leader = line->waiting.entries[0].item;
-    wl_heap_remove(&line->waiting, WL_HEAP_PLACES(machine->events.items, Event, place), 0);
-    event_at(machine, line->leader)->line = number;
-    queue(machine, line->leader, free_time(machine, event_at(machine, line->leader)));
+    const Event *event = event_at(machine, index);
+    wl_agenda_add(&machine->agenda, machine->now, MAX(time, machine->now), event->order, index,
+                  event->thread);
 }
 
 /* LogGOPSim lets s - 1 go negative, so that an empty message is faster than one of a byte. */
@@ -195,9 +94,8 @@ static inline WlTime per_byte(const Event *event, double cost)
 /* Shows the observer what a CPU has just spent its time on; NULL for waiting. */
 static inline void note(const Machine *machine, guint32 thread, const char *name)
 {
-    if (G_UNLIKELY(machine->job->observer))
-        machine->job->observer->advance(machine->job->observer, thread, name,
-                                        &machine->cpus[thread].core);
+    if (G_UNLIKELY(machine->observer))
+        machine->observer->advance(machine->observer, thread, name, &machine->cpus[thread].core);
 }
 
 static void match(Machine *machine, const WlPost *send, const WlPost *receive, WlTime now,
@@ -222,7 +120,7 @@ static void run_send(Machine *machine, guint32 index, WlTime now)
     guint32 target = event->leg == BACK ? (guint32)event->post.source : event->post.receiver;
     Cpu *cpu = &machine->cpus[thread];
     wl_core_work(&cpu->core, machine->o, &cpu->core.times.overhead);
-    event->arrived = wl_time_add(cpu->core.clock, machine->L);
+    event->due = wl_time_add(cpu->core.clock, machine->L);
     wl_core_work(&cpu->core, per_byte(event, machine->O), &cpu->core.times.overhead);
     note(machine, thread, "send");
     *nic_clock(machine, cpu->rank, event->nic, FALSE) =
@@ -236,7 +134,7 @@ static void run_send(Machine *machine, guint32 index, WlTime now)
         event->thread += (thread - workload->first_thread[cpu->rank]) %
                          (workload->first_thread[target + 1] - event->thread);
     event->order = machine->queued++;
-    queue(machine, index, event->arrived);
+    queue(machine, index, event->due);
     if (event->leg == BACK)
         return;
     event->post.posted = now;
@@ -249,7 +147,7 @@ static void run_arrival(Machine *machine, guint32 index, WlTime now)
 {
     Event *event = event_at(machine, index);
     Cpu *cpu = &machine->cpus[event->thread];
-    WlObserver *observer = machine->job->observer;
+    WlObserver *observer = machine->observer;
     wl_core_work(&cpu->core, wl_time_add(machine->o, per_byte(event, MAX(machine->O, machine->G))),
                  &cpu->core.times.overhead);
     note(machine, event->thread, "progress");
@@ -263,7 +161,7 @@ static void run_arrival(Machine *machine, guint32 index, WlTime now)
         return;
     }
     wl_tally_arrival(machine->job->tally, event->post.bytes,
-                     cpu->core.clock - event->post.posted - MAX(0, cpu->calc_end - event->arrived));
+                     cpu->core.clock - event->post.posted - MAX(0, cpu->calc_end - event->due));
     if (G_UNLIKELY(observer))
         observer->message(observer, event->post.thread, event->post.posted, event->thread,
                           cpu->core.clock, event->post.bytes);
@@ -299,14 +197,12 @@ static void run_calc(Machine *machine, const Event *event, WlTime now)
         wl_core_work(&cpu->core, event->post.bytes, &cpu->core.times.compute);
     cpu->calc_end = cpu->core.clock;
     note(machine, event->thread, "compute");
-    /* No event may follow the last calc, so the engine is shown a clock that has run out. */
-    if (G_UNLIKELY(cpu->core.clock >= WL_TIME_LIMIT))
-        wl_engine_schedule(machine->engine, WL_TIME_LIMIT, machine->instant_event, 0);
+    machine->has_run_out |= cpu->core.clock >= WL_TIME_LIMIT;
     wl_program_start(machine->program, event->thread, event->post.token, now);
     wl_program_end(machine->program, event->thread, event->post.token, cpu->core.clock);
 }
 
-static void run_event(Machine *machine, guint32 index, WlTime now)
+static inline void run_event(Machine *machine, guint32 index, WlTime now)
 {
     Event *event = event_at(machine, index);
     if (event->kind == RECEIVE) {
@@ -316,12 +212,12 @@ static void run_event(Machine *machine, guint32 index, WlTime now)
     }
     WlTime until = free_time(machine, event);
     if (until > now) {
-        wait_in_line(machine, index, until);
+        if (event->leads || join_line(machine->events.items, line_of(machine, event), index))
+            queue(machine, index, until);
         return;
     }
-    guint32 line = event->line;
-    WlKey key = line_key(event);
-    event->line = 0;
+    guint32 follower =
+        event->leads ? leave_line(machine->events.items, line_of(machine, event)) : 0;
     wl_core_wait_until(&machine->cpus[event->thread].core, now);
     note(machine, event->thread, NULL);
     if (event->kind == SEND) {
@@ -332,8 +228,8 @@ static void run_event(Machine *machine, guint32 index, WlTime now)
         run_calc(machine, event, now);
         wl_pool_give(&machine->events, index);
     }
-    if (line)
-        promote_next(machine, line, key);
+    if (follower)
+        queue(machine, follower, free_time(machine, event_at(machine, follower)));
 }
 
 /* Reductions, copies, tests and marks take no time here, and need no event. */
@@ -349,7 +245,7 @@ static void accept(Machine *machine, guint32 thread, const WlAction *action)
         wl_program_end(machine->program, thread, action->token, action->not_before);
         return;
     }
-    guint8 nic = op->nic % machine->job->workload->nics;
+    guint8 nic = op->nic < machine->nics ? op->nic : (guint8)(op->nic % machine->nics);
     guint32 index = wl_pool_take(&machine->events);
     Event *event = event_at(machine, index);
     static const struct {
@@ -361,34 +257,30 @@ static void accept(Machine *machine, guint32 thread, const WlAction *action)
         [WL_OP_GET] = {SEND, OUTWARD},          [WL_OP_PROBE] = {RECEIVE, PROBE},
         [WL_OP_WORK] = {CALC, TWO_SIDED},       [WL_OP_SERVICE] = {CALC, TWO_SIDED},
     };
-    *event = (Event){
-        .thread = thread,
-        .kind = ROLES[op->kind].kind,
-        .nic = nic,
-        .leg = ROLES[op->kind].leg,
-        .is_get = op->kind == WL_OP_GET,
-        .not_before = action->not_before,
-        .post = wl_post_of(action, cpu->rank, thread),
-    };
+    event->thread = thread;
+    event->kind = ROLES[op->kind].kind;
+    event->nic = nic;
+    event->leg = ROLES[op->kind].leg;
+    event->is_get = op->kind == WL_OP_GET;
+    event->leads = FALSE;
+    event->due = action->not_before;
+    event->post = wl_post_of(action, cpu->rank, thread);
     event->post.item = nic;
     event->post.holds_sender = !(op->flags & WL_OP_BUFFERED) &&
                                (op->amount > machine->S || (op->flags & WL_OP_SYNCHRONOUS));
-    wl_index_list_add(&machine->released, index);
+    wl_fifo_push(&machine->released[MIN(event->kind, CALC)], &machine->events, index);
 }
 
 static void queue_released(Machine *machine)
 {
     for (Kind kind = SEND; kind <= CALC; kind++) {
-        for (guint32 i = 0; i < machine->released.count; i++) {
-            Event *event = event_at(machine, machine->released.items[i]);
-            if (MIN(event->kind, CALC) == kind) {
-                event->order = machine->queued++;
-                queue(machine, machine->released.items[i],
-                      MAX(event->not_before, free_time(machine, event)));
-            }
+        while (machine->released[kind].head) {
+            guint32 index = wl_fifo_pop(&machine->released[kind], &machine->events);
+            Event *event = event_at(machine, index);
+            event->order = machine->queued++;
+            queue(machine, index, MAX(event->due, free_time(machine, event)));
         }
     }
-    machine->released.count = 0;
 }
 
 static void wake(void *context, guint32 thread)
@@ -416,28 +308,33 @@ static void pull_woken(Machine *machine)
     }
 }
 
-static int compare_due(const void *a, const void *b)
+/* Ranks take turns, so an event's data has seldom stayed in the processor's cache. */
+static inline void prefetch(const Machine *machine, const WlDue *due)
 {
-    return ((const Due *)a)->order < ((const Due *)b)->order ? -1 : 1;
+    const char *event = (const char *)event_at(machine, due->event);
+    const char *cpu = (const char *)&machine->cpus[due->thread];
+    __builtin_prefetch(event);
+    __builtin_prefetch(event + sizeof(Event) - 1);
+    __builtin_prefetch(cpu);
+    __builtin_prefetch(cpu + CACHE_LINE);
 }
 
-static void run_instant(void *context, G_GNUC_UNUSED guint32 unused)
+static gboolean run(Machine *machine, GError **error)
 {
-    Machine *machine = context;
-    gsize in_order = 1;
-    while (in_order < machine->due_count &&
-           machine->due[in_order - 1].order < machine->due[in_order].order)
-        in_order++;
-    if (in_order < machine->due_count)
-        qsort(machine->due, machine->due_count, sizeof *machine->due, compare_due);
-    WlTime now = wl_engine_now(machine->engine);
-    machine->in_instant = TRUE;
-    while (machine->next_due < machine->due_count) {
-        run_event(machine, machine->due[machine->next_due++].event, now);
-        pull_woken(machine);
+    for (WlDue due; machine->now < WL_TIME_LIMIT;) {
+        if (machine->woken.count)
+            pull_woken(machine);
+        if (!wl_agenda_take(&machine->agenda, &due))
+            break;
+        const WlDue *coming = wl_agenda_look_ahead(&machine->agenda, LOOK_AHEAD);
+        if (coming)
+            prefetch(machine, coming);
+        machine->now = due.time;
+        run_event(machine, due.event, due.time);
     }
-    machine->in_instant = FALSE;
-    machine->next_due = machine->due_count = 0;
+    return (machine->now < WL_TIME_LIMIT && !machine->has_run_out) ||
+           wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; check "
+                            "the sizes, the LogGOPS parameters and the compute times");
 }
 
 /* A rank finishes with the last of its CPUs. */
@@ -454,23 +351,21 @@ static void tally_ranks(const Machine *machine)
 
 static void clear(Machine *machine)
 {
-    for (guint32 line = 1; line < machine->lines.used; line++)
-        g_free(line_at(machine, line)->waiting.entries);
     wl_program_free(machine->program);
     wl_pool_clear(&machine->events);
-    wl_pool_clear(&machine->lines);
-    wl_map_clear(&machine->line_numbers);
-    g_free(machine->cpus);
-    g_free(machine->nic_clocks);
-    g_free(machine->due);
+    wl_agenda_clear(&machine->agenda);
+    wl_pages_free(machine->cpus);
+    wl_pages_free(machine->nic_clocks);
+    g_free(machine->nic_lines);
     g_free(machine->woken.items);
-    g_free(machine->released.items);
 }
 
 gboolean wl_job_run_loggops(const WlJob *job, const WlLoggops *parameters, GError **error)
 {
     const WlWorkload *workload = job->workload;
-    g_autoptr(WlEngine) engine = wl_engine_new();
+    if ((guint64)workload->threads * workload->nics > MOST_NICS)
+        return wl_refuse(error, "%s: %u cpus with %u nics each is more than the limit of %d pairs",
+                         workload->name, workload->threads, workload->nics, MOST_NICS);
     g_autoptr(WlMatcher) matcher = wl_matcher_new(workload);
     WlThieves thieves = wl_core_thieves(job->load);
     Machine machine = {
@@ -481,24 +376,22 @@ gboolean wl_job_run_loggops(const WlJob *job, const WlLoggops *parameters, GErro
         .G = parameters->G * WL_NANOSECOND,
         .O = parameters->O * WL_NANOSECOND,
         .S = parameters->S,
-        .engine = engine,
+        .observer = job->observer,
+        .nics = workload->nics,
         .matcher = matcher,
-        .cpus = g_new0(Cpu, workload->threads),
-        .nic_clocks = g_new0(WlTime, 2 * (gsize)workload->ranks * workload->nics),
+        .cpus = WL_PAGES_OF(Cpu, workload->threads),
+        .nic_clocks = WL_PAGES_OF(WlTime, 2 * (gsize)workload->ranks * workload->nics),
+        .nic_lines = g_new0(Line, 2 * (gsize)workload->threads * workload->nics),
         .events = WL_POOL_OF(Event),
-        .lines = WL_POOL_OF(Line),
     };
-    machine.due_event = wl_engine_register(engine, on_due, &machine);
-    machine.instant_event = wl_engine_register(engine, run_instant, &machine);
+    wl_agenda_init(&machine.agenda);
     machine.program = wl_program_new(job, wake, &machine);
     for (guint32 thread = workload->threads; thread-- > 0;) {
         machine.cpus[thread].rank = wl_program_rank(machine.program, thread);
         wl_core_init(&machine.cpus[thread].core, &thieves, wl_random(job->seed, thread));
         wake(&machine, thread);
     }
-    pull_woken(&machine);
-    gboolean fine =
-        wl_engine_run(engine, error) && wl_deadlock_check(job, machine.program, matcher, error);
+    gboolean fine = run(&machine, error) && wl_deadlock_check(job, machine.program, matcher, error);
     if (fine)
         tally_ranks(&machine);
     clear(&machine);
