@@ -1,43 +1,33 @@
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/catalogue.h"
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/answer.h"
+#include "cli/paths.h"
 #include "import/machine/machine.h"
 #include "report/calibration.h"
-#include "report/folder.h"
-
-static gboolean is_same_file(const char *path, const char *other)
-{
-    struct stat one, two;
-    return other && stat(path, &one) == 0 && stat(other, &two) == 0 && one.st_dev == two.st_dev &&
-           one.st_ino == two.st_ino;
-}
 
 static gboolean check_output(const char *path, GError **error)
 {
-    if (!g_str_has_suffix(path, ".cfg") ||
-        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+    if (!g_str_has_suffix(path, ".cfg"))
         return wl_refuse(error, "-o %s: a system is a plain file whose name ends in .cfg", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return wl_folder_prepare(folder, error);
+    return wl_prepare_file(path, error);
 }
 
 /* The new file has the starting system as its base, so it can take the place of no part of that. */
 static gboolean check_unread(const char *path, const WlCalibration *calibration, GError **error)
 {
-    gboolean is_read = is_same_file(path, wl_settings_path(calibration->base));
+    gboolean is_read = wl_is_same_file(path, wl_settings_path(calibration->base));
     const WlSettingTable *table = wl_system_table();
     for (gsize i = 0; i < table->count; i++) {
         const WlConfig *value = wl_settings_value(calibration->known, table->rows[i].key);
-        is_read |= value && is_same_file(path, value->file);
+        is_read |= value && wl_is_same_file(path, value->file);
     }
     const GArray *samples = calibration->measurements->samples;
     for (guint i = 0; i < samples->len; i++)
         if (!i ||
             g_array_index(samples, WlPoint, i).file != g_array_index(samples, WlPoint, i - 1).file)
-            is_read |= is_same_file(path, g_array_index(samples, WlPoint, i).file);
+            is_read |= wl_is_same_file(path, g_array_index(samples, WlPoint, i).file);
     return !is_read ||
            wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
 }
@@ -93,18 +83,20 @@ static gboolean calibrate(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_calibrate_command = {
-    "calibrate",
-    "FILE...",
-    1,
-    G_MAXUINT,
-    WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) | WL_OPTION_BIT(WL_OPTION_SUITE) |
-        WL_OPTION_BIT(WL_OPTION_MEMORY) | WL_OPTION_BIT(WL_OPTION_ENV) |
-        WL_OPTION_BIT(WL_OPTION_ENV_FILE) | WL_OPTION_BIT(WL_OPTION_SET),
-    "SYSTEM.cfg",
-    "Fits a system to a real machine's benchmark output",
-    "  wirelag calibrate osu_latency.txt osu_bw.txt -o ours.cfg\n"
-    "  wirelag calibrate pingpong.txt@2x1 pingpong-shm.txt@1x2 --on ib-edr --mpi intel-2021 \\\n"
-    "      --set node.cores=40 -o ours.cfg\n",
+    .name = "calibrate",
+    .summary = "Fits a system to a real machine's benchmark output",
+    .examples = "  wirelag calibrate osu_latency.txt osu_bw.txt -o ours.cfg\n"
+                "  wirelag calibrate pingpong.txt@2x1 pingpong-shm.txt@1x2 --on ib-edr --mpi "
+                "intel-2021 \\\n"
+                "      --set node.cores=40 -o ours.cfg\n",
+    .operands = "FILE...",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .options = WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) |
+               WL_OPTION_BIT(WL_OPTION_SUITE) | WL_OPTION_BIT(WL_OPTION_MEMORY) |
+               WL_OPTION_BIT(WL_OPTION_ENV) | WL_OPTION_BIT(WL_OPTION_ENV_FILE) |
+               WL_OPTION_BIT(WL_OPTION_SET),
+    .output = "SYSTEM.cfg",
     .run = calibrate,
     .shared = WL_TAKES_JOBS,
     .output_help = "Writes the fitted system to this file",

@@ -1,7 +1,7 @@
 #include "study/check.h"
 
 #include "base/warnings.h"
-#include "cli/command.h"
+#include "cli/answer.h"
 #include "report/lesson/lesson.h"
 
 static char *check_file(const char *name, GPtrArray *warnings, GError **error)
@@ -45,13 +45,11 @@ static gboolean check(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_check_command = {
-    "check",
-    "FILE...",
-    1,
-    G_MAXUINT,
-    0,
-    NULL,
-    "Checks systems, parts, loads, scenarios, lessons and traces, without simulating",
-    "  wirelag check our-quote.cfg my-study.cfg\n",
+    .name = "check",
+    .summary = "Checks systems, parts, loads, scenarios, lessons and traces, without simulating",
+    .examples = "  wirelag check our-quote.cfg my-study.cfg\n",
+    .operands = "FILE...",
+    .fewest = 1,
+    .most = G_MAXUINT,
     .run = check,
 };

@@ -1,10 +1,8 @@
-/* What the commands share: their arguments, and how they print. Only this layer prints or exits. */
+/* A command: what it takes, what its help says, and the function that runs it. Parsing, --help,
+ * the man page and completion all read this one description. */
 #pragma once
-#include "report/table.h"
 #include "study/request.h"
 
-typedef struct WlCommand WlCommand;
-typedef struct WlShards WlShards;
 typedef struct WlArguments WlArguments;
 
 /* An option that belongs to a command, and not to a request: no scenario holds it. */
@@ -14,31 +12,6 @@ typedef struct {
     const char *help;
     gboolean repeats; /* otherwise a second one is refused */
 } WlFlag;
-
-enum { WL_MOST_FLAGS = 24 };
-
-typedef struct {
-    const WlFlag *flag;
-    GStrv values;
-    gboolean is_on; /* of a switch */
-} WlGivenFlag;
-
-struct WlArguments {
-    const WlCommand *command;
-    GStrv operands;
-    GStrv options[WL_OPTIONS]; /* as given; NULL where absent */
-    gboolean flags[WL_OPTIONS];
-    gboolean json, csv;
-    char *output;
-    WlGivenFlag given[WL_MOST_FLAGS]; /* see wl_arguments_flag() */
-    const WlShards *merged;           /* if `merge` gives the command */
-    /* If `run` gives it, for a scenario that stands for it: run's own, and the file's options. */
-    const WlArguments *outer;
-    const WlRequest *under;
-};
-
-void wl_arguments_clear(WlArguments *arguments);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlArguments, wl_arguments_clear)
 
 G_STATIC_ASSERT(WL_OPTIONS < 64);
 #define WL_OPTION_BIT(option) ((guint64)1 << (option))
@@ -53,77 +26,59 @@ enum {
     WL_TAKES_SCENARIO = 8, /* --save-scenario, which a session has too */
 };
 
-struct WlCommand {
+typedef struct {
     const char *name;
-    const char *operands; /* for the usage line */
-    guint fewest, most;   /* operands */
-    guint64 options;      /* a WL_OPTION_BIT for each that it takes */
-    const char *output;   /* what -o names; NULL if it takes none */
     const char *summary;
-    const char *examples;
-    gboolean (*run)(const WlArguments *arguments, GError **error);
-    /* If set, it parses its own arguments, from its name on, and returns the exit status. */
-    int (*run_raw)(char **argv, GError **error);
-    const WlFlag *flags;     /* its own, ending with one whose name is NULL; or NULL */
-    guint shared;            /* WL_TAKES_JOBS and the like */
-    guint64 unlisted;        /* options that it parses only to say why they do not apply */
-    const char *output_help; /* NULL for the usual words */
-};
+    const char *examples; /* lines for a shell, indented by two; a test runs each */
 
-extern const WlCommand wl_calibrate_command;
-extern const WlCommand wl_bench_command, wl_replay_command, wl_run_command, wl_inspect_command,
-    wl_convert_command, wl_import_command, wl_list_command, wl_show_command, wl_check_command,
-    wl_record_command, wl_explain_command, wl_tune_command, wl_merge_command, wl_learn_command,
-    wl_measure_command, wl_validate_command, wl_diagnose_command;
+    const char *operands; /* for the usage line */
+    guint fewest, most;
+    /* The bundled names that an operand may be, or NULL. Help lists them after `names_are`, if that
+     * is set. */
+    GStrv (*names)(void);
+    const char *names_are;
+
+    guint64 options;     /* a WL_OPTION_BIT for each that it takes */
+    guint64 unlisted;    /* of those, the ones that it parses only to say why they do not apply */
+    const WlFlag *flags; /* its own, ending with one whose name is NULL; or NULL */
+    guint shared;        /* WL_TAKES_JOBS and the like */
+    const char *output;  /* what -o names; NULL if it takes none */
+    const char *output_help; /* NULL for the usual words */
+
+    gboolean (*run)(const WlArguments *arguments, GError **error);
+    /* In place of that: parses its own arguments, from its name on, and gives the exit status. */
+    int (*run_raw)(char **argv, GError **error);
+} WlCommand;
+
+extern const WlCommand wl_bench_command, wl_calibrate_command, wl_check_command, wl_convert_command,
+    wl_diagnose_command, wl_explain_command, wl_import_command, wl_inspect_command,
+    wl_learn_command, wl_list_command, wl_measure_command, wl_merge_command, wl_record_command,
+    wl_replay_command, wl_run_command, wl_show_command, wl_tune_command, wl_validate_command;
+
+/* Every command, in the order of the usage text, ending with NULL. */
+const WlCommand *const *wl_commands(void);
 
 const WlCommand *wl_command_find(const char *name, GError **error);
 
-/* Parses the words from the command's name on, into zeroed arguments. */
-gboolean wl_command_parse(const WlCommand *command, char **argv, WlArguments *arguments,
-                          GError **error);
+/* Under which heading help lists an option. */
+typedef enum {
+    WL_GROUP_OWN,
+    WL_GROUP_STUDY,
+    WL_GROUP_DECISION,
+    WL_GROUP_RUNNING,
+    WL_GROUP_OUTPUT,
+    WL_GROUP_UNLISTED,
+} WlOptionGroup;
 
-/* Its last step: refuses too few or too many operands, and flags that do not go together. */
-gboolean wl_arguments_check(const WlArguments *arguments, GError **error);
+typedef struct {
+    WlFlag flag;
+    char letter; /* of its short form, or 0 */
+    WlOptionGroup group;
+    WlOption option; /* WL_OPTIONS unless it is a request's */
+} WlCommandOption;
 
-/* Parses them and runs the command, or prints its help. */
-gboolean wl_command_run(const WlCommand *command, char **argv, GError **error);
+/* Every WlCommandOption that the command parses. */
+GArray *wl_command_list_options(const WlCommand *command);
 
-/* The value of one of the command's flags: "" for a switch, and NULL if it is not given. */
-const char *wl_arguments_flag(const WlArguments *arguments, const char *name);
-
-/* The values of a flag that repeats, or NULL. */
-const char *const *wl_arguments_flag_values(const WlArguments *arguments, const char *name);
-
-/* The command in one spelling, from its name on, without what changes no result: -o, --json, --csv
- * and the shared flags. */
-GStrv wl_arguments_words(const WlArguments *arguments);
-
-/* A name for the command as given in this directory: 32 hexadecimal digits. */
-char *wl_arguments_name(const WlArguments *arguments);
-
-/* Takes another command's -o, --json, --csv and --jobs. */
-void wl_arguments_take_delivery(WlArguments *arguments, const WlArguments *other);
-
-/* Words as a line for a POSIX shell, quoted where they need it. */
-char *wl_shell_line(const char *program, const char *const *words);
-
-/* wl_arguments_words() as such a line, from "wirelag" on. */
-char *wl_arguments_command_line(const WlArguments *arguments);
-
-/* Adds the options that were given to a request. */
-gboolean wl_arguments_fill_request(const WlArguments *arguments, WlRequest *request,
-                                   GError **error);
-
-/* The threads that --jobs asks for, or one a core; 0 on an error. */
-guint wl_arguments_threads(const WlArguments *arguments, GError **error);
-
-/* Prints a line to standard error, with any control character but a newline as "?". */
-void wl_print_remark(const char *prefix, const char *text);
-
-/* Prints the document's warnings, and then the document as --json or --csv ask, or else the text.
- */
-void wl_print_answer(const WlArguments *arguments, const json_t *document, const char *text);
-
-/* The same, where the text is one table of the document's rows. */
-void wl_print_table(const WlArguments *arguments, const json_t *document, const WlColumn *columns,
-                    gsize count);
+/* Whether -o names a folder, for a report. */
+gboolean wl_command_writes_folder(const WlCommand *command);

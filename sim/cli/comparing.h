@@ -1,6 +1,6 @@
 /* What the commands that set measurements against a system share. */
 #pragma once
-#include "cli/command.h"
+#include "cli/arguments.h"
 #include "cli/progress_bar.h"
 #include "study/prediction.h"
 

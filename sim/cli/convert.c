@@ -1,12 +1,11 @@
 #include "study/convert.h"
 
-#include <sys/stat.h>
-
 #include "base/error.h"
 #include "base/source.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
-#include "cli/command.h"
+#include "cli/answer.h"
+#include "cli/paths.h"
 #include "report/results.h"
 #include "workload/trace.h"
 
@@ -43,19 +42,11 @@ static gboolean choose_target(const WlArguments *arguments, int *target, GError 
         arguments->output);
 }
 
-static gboolean is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static gboolean is_part_of(const WlWorkload *trace, const char *path)
 {
-    gboolean found = is_same_file(trace->name, path);
+    gboolean found = wl_is_same_file(trace->name, path);
     for (guint i = 0; i < trace->files->len && !found; i++)
-        found = is_same_file(trace->files->pdata[i], path);
+        found = wl_is_same_file(trace->files->pdata[i], path);
     return found;
 }
 
@@ -91,15 +82,15 @@ static const WlFlag FLAGS[] = {
 };
 
 const WlCommand wl_convert_command = {
-    "convert",
-    "TRACE",
-    1,
-    1,
-    0,
-    "FILE",
-    "Writes a trace as GOAL or SimGrid TI, for other simulators",
-    "  wirelag convert app.wlt -o app.goal\n  wirelag convert traces.otf2 --to simgrid -o "
-    "app.txt\n",
+    .name = "convert",
+    .summary = "Writes a trace as GOAL or SimGrid TI, for other simulators",
+    .examples = "  wirelag convert app.wlt -o app.goal\n"
+                "  wirelag convert app.wlt --to simgrid -o app.trace\n",
+    .operands = "TRACE",
+    .fewest = 1,
+    .most = 1,
+    .output = "FILE",
+    .output_help = "The file to write",
     .run = convert,
     .flags = FLAGS,
 };

@@ -1,6 +1,7 @@
 #include "cli/decide.h"
 
 #include "base/error.h"
+#include "cli/answer.h"
 #include "report/decision.h"
 
 gboolean wl_session_decide(WlSession *session, const WlRequest *options, const WlScenario *scenario,

@@ -1,5 +1,5 @@
+#include "cli/answer.h"
 #include "cli/comparing.h"
-#include "cli/page.h"
 #include "report/diagnosis.h"
 
 static gboolean diagnose(const WlArguments *arguments, GError **error)
@@ -14,22 +14,20 @@ static gboolean diagnose(const WlArguments *arguments, GError **error)
         return FALSE;
     g_autoptr(json_t) document = wl_diagnosis_document(diagnosis);
     g_autoptr(WlSheet) sheet = wl_diagnosis_sheet(diagnosis, document);
-    g_autofree char *text = wl_sheet_text(sheet);
-    wl_print_answer(arguments, document, text);
     g_autoptr(GArray) figures = arguments->output ? wl_diagnosis_figures(document) : NULL;
-    return !figures || wl_write_report(arguments, document, sheet, figures, error);
+    return wl_give_report(arguments, document, sheet, figures, error);
 }
 
 const WlCommand wl_diagnose_command = {
-    "diagnose",
-    "FILE...",
-    1,
-    G_MAXUINT,
-    WL_COMPARING_OPTIONS,
-    "DIR",
-    "Ranks the causes that would explain slow benchmark results",
-    "  wirelag diagnose osu_latency.txt osu_bw.txt --on ib-hdr\n"
-    "  wirelag diagnose cluster.csv osu_allreduce.txt@16x32 --on mine.cfg -o results\n",
+    .name = "diagnose",
+    .summary = "Ranks the causes that would explain slow benchmark results",
+    .examples = "  wirelag diagnose osu_latency.txt osu_bw.txt --on ib-hdr\n"
+                "  wirelag diagnose cluster.csv osu_allreduce.txt@4x2 --on mine.cfg -o results\n",
+    .operands = "FILE...",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .options = WL_COMPARING_OPTIONS,
+    .output = "DIR",
     .run = diagnose,
     .shared = WL_TAKES_JOBS | WL_TAKES_SCENARIO,
 };

@@ -1,31 +1,22 @@
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
-#include "cli/command.h"
+#include "cli/answer.h"
+#include "cli/paths.h"
 #include "import/machine/machine.h"
-#include "report/folder.h"
 #include "report/node_sheet.h"
 #include "report/prices.h"
 #include "study/check.h"
-
-static gboolean is_same_file(const char *one, const char *other)
-{
-    struct stat first;
-    struct stat second;
-    return one && stat(one, &first) == 0 && stat(other, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 static gboolean check_output(const WlArguments *arguments, const char *base, GError **error)
 {
     const char *output = arguments->output;
     g_autofree char *base_path = base ? wl_catalogue_find("system", base, NULL, NULL) : NULL;
-    gboolean is_read = is_same_file(base, output) || is_same_file(base_path, output);
+    gboolean is_read = wl_is_same_file(base, output) || wl_is_same_file(base_path, output);
     for (char **path = arguments->operands; path && *path; path++)
-        is_read |= is_same_file(*path, output);
+        is_read |= wl_is_same_file(*path, output);
     if (is_read || wl_is_machine_description(output))
         return wl_refuse(error, "%s describes the machine, and would be lost; give -o another name",
                          output);
@@ -118,16 +109,15 @@ static const WlFlag FLAGS[] = {
 };
 
 const WlCommand wl_import_command = {
-    "import",
-    "FILE...",
-    0,
-    G_MAXUINT,
-    WL_OPTION_BIT(WL_OPTION_ON),
-    "SYSTEM.cfg",
-    "Builds a system from the output of lstopo, ibstat, ibnetdiscover and other tools",
-    "  wirelag import node.xml ibstat.txt ibnetdiscover.txt -o ours.cfg\n"
-    "  wirelag import topology.conf --on ib-ndr -o ours.cfg\n"
-    "  wirelag import --this-machine -o here.cfg\n",
+    .name = "import",
+    .summary = "Builds a system from the output of lstopo, ibstat, ibnetdiscover and other tools",
+    .examples = "  wirelag import node.xml ibstat.txt ibnetdiscover.txt -o ours.cfg\n"
+                "  wirelag import topology.conf --on ib-ndr -o ours.cfg\n"
+                "  wirelag import --this-machine -o here.cfg\n",
+    .operands = "FILE...",
+    .most = G_MAXUINT,
+    .options = WL_OPTION_BIT(WL_OPTION_ON),
+    .output = "SYSTEM.cfg",
     .run = import,
     .flags = FLAGS,
     .output_help = "The system file to write; without it, the file is printed",

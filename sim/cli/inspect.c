@@ -1,7 +1,4 @@
-#include <stdio.h>
-
-#include "cli/command.h"
-#include "cli/page.h"
+#include "cli/answer.h"
 #include "report/inspection.h"
 #include "workload/trace.h"
 
@@ -22,26 +19,19 @@ static gboolean inspect(const WlArguments *arguments, GError **error)
     }
     g_autoptr(json_t) document = wl_inspection_document(&inspection);
     g_autoptr(WlSheet) sheet = wl_inspection_sheet(&inspection, document);
-    if (arguments->output) {
-        g_autoptr(GArray) figures = wl_inspection_figures(&inspection, document);
-        if (!wl_write_report(arguments, document, sheet, figures, error))
-            return FALSE;
-    }
-    g_autofree char *text = wl_sheet_text(sheet);
-    wl_print_answer(arguments, document, text);
-    if (arguments->output && !arguments->json && !arguments->csv)
-        (void)printf("\nThe plots, results and report.html are in %s\n", arguments->output);
-    return TRUE;
+    g_autoptr(GArray) figures =
+        arguments->output ? wl_inspection_figures(&inspection, document) : NULL;
+    return wl_give_report(arguments, document, sheet, figures, error);
 }
 
 const WlCommand wl_inspect_command = {
-    "inspect",
-    "TRACE [OTHER]",
-    1,
-    2,
-    WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS),
-    "DIR",
-    "Gives a trace's MPI statistics; with two, what differs",
-    "  wirelag inspect app.wlt -o out/app\n  wirelag inspect good.wlt slow.wlt\n",
+    .name = "inspect",
+    .summary = "Gives a trace's MPI statistics; with two, what differs",
+    .examples = "  wirelag inspect app.wlt -o out/app\n  wirelag inspect good.wlt slow.wlt\n",
+    .operands = "TRACE [OTHER]",
+    .fewest = 1,
+    .most = 2,
+    .options = WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS),
+    .output = "DIR",
     .run = inspect,
 };

@@ -2,7 +2,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "cli/page.h"
+#include "cli/answer.h"
+#include "cli/names.h"
 #include "cli/progress_bar.h"
 #include "report/lesson/lesson.h"
 
@@ -18,7 +19,7 @@ static gboolean list_lessons(const WlArguments *arguments, GError **error)
     g_autoptr(json_t) document = wl_document_new("learn", NULL);
     wl_lessons_list(document);
     wl_print_table(arguments, document, columns, G_N_ELEMENTS(columns));
-    if (!arguments->json && !arguments->csv)
+    if (wl_is_for_people(arguments))
         (void)puts("\nBegin with `wirelag learn 1`. Add -o DIR for a page with sliders and steps.");
     return TRUE;
 }
@@ -65,7 +66,7 @@ static gboolean report(const WlArguments *arguments, const WlLesson *lesson, gbo
     gboolean fine = !figures || wl_write_report(arguments, document, sheet, figures, error);
     g_autofree char *text = wl_sheet_text(sheet);
     wl_print_answer(arguments, document, text);
-    if (!fine || arguments->json || arguments->csv)
+    if (!fine || !wl_is_for_people(arguments))
         return fine;
     if (arguments->output)
         (void)printf("\nThe lesson's page is %s/report.html\n", arguments->output);
@@ -88,8 +89,8 @@ static gboolean learn(const WlArguments *arguments, GError **error)
         return wl_blame(error, "--guess: ");
     if (!simulate(arguments, lesson, error))
         return FALSE;
-    gboolean asks = !given && !arguments->json && !arguments->csv && isatty(STDIN_FILENO) &&
-                    isatty(STDOUT_FILENO);
+    gboolean asks =
+        !given && wl_is_for_people(arguments) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     if (asks)
         guess = ask(lesson);
     wl_lesson_set_guess(lesson, guess);
@@ -100,18 +101,20 @@ static const WlFlag FLAGS[] = {
     {"guess", "LETTER", "Your answer to the question, in place of being asked", FALSE}, {0}};
 
 const WlCommand wl_learn_command = {
-    "learn",
-    "[LESSON]",
-    0,
-    1,
-    WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) | WL_OPTION_BIT(WL_OPTION_ENV) |
-        WL_OPTION_BIT(WL_OPTION_MODEL) | WL_OPTION_BIT(WL_OPTION_SET) |
-        WL_OPTION_BIT(WL_OPTION_SEED),
-    "DIR",
-    "Lists the lessons, or runs one: by name, by number or from a file",
-    "  wirelag learn\n"
-    "  wirelag learn latency-bandwidth -o out/lesson\n"
-    "  wirelag learn 2 --guess B --on 10gbe\n",
+    .name = "learn",
+    .summary = "Lists the lessons, or runs one: by name, by number or from a file",
+    .examples = "  wirelag learn\n"
+                "  wirelag learn latency-bandwidth -o out/lesson\n"
+                "  wirelag learn 2 --guess B --on 10gbe\n",
+    .operands = "[LESSON]",
+    .most = 1,
+    .options = WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) |
+               WL_OPTION_BIT(WL_OPTION_ENV) | WL_OPTION_BIT(WL_OPTION_MODEL) |
+               WL_OPTION_BIT(WL_OPTION_SET) | WL_OPTION_BIT(WL_OPTION_SEED),
+    .output = "DIR",
+    .names = wl_lesson_names,
+    .names_are = "LESSON is a file, a number, or one of",
+    .output_help = "Writes the lesson there as a page, with plots and sliders",
     .run = learn,
     .flags = FLAGS,
     .shared = WL_TAKES_JOBS,

@@ -2,7 +2,8 @@
 
 #include "base/catalogue.h"
 #include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/answer.h"
+#include "cli/names.h"
 #include "mpi/job.h"
 #include "report/lesson/lesson.h"
 #include "report/prices.h"
@@ -89,18 +90,15 @@ static void list_benchmarks(json_t *document, G_GNUC_UNUSED const char *unused)
 
 static void list_settings(json_t *document, G_GNUC_UNUSED const char *unused)
 {
-    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_pattern_table(),
-                                      wl_timing_table(), wl_loggops_table()};
-    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
-        for (const WlSetting *setting = tables[i]->rows;
-             setting < tables[i]->rows + tables[i]->count; setting++) {
-            g_autofree char *range = wl_setting_range(setting);
-            json_t *row = wl_document_add_row(document);
-            wl_row_set_text(row, "name", setting->key);
-            wl_row_set_text(row, "default", setting->fallback);
-            wl_row_set_text(row, "range", range);
-            wl_row_set_text(row, "description", setting->help);
-        }
+    g_autoptr(GPtrArray) settings = wl_all_settings();
+    for (guint i = 0; i < settings->len; i++) {
+        const WlSetting *setting = settings->pdata[i];
+        g_autofree char *range = wl_setting_range(setting);
+        json_t *row = wl_document_add_row(document);
+        wl_row_set_text(row, "name", setting->key);
+        wl_row_set_text(row, "default", setting->fallback);
+        wl_row_set_text(row, "range", range);
+        wl_row_set_text(row, "description", setting->help);
     }
 }
 
@@ -115,6 +113,14 @@ static const struct {
     {"settings", list_settings, NULL},     {"libraries", list_files, "mpi"},
     {"variables", list_variables, NULL},   {"lessons", list_lessons, NULL},
 };
+
+static GStrv list_kinds(void)
+{
+    GStrv names = g_new0(char *, G_N_ELEMENTS(KINDS) + 1);
+    for (gsize i = 0; i < G_N_ELEMENTS(KINDS); i++)
+        names[i] = g_strdup(KINDS[i].name);
+    return names;
+}
 
 static gboolean list(const WlArguments *arguments, GError **error)
 {
@@ -146,16 +152,14 @@ static gboolean list(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_list_command = {
-    "list",
-    "KIND",
-    1,
-    1,
-    0,
-    NULL,
-    "Lists systems, libraries, algorithms, variables, settings and more",
-    "  wirelag list systems\n  wirelag list settings --csv\n\n"
-    "KIND is systems, parts, libraries, loads, scenarios, lessons, benchmarks, algorithms, "
-    "variables or "
-    "settings.\n",
+    .name = "list",
+    .summary = "Lists systems, libraries, algorithms, variables, settings and more",
+    .examples = "  wirelag list systems\n"
+                "  wirelag list settings --csv\n",
+    .operands = "KIND",
+    .fewest = 1,
+    .most = 1,
+    .names = list_kinds,
+    .names_are = "KIND is one of",
     .run = list,
 };

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/answer.h"
 #include "cli/measure_launch.h"
-#include "report/folder.h"
+#include "cli/paths.h"
 #include "report/measurement.h"
 
 #define EXAMPLES                                                                                   \
@@ -46,10 +46,7 @@ static gboolean check_output(const char *path, GError **error)
 {
     if (!path || !*path)
         return wl_refuse(error, "measure needs -o FILE, as in:\n" EXAMPLES);
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return wl_refuse(error, "%s is not a plain file; give -o a file's name", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return wl_folder_prepare(folder, error);
+    return wl_prepare_file(path, error);
 }
 
 static gboolean measure(const WlArguments *arguments, GError **error)
@@ -77,14 +74,14 @@ static gboolean measure(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_measure_command = {
-    "measure",
-    "-- LAUNCHER",
-    1,
-    G_MAXUINT,
-    0,
-    "FILE",
-    "Measures a real machine with a small MPI program, for calibrate",
-    EXAMPLES,
+    .name = "measure",
+    .summary = "Measures a real machine with a small MPI program, for calibrate",
+    .examples = EXAMPLES,
+    .operands = "-- LAUNCHER",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .output = "FILE",
+    .output_help = "Writes the measurements there, as CSV",
     .run = measure,
     .flags = FLAGS,
 };

@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/answer.h"
 #include "cli/record_launch.h"
 #include "import/measurement/own_format.h"
 
@@ -53,11 +53,12 @@ char *wl_measure_find_program(const char *const *command, const char *abi, GErro
     }
     if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
         return g_steal_pointer(&path);
-    wl_error_set(error, WL_ERROR_ENVIRONMENT,
-                 "%s is missing, as it is built only where there is that MPI; run `make -f "
-                 "sim/measure/measure.mk MPICC=mpicc` in wirelag's source, or set WIRELAG_RECORDER "
-                 "to the folder that holds it",
-                 path);
+    wl_error_set(
+        error, WL_ERROR_ENVIRONMENT,
+        "%s is missing, as it is built only where there is that MPI; run `make -f "
+        "sim/measure/measure.mk MPICC=mpicc` in wirelag's source, and set WIRELAG_RECORDER "
+        "to the folder that holds it",
+        path);
     return NULL;
 }
 

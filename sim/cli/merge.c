@@ -10,7 +10,7 @@ static gboolean parse_study(const WlShards *shards, WlArguments *study, GError *
 {
     const WlCommand *command = wl_command_find(shards->words[0], NULL);
     gboolean is_study = command && (command->shared & WL_TAKES_SESSION) &&
-                        wl_command_parse(command, shards->words, study, NULL);
+                        wl_arguments_parse(study, command, shards->words, NULL);
     g_auto(GStrv) words = is_study ? wl_arguments_words(study) : NULL;
     return (words &&
             g_strv_equal((const char *const *)words, (const char *const *)shards->words)) ||
@@ -80,16 +80,15 @@ static gboolean merge(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_merge_command = {
-    "merge",
-    "DIR...",
-    1,
-    G_MAXUINT,
-    0,
-    "DIR",
-    "Joins the shards of a study",
-    "  wirelag run taper --shard 1/2 -o part1\n"
-    "  wirelag run taper --shard 2/2 -o part2\n"
-    "  wirelag merge part1 part2 -o out/taper\n",
+    .name = "merge",
+    .summary = "Joins the shards of a study",
+    .examples = "  wirelag run networks --shard 1/2 -o part1\n"
+                "  wirelag run networks --shard 2/2 -o part2\n"
+                "  wirelag merge part1 part2 -o out/networks\n",
+    .operands = "DIR...",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .output = "DIR",
     .run = merge,
     .shared = WL_TAKES_JOBS,
 };

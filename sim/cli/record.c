@@ -5,25 +5,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/answer.h"
 #include "cli/record_launch.h"
 #include "workload/recording_file.h"
 #include "workload/trace.h"
 
-#define SUMMARY "Records an unmodified MPI program, for replay"
-#define EXAMPLES "  wirelag record -o app.wlt -- mpirun -n 8 ./app\n"
-
-static const char HELP[] =
-    "Usage:\n"
-    "  wirelag record -o TRACE [--force] -- COMMAND...\n\n" SUMMARY "\n\n"
-    "Options:\n"
-    "  -o, --output=TRACE     The folder to write, which every node must see\n"
-    "  --force                Replaces TRACE, if it is a recording\n\n"
-    "Examples:\n" EXAMPLES "  wirelag replay app.wlt --on gige,ib-edr --ppn 1\n";
+#define EXAMPLE "  wirelag record -o app.wlt -- mpirun -n 4 ./app\n"
 
 typedef struct {
     const char *output;
-    gboolean force, help;
+    gboolean force;
     char **command;
 } Options;
 
@@ -35,8 +26,6 @@ static gboolean parse_options(char **argv, Options *options, GError **error)
             word++;
             break;
         }
-        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
-            return options->help = TRUE;
         if (strcmp(*word, "--force") == 0)
             options->force = TRUE;
         else if (g_str_has_prefix(*word, "--output="))
@@ -51,7 +40,7 @@ static gboolean parse_options(char **argv, Options *options, GError **error)
     }
     options->command = word;
     if (!options->output || !*options->output || !*word)
-        return wl_refuse(error, "record needs -o TRACE and a command, as in:\n" EXAMPLES);
+        return wl_refuse(error, "record needs -o TRACE and a command, as in:\n" EXAMPLE);
     return TRUE;
 }
 
@@ -134,10 +123,6 @@ static int record(char **argv, GError **error)
     Options options = {0};
     if (!parse_options(argv, &options, error))
         return WL_ERROR_INPUT;
-    if (options.help) {
-        (void)fputs(HELP, stdout);
-        return 0;
-    }
     g_autofree char *program = g_find_program_in_path(options.command[0]);
     if (!program) {
         wl_error_set(error, WL_ERROR_INPUT, "%s: no such program; check its name, and $PATH",
@@ -158,8 +143,11 @@ static int record(char **argv, GError **error)
 
 const WlCommand wl_record_command = {
     .name = "record",
+    .summary = "Records an unmodified MPI program, for replay",
+    .examples = EXAMPLE "  wirelag replay app.wlt --on gige,ib-edr --ppn 1\n",
     .operands = "-- COMMAND",
-    .summary = SUMMARY,
-    .examples = EXAMPLES,
+    .flags = (const WlFlag[]){{"force", NULL, "Replaces TRACE, if it is a recording", FALSE}, {0}},
+    .output = "TRACE",
+    .output_help = "The folder to write, which every node must see",
     .run_raw = record,
 };

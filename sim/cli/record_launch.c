@@ -28,7 +28,7 @@ char *wl_record_find_library(GError **error)
     if (!g_file_test(library, G_FILE_TEST_IS_REGULAR))
         wl_error_set(error, WL_ERROR_ENVIRONMENT,
                      "%s is missing, as it is built only where there is an MPI; run `make -f "
-                     "sim/record/record.mk MPICC=mpicc` in wirelag's source, or set "
+                     "sim/record/record.mk MPICC=mpicc` in wirelag's source, and set "
                      "WIRELAG_RECORDER to the folder that holds it",
                      library);
     else if (strpbrk(library, " :"))

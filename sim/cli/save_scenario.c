@@ -7,14 +7,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
-
-static gboolean are_one_file(const char *a, const char *b)
-{
-    GStatBuf first;
-    GStatBuf second;
-    return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
+#include "cli/paths.h"
 
 /* Whatever in the command could be the name of a file. */
 static GPtrArray *list_names(const WlArguments *arguments)
@@ -47,7 +40,7 @@ static gboolean may_replace(const WlArguments *arguments, const char *path, GErr
                          path);
     g_autofree char *own = g_strconcat(arguments->operands[0], ".cfg", NULL);
     return arguments->command != &wl_run_command ||
-           !(are_one_file(path, arguments->operands[0]) || are_one_file(path, own)) ||
+           !(wl_is_same_file(path, arguments->operands[0]) || wl_is_same_file(path, own)) ||
            wl_refuse(error, "--save-scenario: %s is the scenario that is run; give another name",
                      path);
 }
@@ -108,14 +101,15 @@ static gboolean names_a_file(const WlArguments *arguments, const char *folder)
  * together. NULL if the scenario need not say. */
 static char *find_folder(const WlArguments *arguments, const char *home)
 {
-    if (are_one_file(home, ".") || !(names_a_file(arguments, ".") || names_a_file(arguments, home)))
+    if (wl_is_same_file(home, ".") ||
+        !(names_a_file(arguments, ".") || names_a_file(arguments, home)))
         return NULL;
     g_autoptr(GString) up = g_string_new("..");
     for (g_autofree char *at = g_strconcat(home, "/..", NULL);
          g_file_test(at, G_FILE_TEST_IS_DIR);) {
-        if (are_one_file(at, "."))
+        if (wl_is_same_file(at, "."))
             return g_strdup(up->str);
-        if (are_one_file(at, "/"))
+        if (wl_is_same_file(at, "/"))
             break;
         g_free(at);
         at = g_build_filename(home, g_string_append(up, "/..")->str, NULL);

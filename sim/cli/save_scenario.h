@@ -1,6 +1,6 @@
 /* --save-scenario FILE. Both do nothing without that flag. */
 #pragma once
-#include "cli/command.h"
+#include "cli/arguments.h"
 
 /* Refuses, before a long study, a file that must not be replaced or text that a file cannot hold.
  */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "cli/page.h"
+#include "cli/answer.h"
 #include "cli/save_scenario.h"
 #include "cli/shards.h"
 #include "cli/slurm.h"
@@ -207,12 +207,12 @@ gboolean wl_session_deliver(WlSession *session, json_t *document, WlSheet *sheet
         wl_document_add_failures(document, session->failed_rows, session->failures_go_last);
     if (fine && folder && (is_shard || has_failures))
         fine = write_tables(folder, document, error);
-    g_autofree char *text = arguments->json || arguments->csv ? NULL : wl_sheet_text(sheet);
+    g_autofree char *text = wl_is_for_people(arguments) ? wl_sheet_text(sheet) : NULL;
     wl_print_answer(arguments, document, text);
-    if (fine && text && folder)
-        (void)printf(is_shard ? "\nThe shard is in %s, for `wirelag merge`\n"
-                              : "\nThe plots, results and report.html are in %s\n",
-                     folder);
+    if (fine && folder && !is_shard)
+        wl_print_report_place(arguments);
+    else if (fine && folder && text)
+        (void)printf("\nThe shard is in %s, for `wirelag merge`\n", folder);
     return fine;
 }
 
@@ -270,14 +270,12 @@ gboolean wl_session_run_with(const WlArguments *arguments, WlSessionBody body, v
 {
     WlSession session = {.arguments = arguments, .data = data};
     WlRunner *runner = &session.runner;
-    if (strcmp(arguments->command->output, "DIR") == 0 || has_flag(&session, "shard"))
+    if (wl_command_writes_folder(arguments->command) || has_flag(&session, "shard"))
         session.folder = arguments->output;
     *runner = (WlRunner){.threads = wl_arguments_threads(arguments, error),
                          .watcher = wl_progress_bar_init(&session.bar) ? watch : NULL,
                          .begin = begin,
                          .context = &session};
-    /* A limit on a file's size is then an error to report, as a full disk is. */
-    (void)signal(SIGXFSZ, SIG_IGN);
     gboolean fine = runner->threads && check_flags(&session, error) &&
                     wl_shard_parse(wl_arguments_flag(arguments, "shard"), &runner->shard,
                                    &runner->shards, error) &&

@@ -5,7 +5,7 @@
  * Without it they go to a file in the user's cache, named for the command, which is removed once
  * the answer is printed. */
 #pragma once
-#include "cli/command.h"
+#include "cli/arguments.h"
 #include "cli/progress_bar.h"
 #include "report/sheet.h"
 #include "study/runner.h"

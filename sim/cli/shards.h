@@ -3,7 +3,7 @@
  * A merge gives the shards' command again, in their working directory, and finds every run saved.
  * So its answer is made by the same code as that of a study that was never split. */
 #pragma once
-#include "cli/command.h"
+#include "cli/arguments.h"
 #include "study/runner.h"
 
 #define WL_SHARD_FORMAT 1

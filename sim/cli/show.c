@@ -4,9 +4,10 @@
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
+#include "cli/answer.h"
+#include "cli/names.h"
 #include "cli/show_drawing.h"
 #include "import/machine/machine.h"
-#include "report/folder.h"
 #include "report/node_sheet.h"
 #include "report/prices.h"
 #include "report/topology_sheet.h"
@@ -223,21 +224,23 @@ static const WlFlag FLAGS[] = {
 };
 
 const WlCommand wl_show_command = {
-    "show",
-    "NAME",
-    1,
-    1,
-    WL_OPTION_BIT(WL_OPTION_SET) | WL_OPTION_BIT(WL_OPTION_NODES) | WL_OPTION_BIT(WL_OPTION_MPI) |
-        WL_OPTION_BIT(WL_OPTION_ENV) | WL_OPTION_BIT(WL_OPTION_ENV_FILE),
-    "FILE",
-    "Prints a system, its fabric and its node, draws them, or copies a bundled file out",
-    "  wirelag show ib-hdr --nodes 512 --set fabric.oversubscription=2\n"
-    "  wirelag show ib-hdr --mpi intel-2019 --env FI_PROVIDER=verbs\n"
-    "  wirelag show dgx-a100 --from accelerator0 --to node1.accelerator5\n"
-    "  wirelag show dgx-a100 -o node.svg\n"
-    "  wirelag show slingshot --nodes 2048 -o drawings\n"
-    "  wirelag show ib-hdr -o our-quote.cfg\n"
-    "  wirelag show link:ib-hdr\n",
+    .name = "show",
+    .summary = "Prints a system, its fabric and its node, draws them, or copies a bundled file out",
+    .examples = "  wirelag show ib-hdr --nodes 512 --set fabric.oversubscription=2\n"
+                "  wirelag show ib-hdr --mpi intel-2019 --env FI_PROVIDER=verbs\n"
+                "  wirelag show dgx-a100 --from accelerator0 --to node1.accelerator5\n"
+                "  wirelag show dgx-a100 -o node.svg\n"
+                "  wirelag show slingshot --nodes 2048 -o drawings\n"
+                "  wirelag show ib-hdr -o our-quote.cfg\n"
+                "  wirelag show link:ib-hdr\n",
+    .operands = "NAME",
+    .fewest = 1,
+    .most = 1,
+    .options = WL_OPTION_BIT(WL_OPTION_SET) | WL_OPTION_BIT(WL_OPTION_NODES) |
+               WL_OPTION_BIT(WL_OPTION_MPI) | WL_OPTION_BIT(WL_OPTION_ENV) |
+               WL_OPTION_BIT(WL_OPTION_ENV_FILE),
+    .output = "FILE",
+    .names = wl_file_names,
     .run = show,
     .flags = FLAGS,
     .output_help = "Copies the file out to FILE.cfg, or draws in FILE.svg, .png, .pdf or a folder",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/page.h"
+#include "cli/answer.h"
 #include "report/basis.h"
 #include "report/node_plot.h"
 #include "report/topology_plot.h"

@@ -1,6 +1,7 @@
 /* What `show -o` draws: one picture in a file, or a report in a folder. */
 #pragma once
-#include "cli/command.h"
+#include "cli/arguments.h"
+#include "report/document.h"
 #include "system/cluster.h"
 
 /* Whether the name is that of an SVG, a PNG or a PDF. */

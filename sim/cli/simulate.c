@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "cli/answer.h"
 #include "cli/decide.h"
-#include "cli/page.h"
+#include "cli/names.h"
 #include "cli/save_scenario.h"
 #include "cli/session.h"
 #include "report/basis.h"
@@ -43,11 +44,6 @@ static gboolean write_timeline(const WlSession *session, const char *path, const
            wl_picture_write(stem, &g_array_index(figures, WlFigure, 0).picture, error);
 }
 
-static gboolean is_for_people(const WlArguments *arguments)
-{
-    return !arguments->json && !arguments->csv;
-}
-
 /* Shards are made for a page, so a merge looks for such runs even if it writes none. */
 static gboolean may_have_page(const WlSession *session)
 {
@@ -68,7 +64,7 @@ static gboolean deliver(WlSession *session, const Answer *answer, GError **error
     if (!wl_session_deliver(session, answer->document, answer->sheet, answer->figures,
                             fine ? error : NULL))
         return FALSE;
-    if (fine && timeline && is_for_people(session->arguments))
+    if (fine && timeline && wl_is_for_people(session->arguments))
         (void)printf("\nThe timeline is in %s; open it in Perfetto\n", timeline);
     return fine;
 }
@@ -77,8 +73,9 @@ static gboolean report_study(WlSession *session, const WlStudy *study, const cha
                              GError **error)
 {
     g_autoptr(json_t) document = wl_results_from_study(study, command);
-    g_autoptr(WlSheet) sheet =
-        is_for_people(session->arguments) || has_plots(session) ? wl_summary_sheet(document) : NULL;
+    g_autoptr(WlSheet) sheet = wl_is_for_people(session->arguments) || has_plots(session)
+                                   ? wl_summary_sheet(document)
+                                   : NULL;
     g_autoptr(GArray) figures = has_plots(session) ? wl_figures_draw(document) : wl_figures_new();
     WlFabricView fabric = {study, document, "", NULL};
     if (sheet)
@@ -258,15 +255,19 @@ static gboolean run_scenario(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_bench_command = {
-    "bench",
-    "NAME",
-    1,
-    1,
-    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
-    "DIR",
-    "Simulates a benchmark, a collective or an application pattern",
-    "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
-    "  wirelag bench allreduce --on ib-edr --nodes 16,64 --ppn 8 --sizes 8:1MiB\n",
+    .name = "bench",
+    .summary = "Simulates a benchmark, a collective or an application pattern",
+    .examples = "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
+                "  wirelag bench allreduce --on ib-edr --nodes 4,8 --ppn 2 --sizes 8:4KiB\n"
+                "  wirelag bench bandwidth --on ib-hdr --sizes 1MiB --vary "
+                "node.nic.slot=pcie3-x8,pcie4-x16\n",
+    .operands = "NAME",
+    .fewest = 1,
+    .most = 1,
+    .options = WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
+    .output = "DIR",
+    .names = wl_benchmark_names,
+    .names_are = "NAME is one of",
     .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW) | WL_OPTION_BIT(WL_OPTION_RECORDINGS) |
@@ -274,32 +275,36 @@ const WlCommand wl_bench_command = {
 };
 
 const WlCommand wl_explain_command = {
-    "explain",
-    "NAME",
-    1,
-    1,
-    WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS) |
-                         WL_OPTION_BIT(WL_OPTION_FABRIC)),
-    "DIR",
-    "Shows where one operation of a benchmark spends its time, stage by stage",
-    "  wirelag explain latency --on ib-hdr --sizes 8,1MiB -o out/explain\n"
-    "  wirelag explain remote-read --on 10gbe --progress spin,poll:10us,interrupt\n",
+    .name = "explain",
+    .summary = "Shows where one operation of a benchmark spends its time, stage by stage",
+    .examples = "  wirelag explain latency --on ib-hdr --sizes 8,1MiB -o out/explain\n"
+                "  wirelag explain remote-read --on 10gbe --progress spin,poll:10us,interrupt\n",
+    .operands = "NAME",
+    .fewest = 1,
+    .most = 1,
+    .options =
+        WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_PER_RANK) | WL_OPTION_BIT(WL_OPTION_PAIRS) |
+                             WL_OPTION_BIT(WL_OPTION_FABRIC)),
+    .output = "DIR",
+    .names = wl_benchmark_names,
     .run = explain,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),
 };
 
 const WlCommand wl_replay_command = {
-    "replay",
-    "TRACE...",
-    1,
-    G_MAXUINT,
-    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
-    "DIR",
-    "Simulates a trace, or several on one machine; formats are detected",
-    "  wirelag replay traces.otf2 --on gige,ib-edr,ib-hdr --load idle,cpu -o out/study\n"
-    "  wirelag replay app.wlt --ppn 1 --on roce-100,ib-hdr --budget 100k --sensitivity\n"
-    "  wirelag replay schedule.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
+    .name = "replay",
+    .summary = "Simulates a trace, or several on one machine; formats are detected",
+    .examples =
+        "  wirelag replay bundled:scenarios/traces/lammps-melt.wlt --on gige,ib-hdr --ppn 1\n"
+        "  wirelag replay app.wlt --on gige,ib-edr --ppn 1 --load idle,cpu -o out/study\n"
+        "  wirelag replay app.wlt --on roce-100,ib-hdr --ppn 1 --budget 100k --sensitivity\n"
+        "  wirelag replay app.goal --loggops L=2500,o=1500,g=1000,G=6 --per-rank\n",
+    .operands = "TRACE...",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .options = WL_STUDY_OPTIONS | WL_DECISION_OPTIONS,
+    .output = "DIR",
     .run = simulate,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_SIZES) | WL_OPTION_BIT(WL_OPTION_ITERATIONS) |
@@ -308,15 +313,17 @@ const WlCommand wl_replay_command = {
 };
 
 const WlCommand wl_run_command = {
-    "run",
-    "SCENARIO",
-    1,
-    1,
-    WL_STUDY_OPTIONS | WL_DECISION_OPTIONS | WL_OPTION_BIT(WL_OPTION_PART),
-    "DIR",
-    "Runs a study from a file, or a bundled one; options override it",
-    "  wirelag run networks -o out/networks\n"
-    "  wirelag run my-study.cfg --nodes 256\n",
+    .name = "run",
+    .summary = "Runs a study from a file, or a bundled one; options override it",
+    .examples = "  wirelag run networks -o out/networks\n"
+                "  wirelag run my-study.cfg --nodes 8\n",
+    .operands = "SCENARIO",
+    .fewest = 1,
+    .most = 1,
+    .options = WL_STUDY_OPTIONS | WL_DECISION_OPTIONS | WL_OPTION_BIT(WL_OPTION_PART),
+    .output = "DIR",
+    .names = wl_scenario_names,
+    .names_are = "SCENARIO is a file, or one of",
     .run = run_scenario,
     .shared = WL_TAKES_JOBS | WL_TAKES_TIMELINE | WL_TAKES_SESSION,
 };

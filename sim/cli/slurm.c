@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "cli/answer.h"
 #include "cli/shards.h"
-#include "report/folder.h"
 
 enum { USUAL_TASKS = 16 };
 
@@ -31,7 +31,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Submission, clear_submission)
 
 static gboolean writes_a_file(const WlArguments *arguments)
 {
-    return strcmp(arguments->command->output, "DIR") != 0;
+    return !wl_command_writes_folder(arguments->command);
 }
 
 static gboolean read_options(Submission *submission, GError **error)

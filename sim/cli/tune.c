@@ -2,27 +2,22 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "cli/answer.h"
+#include "cli/names.h"
+#include "cli/paths.h"
 #include "cli/session.h"
-#include "report/folder.h"
 #include "report/tuning.h"
 
 /* Fails before the runs, and leaves nothing behind if they are interrupted. */
 static gboolean check_output(const WlArguments *arguments, GError **error)
 {
     const char *path = arguments->output;
-    g_autofree char *full = g_canonicalize_filename(path, NULL);
-    for (char **script = arguments->options[WL_OPTION_ENV_FILE]; script && *script; script++) {
-        g_autofree char *other = g_canonicalize_filename(*script, NULL);
-        if (strcmp(full, other) == 0)
-            return wl_refuse(error,
-                             "%s is also read by --env-file, and would be lost; give -o "
-                             "another name",
-                             path);
-    }
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return wl_refuse(error, "%s is not a plain file; give -o a file's name", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return wl_folder_prepare(folder, error);
+    for (char **script = arguments->options[WL_OPTION_ENV_FILE]; script && *script; script++)
+        if (wl_is_same_file(path, *script))
+            return wl_refuse(
+                error, "%s is also read by --env-file, and would be lost; give -o another name",
+                path);
+    return wl_prepare_file(path, error);
 }
 
 static gboolean write_plot(const char *path, const char *ending, WlPicture picture, GError **error)
@@ -89,17 +84,22 @@ static gboolean tune(const WlArguments *arguments, GError **error)
 }
 
 const WlCommand wl_tune_command = {
-    "tune",
-    "NAME...",
-    1,
-    WL_COLLECTIVES,
-    WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_LOGGOPS) | WL_OPTION_BIT(WL_OPTION_ALGORITHM) |
-                         WL_OPTION_BIT(WL_OPTION_VARY) | WL_OPTION_BIT(WL_OPTION_PER_RANK) |
-                         WL_OPTION_BIT(WL_OPTION_PAIRS) | WL_OPTION_BIT(WL_OPTION_FABRIC)),
-    "FILE",
-    "Finds a collective's best algorithms, and writes the library's settings",
-    "  wirelag tune allreduce --on ib-hdr --nodes 4,16 --ppn 8 -o rules.conf\n"
-    "  wirelag tune bcast reduce --on ib-edr --mpi intel-2021 --ppn 8 -o adjust.sh\n",
+    .name = "tune",
+    .summary = "Finds a collective's best algorithms, and writes the library's settings",
+    .examples = "  wirelag tune allreduce --on ib-hdr --nodes 4 --sizes 8:64KiB -o rules.conf\n"
+                "  wirelag tune bcast reduce --on ib-edr --mpi intel-2021 --nodes 4 --sizes "
+                "8,64KiB -o adjust.sh\n",
+    .operands = "NAME...",
+    .fewest = 1,
+    .most = WL_COLLECTIVES,
+    .options =
+        WL_STUDY_OPTIONS & ~(WL_OPTION_BIT(WL_OPTION_LOGGOPS) | WL_OPTION_BIT(WL_OPTION_ALGORITHM) |
+                             WL_OPTION_BIT(WL_OPTION_VARY) | WL_OPTION_BIT(WL_OPTION_PER_RANK) |
+                             WL_OPTION_BIT(WL_OPTION_PAIRS) | WL_OPTION_BIT(WL_OPTION_FABRIC)),
+    .output = "FILE",
+    .names = wl_collective_names,
+    .names_are = "NAME is one of",
+    .output_help = "Writes the library's settings there, and plots beside it",
     .run = tune,
     .shared = WL_TAKES_JOBS | WL_TAKES_SESSION,
     .unlisted = WL_OPTION_BIT(WL_OPTION_WINDOW),

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "cli/answer.h"
 #include "cli/comparing.h"
-#include "cli/page.h"
 #include "report/validation.h"
 
 static void list_points(const WlArguments *arguments, const WlMeasurements *measurements)
@@ -37,22 +37,21 @@ static gboolean validate(const WlArguments *arguments, GError **error)
         return FALSE;
     g_autoptr(json_t) document = wl_validation_document(validation);
     g_autoptr(WlSheet) sheet = wl_validation_sheet(validation, document);
-    g_autofree char *text = wl_sheet_text(sheet);
-    wl_print_answer(arguments, document, text);
     g_autoptr(GArray) figures = arguments->output ? wl_validation_figures(document) : NULL;
-    return !figures || wl_write_report(arguments, document, sheet, figures, error);
+    return wl_give_report(arguments, document, sheet, figures, error);
 }
 
 const WlCommand wl_validate_command = {
-    "validate",
-    "FILE...",
-    1,
-    G_MAXUINT,
-    WL_COMPARING_OPTIONS,
-    "DIR",
-    "Sets a real machine's benchmark results against a system's predictions",
-    "  wirelag validate osu_latency.txt osu_allreduce.txt@16x32 --on ib-hdr\n"
-    "  wirelag validate job.log@8x4,allreduce --on mine.cfg --sizes 0:64KiB -o results\n",
+    .name = "validate",
+    .summary = "Sets a real machine's benchmark results against a system's predictions",
+    .examples =
+        "  wirelag validate osu_latency.txt osu_allreduce.txt@4x2 --on ib-hdr\n"
+        "  wirelag validate job.log@4x2,allreduce --on mine.cfg --sizes 0:64KiB -o results\n",
+    .operands = "FILE...",
+    .fewest = 1,
+    .most = G_MAXUINT,
+    .options = WL_COMPARING_OPTIONS,
+    .output = "DIR",
     .run = validate,
     .flags = (const WlFlag[]){{"list", NULL, "Only lists the points that were read", FALSE}, {0}},
     .shared = WL_TAKES_JOBS | WL_TAKES_SCENARIO,
