@@ -70,7 +70,7 @@ char *wl_usage_text(void)
         g_string_append_printf(text, "  %-9s %-13s %s\n", (*command)->name, (*command)->operands,
                                (*command)->summary);
     g_string_append(text, "\nExamples:\n"
-                          "  wirelag bench latency --on gige,ib-hdr --load idle,cpu\n"
+                          "  wirelag bench latency --on gige,ib-hdr --load idle,cpu --sizes 8\n"
                           "  wirelag replay --help\n"
                           "  wirelag --version\n");
     return g_string_free(text, FALSE);

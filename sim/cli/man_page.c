@@ -7,7 +7,7 @@
 
 static const char OPENING[] =
     ".TH WIRELAG 1 \"\" \"wirelag " WL_VERSION "\" \"User Commands\"\n"
-    ".nh\n.ad l\n"
+    ".nr HY 0\n.nh\n.ad l\n"
     ".SH NAME\nwirelag \\- " WL_PURPOSE "\n"
     ".SH SYNOPSIS\n.B wirelag\n.I COMMAND\n.RI [ OPTION ...]\n"
     ".br\n.B wirelag\n.RI [ COMMAND ]\n.B \\-\\-help\n"

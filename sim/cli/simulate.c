@@ -257,7 +257,7 @@ static gboolean run_scenario(const WlArguments *arguments, GError **error)
 const WlCommand wl_bench_command = {
     .name = "bench",
     .summary = "Simulates a benchmark, a collective or an application pattern",
-    .examples = "  wirelag bench latency --on gige,ib-hdr --load idle,cpu -o out/latency\n"
+    .examples = "  wirelag bench latency --on gige,ib-hdr -o out/latency\n"
                 "  wirelag bench allreduce --on ib-edr --nodes 4,8 --ppn 2 --sizes 8:4KiB\n"
                 "  wirelag bench bandwidth --on ib-hdr --sizes 1MiB --vary "
                 "node.nic.slot=pcie3-x8,pcie4-x16\n",

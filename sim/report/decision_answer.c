@@ -17,7 +17,7 @@ static char *state_time(const WlCandidate *candidate)
     g_autofree char *time = wl_duration_format(candidate->time);
     double spread = wl_candidate_spread(candidate);
     return spread < LEAST_SPREAD ? g_steal_pointer(&time)
-                                 : g_strdup_printf("%s +/- %.1f%%", time, 100 * spread);
+                                 : g_strdup_printf("%s +- %.1f%%", time, 100 * spread);
 }
 
 static char *state_figures(const WlCandidate *candidate, const WlTerms *terms)

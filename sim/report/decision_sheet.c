@@ -61,7 +61,7 @@ static void add_options(WlSheet *sheet, const WlDecision *decision, const json_t
     static const WlColumn times[] = {
         {"option", "option", WL_CELL_TEXT},
         {"time_us", "time of a job", WL_CELL_MICROSECONDS},
-        {"spread", "+/-", WL_CELL_PERCENT},
+        {"spread", "+-", WL_CELL_PERCENT},
     };
     guint lot = choose_lot(decision);
     g_autoptr(json_t) rows = json_deep_copy(json_object_get(document, "rows"));

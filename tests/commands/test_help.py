@@ -97,8 +97,9 @@ class Completion(Helped):
         """What replaces the text after the line's last space, = or :."""
         script = ('source "$1"; COMP_LINE=$2; COMP_POINT=${#2}; _wirelag "$0" "${2##*[ =:]}"; '
                   'echo "${COMPREPLY[@]}"')
-        return subprocess.run(["bash", "-c", script, WIRELAG, ROOT / "packaging/wirelag.bash", line],
-                              capture_output=True, text=True, check=True).stdout.split()
+        return subprocess.check_output(
+            ["bash", "-c", script, WIRELAG, ROOT / "packaging/wirelag.bash", line],
+            text=True).split()
 
     def test_words_in_bash(self):
         for line, expected in {

@@ -14,9 +14,9 @@ class Locales(Case):
     def everything(self, **variables):
         """What a decision prints and writes, from decimals and capital I's."""
         self.write("Straße.cfg", 'base = "ib-edr"; node = { cpu = { speed = 1.5; }; };')
-        done = self.run_wirelag("bench", "latency", "--on", "Straße.cfg,IB-HDR", "--sizes", "1.5KIB",
-                                "--set", "fabric.link.latency=0.25us", "--progress", "SPIN",
-                                "--load", "NOISE", "--seed", "1,2", "--cost", "-o", "out", "--fresh",
+        done = self.run_wirelag("bench", "latency", "--on", "Straße.cfg,IB-HDR", "--cost",
+                                "--sizes", "1.5KIB", "--set", "fabric.link.latency=0.25us",
+                                "--progress", "SPIN", "--load", "NOISE", "-o", "out", "--fresh",
                                 env={**os.environ, **variables})
         files = {path.name: path.read_bytes() for path in (self.folder / "out").glob("[!.]*")}
         self.assertIn(".svg", " ".join(files))
@@ -72,6 +72,7 @@ class Graphics(Case):
         self.write("libpangocairo-1.0.so.0", "damaged")
         without = {**os.environ, "LD_LIBRARY_PATH": str(self.folder)}
         self.run_wirelag(*SHORT, env=without)
-        for command in ((*SHORT, "--load", "idle,cpu", "-o", "out"), ("show", "gige", "-o", "n.svg")):
-            self.assertIn("plots need Pango", self.run_wirelag(*command, env=without, status=1).stderr)
+        for command in ((*SHORT, "--on", "ib-hdr", "-o", "out"), ("show", "gige", "-o", "n.svg")):
+            done = self.run_wirelag(*command, env=without, status=1)
+            self.assertIn("plots need Pango", done.stderr)
         self.assertEqual(list(self.folder.rglob("*.svg")), [])
