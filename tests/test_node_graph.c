@@ -3,6 +3,7 @@
 #include "base/warnings.h"
 #include "network/network.h"
 #include "suites.h"
+#include "system/route.h"
 
 /* ideal-100g with settings written as "key=value;key=value". */
 static WlSystem *system_with(const char *changes)
@@ -194,9 +195,9 @@ static void assert_path_is_sound(WlCluster *cluster, WlWay way)
     for (guint32 i = 0; i < path.length; i++)
         for (guint32 k = 0; k < i; k++)
             g_assert_cmpuint(path.hops[i].resource, !=, path.hops[k].resource);
-    WlPath measured;
-    wl_cluster_measure(cluster, way, &measured);
-    g_assert_cmpfloat_with_epsilon(measured.cost, path.cost, 1e-9);
+    WlRoute route;
+    wl_route_find(cluster, way, &route);
+    g_assert_cmpfloat_with_epsilon(wl_route_measure(cluster, &route).cost, path.cost, 1e-9);
     g_autoptr(GArray) legs = wl_cluster_legs(cluster, way);
     WlTime latency = 0;
     for (guint i = 0; i < legs->len; i++)

@@ -89,7 +89,8 @@ static void assert_no_overflow(const Rig *rig)
     for (guint32 link = 0; link < rig->cluster->topology->links; link++) {
         double room = (double)fabric->congestion.switches.buffer;
         if (fabric->congestion.link.flow_control == WL_FLOW_CONTROL_PFC)
-            room += (double)(2 * rig->cluster->link_latencies[link] + fabric->switches.latency) /
+            room += (double)(2 * wl_cluster_link_latency(rig->cluster, link) +
+                             fabric->switches.latency) /
                         wl_picoseconds_per_byte(fabric->link.bandwidth) +
                     3.0 * (double)(fabric->link.mtu + fabric->link.framing);
         g_assert_cmpfloat((double)counts->links[link].most_held, <=, room);

@@ -7,3 +7,6 @@
 
 /* A less usual case, which is kept out of the usual one's way. */
 #define WL_APART G_GNUC_NO_INLINE static
+
+/* A function into which all that it calls is drawn, but for what is kept apart. */
+#define WL_WHOLE __attribute__((flatten))

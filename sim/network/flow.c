@@ -15,6 +15,7 @@
  * Left out: buffers, back-pressure, losses and congestion control. */
 #include "network/flow.h"
 
+#include "base/pages.h"
 #include "network/scatter.h"
 #include "resource/solver.h"
 
@@ -32,9 +33,11 @@ typedef struct {
     WlNetwork *network;
     WlSolver *solver;
     WlEventKind start_event;
-    WlQueue *queues;    /* by resource */
-    Sender *senders;    /* by port; NULL if NICs have no bound */
-    WlScatter *scatter; /* NULL if each pair has one route */
+    WlTime *free_at;                        /* by resource: its first-in, first-out clock */
+    WlTime *promised_until;                 /* by resource: to a flow that waits for the clock */
+    WlTime all_free_at, all_promised_until; /* the latest of those */
+    Sender *senders;                        /* by port; NULL if NICs have no bound */
+    WlScatter *scatter;                     /* NULL if each pair has one route */
     const double *costs;
     WlHandler guest_moved;
     void *host;
@@ -45,7 +48,7 @@ static inline gboolean scatters(const FlowModel *model, const WlConnection *conn
     return G_UNLIKELY(model->scatter) && connection->way.via == WL_VIA_FABRIC;
 }
 
-static void start_scattered(FlowModel *model, guint32 index, const WlPath *path, double bytes)
+WL_APART void start_scattered(FlowModel *model, guint32 index, const WlPath *path, double bytes)
 {
     guint32 length = 0;
     const WlHop *hops = wl_scatter_begin(model->scatter, index,
@@ -55,7 +58,7 @@ static void start_scattered(FlowModel *model, guint32 index, const WlPath *path,
 }
 
 /* Starts a connection's flow, or has it wait for a turn at its NIC. */
-static void start_flow(FlowModel *model, guint32 index, const WlPath *path)
+WL_HOT void start_flow(FlowModel *model, guint32 index, const WlPath *path)
 {
     WlNetwork *network = model->network;
     WlConnection *connection = wl_connection(network, index);
@@ -75,45 +78,50 @@ static void start_flow(FlowModel *model, guint32 index, const WlPath *path)
         wl_solver_start(model->solver, path->hops, path->length, first->size, index);
 }
 
-static void on_start(void *state, guint32 index)
+static inline void lay_path(const FlowModel *model, guint32 index, WlPath *path)
 {
-    FlowModel *model = state;
-    const WlConnection *connection = wl_connection(model->network, index);
-    WlPath path;
-    wl_connection_path(model->network, connection, &path);
-    start_flow(model, index, &path);
+    wl_route_lay(model->network->cluster, wl_connection_route(model->network, index), path);
 }
 
-/* Returns whether the connection's flow may go on to its next message, if it has one. */
-static gboolean keep_turn(FlowModel *model, guint32 index)
+WL_APART void on_start(void *state, guint32 index)
+{
+    WlPath path;
+    lay_path(state, index, &path);
+    start_flow(state, index, &path);
+}
+
+/* Whether a connection's flow goes straight on to another message. */
+static inline gboolean goes_on(const FlowModel *model, const WlConnection *connection)
+{
+    return connection->backlog.head &&
+           !(connection->has_turn && model->senders[connection->way.from].waiting.head);
+}
+
+/* A connection's flow ends. If it had a turn at its NIC, it waits for another. */
+static inline void end_turn(FlowModel *model, guint32 index)
 {
     WlConnection *connection = wl_connection(model->network, index);
+    if (!connection->has_turn)
+        return;
     Sender *sender = &model->senders[connection->way.from];
-    if (connection->backlog.head && !sender->waiting.head)
-        return TRUE;
     sender->active--;
     connection->has_turn = FALSE;
     if (sender->waiting.head)
         on_start(model, wl_fifo_pop(&sender->waiting, &model->network->connections));
     if (connection->backlog.head)
         on_start(model, index);
-    return FALSE;
 }
 
 typedef struct {
     WlNetwork *network;
     guint32 parcel;
+    gboolean is_background;
 } Crossing;
 
 static void count_crossing(void *context, guint32 link, double bytes)
 {
     const Crossing *crossing = context;
-    WlNetwork *network = crossing->network;
-    guint32 index = wl_parcel(network, crossing->parcel)->connection;
-    if (network->carried && !wl_connection(network, index)->is_background)
-        network->carried[network->cluster->first_link + link] += bytes;
-    if (network->usage)
-        wl_network_count_hop(network, crossing->parcel, link, bytes);
+    wl_network_count_hop(crossing->network, crossing->parcel, crossing->is_background, link, bytes);
 }
 
 /* Returns what on_drained() does, for a scattered flow that has more to move. */
@@ -124,36 +132,36 @@ static double go_on_scattered(FlowModel *model, guint32 index)
     if (!wl_scatter_is_stale(model->scatter, index))
         return wl_scatter_cut(model->scatter, index, bytes);
     WlPath path;
-    wl_connection_path(model->network, connection, &path);
+    lay_path(model, index, &path);
     start_scattered(model, index, &path, bytes);
     return WL_FLOW_ENDS;
 }
 
 /* A scattered flow has moved a piece of its first parcel. */
-static double on_piece_drained(FlowModel *model, guint32 index)
+WL_APART double on_piece_drained(FlowModel *model, guint32 index)
 {
     WlNetwork *network = model->network;
     WlConnection *connection = wl_connection(network, index);
     guint32 parcel = connection->backlog.head;
     double piece = wl_scatter_piece(model->scatter, index);
     if (network->carried || network->usage)
-        wl_scatter_trace(model->scatter, index, piece * (double)connection->wire_share,
-                         count_crossing, &(Crossing){network, parcel});
+        wl_scatter_trace(model->scatter, index, piece * wl_parcel(network, parcel)->wire_share,
+                         count_crossing, &(Crossing){network, parcel, connection->is_background});
     if ((wl_parcel(network, parcel)->size -= piece) > 0)
         return go_on_scattered(model, index);
     wl_fifo_pop(&connection->backlog, &network->parcels);
-    gboolean goes_on = connection->backlog.head &&
-                       !(connection->has_turn && model->senders[connection->way.from].waiting.head);
-    if (!goes_on)
+    double more = WL_FLOW_ENDS;
+    if (goes_on(model, connection)) {
+        more = go_on_scattered(model, index);
+    } else {
         wl_scatter_end(model->scatter, index);
-    if (connection->has_turn)
-        keep_turn(model, index);
-    double more = goes_on ? go_on_scattered(model, index) : WL_FLOW_ENDS;
+        end_turn(model, index);
+    }
     wl_network_deliver(network, parcel);
     return more;
 }
 
-static double on_drained(void *state, guint32 index)
+WL_WHOLE static double on_drained(void *state, guint32 index)
 {
     FlowModel *model = state;
     if (G_UNLIKELY(index & GUEST)) {
@@ -165,72 +173,92 @@ static double on_drained(void *state, guint32 index)
     if (scatters(model, connection))
         return on_piece_drained(model, index);
     guint32 parcel = wl_fifo_pop(&connection->backlog, &network->parcels);
-    gboolean goes_on =
-        connection->has_turn ? keep_turn(model, index) : connection->backlog.head != 0;
-    double more = goes_on ? wl_parcel(network, connection->backlog.head)->size : WL_FLOW_ENDS;
+    double more = WL_FLOW_ENDS;
+    if (goes_on(model, connection))
+        more = wl_parcel(network, connection->backlog.head)->size;
+    else
+        end_turn(model, index);
     wl_network_deliver(network, parcel);
     return more;
 }
 
-static WlTime pass_through_queues(FlowModel *model, const WlPath *path, WlTime now)
+static inline WlTime pass_through_queues(FlowModel *model, const WlPath *path, WlTime now)
 {
-    WlTime end = now;
-    for (guint32 i = 0; i < path->length; i++) {
-        const WlHop *hop = &path->hops[i];
-        WlTime *free_at = &model->queues[hop->resource].free_at;
-
+    WlTime end = now, *clocks = model->free_at;
+    for (const WlHop *hop = path->hops, *last = hop + path->length; hop < last; hop++) {
+        WlTime *free_at = &clocks[hop->resource];
         *free_at = wl_time_add(MAX(*free_at, now), wl_time_round(hop->weight));
         end = MAX(end, *free_at);
     }
+    model->all_free_at = MAX(model->all_free_at, end);
     return end;
 }
 
-/* How long a packet waits behind flows' packets; -1 if no flow is on its path, or about to be. */
-static WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlBytes packet,
-                                WlTime now)
+static inline gboolean is_promised(const FlowModel *model, const WlPath *path, WlTime now)
 {
-    double longest = -1;
-    for (guint32 i = 0; i < path->length; i++) {
-        if (path->is_aside[i])
-            continue;
-        guint32 resource = path->hops[i].resource;
-        guint32 ahead = MIN(wl_solver_queue(model->solver, resource), MOST_PACKETS_AHEAD);
-        // cppcheck-suppress knownConditionTrueFalse ; it misreads MIN
-        if (ahead || model->queues[resource].promised_until > now)
-            longest = MAX(longest, ahead * model->costs[resource]);
-    }
-    return longest < 0 ? -1 : wl_time_round(longest * (double)packet / 2);
+    if (model->all_promised_until <= now)
+        return FALSE;
+    for (guint32 i = 0; i < path->length; i++)
+        if (model->promised_until[path->hops[i].resource] > now && !path->is_aside[i])
+            return TRUE;
+    return FALSE;
 }
 
-static void become_flow(FlowModel *model, guint32 index, const WlPath *path, WlTime start)
+/* How long a packet waits behind flows' packets; -1 if no flow is on its path, or about to be. */
+static inline WlTime wait_behind_flows(const FlowModel *model, const WlPath *path, WlBytes packet,
+                                       WlTime now)
 {
-    for (guint32 i = 0; i < path->length; i++)
-        start = MAX(start, model->queues[path->hops[i].resource].free_at);
+    double longest = -1;
+    for (guint32 i = 0, length = wl_solver_is_idle(model->solver) ? 0 : path->length; i < length;
+         i++) {
+        guint32 resource = path->hops[i].resource;
+        guint32 ahead = path->is_aside[i] ? 0 : wl_solver_queue(model->solver, resource);
+        if (ahead)
+            longest = MAX(longest, MIN(ahead, MOST_PACKETS_AHEAD) * model->costs[resource]);
+    }
+    if (longest < 0)
+        return is_promised(model, path, now) ? 0 : -1;
+    return wl_time_round(longest * (double)packet / 2);
+}
+
+static inline void become_flow(FlowModel *model, guint32 index, WlTime start)
+{
+    WlPath path;
+    lay_path(model, index, &path);
+    if (model->all_free_at > start)
+        for (guint32 i = 0; i < path.length; i++)
+            start = MAX(start, model->free_at[path.hops[i].resource]);
     if (start == wl_engine_now(model->network->engine)) {
-        start_flow(model, index, path);
+        start_flow(model, index, &path);
         return;
     }
-    for (guint32 i = 0; i < path->length; i++) {
-        WlQueue *queue = &model->queues[path->hops[i].resource];
-        queue->promised_until = MAX(queue->promised_until, start + 1);
+    for (guint32 i = 0; i < path.length; i++) {
+        WlTime *until = &model->promised_until[path.hops[i].resource];
+        *until = MAX(*until, start + 1);
     }
+    model->all_promised_until = MAX(model->all_promised_until, start + 1);
     wl_engine_schedule(model->network->engine, start, model->start_event, index);
 }
 
-static void count_packet(const FlowModel *model, guint32 parcel, const WlPath *path, double wire)
+WL_APART void count_packet(WlNetwork *network, guint32 parcel, gboolean is_background,
+                           const WlPath *path, double wire)
 {
-    WlNetwork *network = model->network;
     const WlCluster *cluster = network->cluster;
-    if (!network->carried && !network->usage)
-        return;
     for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
         if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
-            count_crossing(&(Crossing){network, parcel}, hop->resource - cluster->first_link, wire);
+            wl_network_count_hop(network, parcel, is_background,
+                                 hop->resource - cluster->first_link, wire);
+}
+
+WL_APART void scatter_packet(const FlowModel *model, WlWay way, WlBytes wire, WlPath *path)
+{
+    wl_scatter_packet(model->scatter, way, (double)wire, model->free_at,
+                      wl_engine_now(model->network->engine), path);
 }
 
 /* Delivers a packet that need not become a flow, and returns whether it did. Otherwise it may
  * put off *start. */
-static gboolean pass_packet(FlowModel *model, guint32 index, WlTime *start)
+static inline gboolean pass_packet(FlowModel *model, guint32 index, WlTime *start)
 {
     WlNetwork *network = model->network;
     const WlParcel *parcel = wl_parcel(network, index);
@@ -240,25 +268,27 @@ static gboolean pass_packet(FlowModel *model, guint32 index, WlTime *start)
     WlBytes bytes = parcel->bytes;
     WlBytes wire = bytes + (has_nic ? link->header + link->framing : 0);
     WlPath path;
-    wl_cluster_packet_path(network->cluster, connection->way, bytes, wire, &path);
-    WlTime now = wl_engine_now(network->engine);
+    wl_route_lay_packet(network->cluster, wl_connection_route(network, parcel->connection), bytes,
+                        wire, &path);
     if (scatters(model, connection))
-        wl_scatter_packet(model->scatter, connection->way, (double)wire, model->queues, now, &path);
+        scatter_packet(model, connection->way, wire, &path);
+    WlTime now = wl_engine_now(network->engine), end = 0;
     WlTime wait = wait_behind_flows(model, &path, has_nic ? link->mtu : WL_MEMORY_TURN, now);
-    gboolean is_clear = wait < 0 && (connection->clear_at <= now || parcel->header_only);
-    if (!is_clear)
+    if (wait < 0 && (connection->clear_at <= now || parcel->header_only)) {
+        end = pass_through_queues(model, &path, now);
+    } else {
         *start = MAX(*start, now + wait);
-    if (!is_clear && !parcel->header_only)
-        return FALSE;
-    if (scatters(model, connection))
-        count_packet(model, index, &path, (double)wire);
-    wl_network_deliver_at(network, index,
-                          is_clear ? pass_through_queues(model, &path, now)
-                                   : *start + wl_time_round(path.cost));
+        if (!parcel->header_only)
+            return FALSE;
+        end = *start + wl_time_round(path.cost);
+    }
+    if (scatters(model, connection) && (network->carried || network->usage))
+        count_packet(network, index, connection->is_background, &path, (double)wire);
+    wl_network_deliver_at(network, index, end);
     return TRUE;
 }
 
-static void carry(void *state, guint32 index)
+WL_WHOLE static void carry(void *state, guint32 index)
 {
     FlowModel *model = state;
     WlNetwork *network = model->network;
@@ -269,21 +299,17 @@ static void carry(void *state, guint32 index)
         return;
     }
     WlTime start = MAX(wl_engine_now(network->engine), connection->clear_at);
-    if (!(connection->cost > 0)) {
+    if (parcel->is_free) {
         wl_network_deliver_at(network, index, start);
-        return;
+    } else if (!parcel->one_packet || !pass_packet(model, index, &start)) {
+        wl_fifo_push(&connection->backlog, &network->parcels, index);
+        become_flow(model, parcel->connection, start);
     }
-    if (parcel->one_packet && pass_packet(model, index, &start))
-        return;
-    WlPath path;
-    wl_connection_path(network, connection, &path);
-    wl_fifo_push(&connection->backlog, &network->parcels, index);
-    become_flow(model, parcel->connection, &path, start);
 }
 
 WlTime *wl_flow_clock(void *model, guint32 resource)
 {
-    return &((FlowModel *)model)->queues[resource].free_at;
+    return &((FlowModel *)model)->free_at[resource];
 }
 
 gboolean wl_flow_is_idle(const void *model)
@@ -318,11 +344,15 @@ static void *create(WlNetwork *network)
     guint32 resources = wl_cluster_shared(cluster);
     model->scatter = network->model == &wl_flow_model ? wl_scatter_new(network->cluster) : NULL;
     model->costs = model->scatter ? wl_scatter_costs(model->scatter, &resources) : cluster->costs;
-    network->scatters = model->scatter != NULL;
+    network->counts_hops = model->scatter != NULL;
+    network->keeps_routes = TRUE;
     model->solver = wl_solver_new(network->engine, model->costs, resources, on_drained, model);
     wl_solver_allow_lag(model->solver, cluster->system->fabric.rate_lag);
     model->start_event = wl_engine_register(network->engine, on_start, model);
-    model->queues = g_new0(WlQueue, resources);
+    model->free_at = WL_PAGES_OF(WlTime, resources);
+    model->promised_until = WL_PAGES_OF(WlTime, resources);
+    /* Another model may book the clocks unseen. */
+    model->all_free_at = network->model == &wl_flow_model ? 0 : G_MAXINT64;
     if (cluster->system->node.nic.connections)
         model->senders = g_new0(Sender, cluster->ports);
     return model;
@@ -333,7 +363,8 @@ static void destroy(void *state)
     FlowModel *model = state;
     wl_solver_free(model->solver);
     g_clear_pointer(&model->scatter, wl_scatter_free);
-    g_free(model->queues);
+    wl_pages_free(model->free_at);
+    wl_pages_free(model->promised_until);
     g_free(model->senders);
     g_free(model);
 }

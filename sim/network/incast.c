@@ -39,13 +39,13 @@ static double queue_room(const WlCongestion *congestion, guint32 full)
 
 /* Adds `change` to each link between switches on the way. Returns the most that one of them carried
  * before, in senders at their full rate over its own. */
-static double cross(const WlIncasts *incasts, WlCluster *cluster, WlWay way, int change)
+WL_APART double cross(const WlIncasts *incasts, WlCluster *cluster, const WlRoute *route,
+                      int change)
 {
-    guint32 links[WL_LONGEST_ROUTE];
-    guint32 length = cluster->topology->route(cluster->topology, way.from, way.to, links);
+    const guint32 *links = wl_route_links(cluster, route);
     const double *costs = cluster->costs + cluster->first_link;
     double most = 0;
-    for (guint32 hop = 1; hop + 1 < length; hop++) {
+    for (guint32 hop = 1; hop + 1 < route->link_count; hop++) {
         if (costs[links[0]] > 0)
             most = MAX(most, incasts->crossing[links[hop]] * costs[links[hop]] / costs[links[0]]);
         incasts->crossing[links[hop]] += (guint32)change;
@@ -53,24 +53,20 @@ static double cross(const WlIncasts *incasts, WlCluster *cluster, WlWay way, int
     return most;
 }
 
-static gboolean watches_links(const WlIncasts *incasts)
+void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, const WlRoute *route)
 {
-    return incasts->crossing && !incasts->overflowed_inside;
+    incasts->ports[route->way.from].leaving++;
+    incasts->ports[route->way.to].entering++;
+    if (wl_incasts_watch_links(incasts))
+        cross(incasts, cluster, route, 1);
 }
 
-void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, WlWay way)
-{
-    incasts->ports[way.from].leaving++;
-    incasts->ports[way.to].entering++;
-    if (watches_links(incasts))
-        cross(incasts, cluster, way, 1);
-}
-
-void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, double bytes)
+void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, const WlRoute *route,
+                      double bytes)
 {
     const WlCongestion *congestion = &cluster->system->fabric.congestion;
-    if (watches_links(incasts)) {
-        double load = cross(incasts, cluster, way, -1) / incasts->ports[way.from].leaving;
+    if (route) {
+        double load = cross(incasts, cluster, route, -1) / incasts->ports[way.from].leaving;
         /* A leaf's uplinks, up to half of its ports, usually fill together. */
         guint32 full = MAX(1, cluster->system->fabric.switches.ports / 2);
         incasts->overflowed_inside = (load - 1) * bytes > queue_room(congestion, full);

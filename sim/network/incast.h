@@ -2,7 +2,7 @@
  * counts the connections with long messages that enter and leave each port, and where senders
  * answer congestion by slowing down, those that cross each link between switches. */
 #pragma once
-#include "system/cluster.h"
+#include "system/route.h"
 
 typedef struct {
     guint32 entering, leaving;
@@ -19,9 +19,16 @@ typedef struct {
 void wl_incasts_init(WlIncasts *incasts, const WlCluster *cluster, gboolean has_one_route);
 void wl_incasts_clear(WlIncasts *incasts);
 
-void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, WlWay way);
+static inline gboolean wl_incasts_watch_links(const WlIncasts *incasts)
+{
+    return incasts->crossing && !incasts->overflowed_inside;
+}
 
-/* `bytes` are the most that the connection had to send at once. */
-void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, double bytes);
+void wl_incasts_enter(const WlIncasts *incasts, WlCluster *cluster, const WlRoute *route);
+
+/* `bytes` are the most that the connection had to send at once. The route is NULL unless links are
+ * watched. */
+void wl_incasts_leave(WlIncasts *incasts, WlCluster *cluster, WlWay way, const WlRoute *route,
+                      double bytes);
 
 void wl_incasts_warn(const WlIncasts *incasts, const WlCluster *cluster, GPtrArray *warnings);

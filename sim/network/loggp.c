@@ -12,8 +12,7 @@ typedef struct {
 
 static WlTime duration(const WlNetwork *network, guint32 parcel)
 {
-    const WlParcel *state = wl_parcel(network, parcel);
-    return wl_time_round(state->size * wl_connection(network, state->connection)->cost);
+    return wl_parcel(network, parcel)->duration;
 }
 
 static void receive(void *state, guint32 parcel)

@@ -1,8 +1,7 @@
 /* What network.c shares with the network models. A new model is one file that defines a
  * WlNetworkModel, and one row in network.c. */
 #pragma once
-#include "base/map.h"
-#include "base/pool.h"
+#include "base/chains.h"
 #include "network/incast.h"
 #include "network/network.h"
 
@@ -15,32 +14,33 @@ typedef struct {
     guint32 next; /* in a backlog */
     guint32 connection;
     guint32 cookie;
-    gboolean one_packet : 2;
-    gboolean header_only : 2;
-    guint misses : 2;
     guint bytes : 24; /* of one packet, without the fabric's headers */
+    guint one_packet : 1;
+    guint header_only : 1;
+    guint is_free : 1; /* nothing on its path has a limit */
+    guint misses : 2;
     /* Bytes on the wire, or as many as take the time that its buses' packets do. For a model that
      * cuts it into packets, its bytes without their headers. */
     double size;
+    union {
+        WlTime duration;   /* on an empty path */
+        double wire_share; /* of its size, instead, for a model that counts hops */
+    };
 } WlParcel;
 
 /* Exists while it has parcels. */
 typedef struct {
     guint32 next; /* for the model's lists */
-    guint32 parcels;
+    guint32 chain;
+    guint32 sender, receiver;
     WlWay way;
     guint8 client;
     guint8 channel;  /* WlChannel */
     guint8 has_turn; /* for the model */
-    guint8 class, is_background;
+    guint8 is_background;
+    guint32 parcels;
     float long_bytes; /* of its parcels of several packets, where incasts are watched */
-    float wire_share; /* of its latest parcel's size, where the model scatters */
     WlFifo backlog;   /* for the model */
-    WlKey key;
-    WlTime latency, fabric_latency;
-    double cost;
-    double forwarding_cost, fabric_cost;
-    double uncounted; /* bytes not yet added to its resources' */
     WlTime last_head; /* when the latest parcel's latency ends */
     WlTime clear_at;  /* the latest time given to wl_network_deliver_at() */
 } WlConnection;
@@ -59,14 +59,20 @@ struct WlNetwork {
     WlEngine *engine;
     WlCluster *cluster;
     WlPool parcels, connections;
-    WlMap connection_by_key;
+    WlChains open_connections;
+    /* By connection, if the model has set `keeps_routes`; else only the one last asked for. */
+    WlRoute *routes;
+    guint32 route_room;
+    gboolean keeps_routes;
     WlTime *engines_free; /* by card, sending then receiving; NULL if NICs have no gap */
     WlEventKind head_event, carry_event, deliver_event;
     double *carried;
+    /* By node route and node: bytes to or from the fabric that `carried` does not have yet. */
+    double *carried_inside;
     WlUsage *usage; /* NULL unless it is watched */
-    /* Set by a model with packets. It makes the fabric's delays itself, and counts each hop. */
+    /* Set by a model with packets. It makes the fabric's delays itself, and counts its hops. */
     const WlFabricCounts *counts;
-    gboolean scatters; /* set by a model that has no packets, but counts each hop itself */
+    gboolean counts_hops; /* set by a model that calls wl_network_count_hop() for the fabric */
     WlIncasts incasts;
     struct {
         WlHandler arrived;
@@ -85,10 +91,13 @@ static inline WlConnection *wl_connection(const WlNetwork *network, guint32 inde
     return (WlConnection *)network->connections.items + index;
 }
 
-static inline void wl_connection_path(const WlNetwork *network, const WlConnection *connection,
-                                      WlPath *path)
+/* Lasts until the next send, or the next call. */
+static inline const WlRoute *wl_connection_route(const WlNetwork *network, guint32 index)
 {
-    wl_cluster_path(network->cluster, connection->way, path);
+    if (G_LIKELY(network->keeps_routes))
+        return &network->routes[index];
+    wl_route_find(network->cluster, wl_connection(network, index)->way, network->routes);
+    return network->routes;
 }
 
 static inline gboolean wl_via_has_nic(WlVia via)
@@ -102,8 +111,17 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel);
 /* Ends a parcel at that time, or after the one before it on its connection. */
 void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
 
-/* For a model that counts hops, if there is a `usage`: some of a parcel's bytes
- * cross one of the topology's links. */
-void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
+/* For wl_network_count_hop(). */
+void wl_network_add_usage(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
+
+/* Some of a parcel's bytes cross one of the topology's links. This is the one count of that. */
+static inline void wl_network_count_hop(WlNetwork *network, guint32 parcel, gboolean is_background,
+                                        guint32 link, double bytes)
+{
+    if (network->carried && !is_background)
+        network->carried[network->cluster->first_link + link] += bytes;
+    if (G_UNLIKELY(network->usage))
+        wl_network_add_usage(network, parcel, link, bytes);
+}
 
 extern const WlNetworkModel wl_flow_model, wl_loggp_model, wl_packet_model;

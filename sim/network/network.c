@@ -1,3 +1,4 @@
+#include "base/pages.h"
 #include "base/suggest.h"
 #include "network/model.h"
 
@@ -22,165 +23,208 @@ gboolean wl_network_model_has_packets(const WlNetworkModel *model)
     return model == &wl_packet_model;
 }
 
-static void count_bytes(const WlNetwork *network, const WlPath *path, double bytes)
+WL_HOT guint32 hash_of(const WlConnection *connection)
 {
-    guint32 end = network->counts || network->scatters ? network->cluster->first_link
-                                                       : network->cluster->resources;
-    for (guint32 i = 0; network->carried && i < path->length; i++)
-        if (path->hops[i].resource < end)
-            network->carried[path->hops[i].resource] += bytes * path->hops[i].weight;
+    guint32 ports = connection->way.from - connection->sender +
+                    ((connection->way.to - connection->receiver) << 16);
+    return wl_pair_hash(connection->sender, connection->receiver,
+                        (guint64)ports << 16 | connection->channel << 8 | connection->client);
 }
 
-/* A connection's first parcel is counted while its path is at hand, and the rest when it ends. */
-static guint32 find_connection(WlNetwork *network, const WlTransfer *transfer, double size)
+static guint32 hash_of_item(const void *connection)
 {
-    guint32 memories = network->cluster->graph->memories;
-    WlKey key = wl_key(transfer->sender * WL_MOST_CLIENTS + transfer->client, transfer->receiver,
-                       (transfer->from * memories + transfer->from_memory) << 3 | transfer->via,
-                       (transfer->to * memories + transfer->to_memory) << 2 | transfer->channel);
-    WlMapSlot *slot = wl_map_claim(&network->connection_by_key, key);
-    if (slot->value) {
-        wl_connection(network, slot->value)->uncounted += size;
-        return slot->value;
+    return hash_of(connection);
+}
+
+WL_HOT gboolean are_the_same(const WlConnection *a, const WlConnection *b)
+{
+    return a->sender == b->sender && a->receiver == b->receiver && a->channel == b->channel &&
+           a->client == b->client && a->way.from == b->way.from && a->way.to == b->way.to &&
+           a->way.via == b->way.via && a->way.from_memory == b->way.from_memory &&
+           a->way.to_memory == b->way.to_memory;
+}
+
+WL_APART void make_room_for_routes(WlNetwork *network)
+{
+    network->route_room = network->connections.capacity;
+    network->routes = wl_pages_grow(network->routes, network->route_room, sizeof(WlRoute));
+}
+
+WL_HOT guint32 find_connection(WlNetwork *network, const WlTransfer *transfer)
+{
+    WlConnection wanted = {.sender = transfer->sender,
+                           .receiver = transfer->receiver,
+                           .way = wl_transfer_way(transfer),
+                           .client = (guint8)transfer->client,
+                           .channel = (guint8)transfer->channel,
+                           .is_background = (guint8)transfer->is_background};
+    const WlTopology *topology = network->cluster->topology;
+    if (G_UNLIKELY(topology->networks > 1) && transfer->via == WL_VIA_FABRIC)
+        wanted.way.to = wl_topology_meet(topology, transfer->from, transfer->to);
+    guint32 hash = hash_of(&wanted), index = *wl_chains_first(&network->open_connections, hash);
+    for (; index; index = wl_connection(network, index)->chain)
+        if (are_the_same(wl_connection(network, index), &wanted))
+            return index;
+    index = wl_pool_take(&network->connections);
+    *wl_connection(network, index) = wanted;
+    wl_chains_add(&network->open_connections, &network->connections, index, hash, hash_of_item);
+    if (network->keeps_routes) {
+        if (G_UNLIKELY(index >= network->route_room))
+            make_room_for_routes(network);
+        wl_route_find(network->cluster, wanted.way, &network->routes[index]);
     }
-    WlPath path;
-    if (network->carried)
-        wl_cluster_path(network->cluster, wl_transfer_way(transfer), &path);
-    else
-        wl_cluster_measure(network->cluster, wl_transfer_way(transfer), &path);
-    count_bytes(network, &path, size);
-    slot->value = wl_pool_take(&network->connections);
-    *wl_connection(network, slot->value) = (WlConnection){
-        .way = wl_transfer_way(transfer),
-        .client = (guint8)transfer->client,
-        .channel = (guint8)transfer->channel,
-        .class = transfer->is_background
-                     ? 0
-                     : (guint8)network->cluster->system->fabric.congestion.traffic_class,
-        .is_background = (guint8)transfer->is_background,
-        .key = key,
-        .latency = path.latency,
-        .fabric_latency = path.fabric_latency,
-        .cost = path.cost,
-        .forwarding_cost = path.forwarding_cost,
-        .fabric_cost = path.fabric_cost,
-    };
-    return slot->value;
+    return index;
 }
 
-static void end_connection(WlNetwork *network, guint32 index)
+/* The links of a connection's route, if they are watched for incasts. */
+static inline const WlRoute *watched_route(const WlNetwork *network, guint32 index)
+{
+    return wl_incasts_watch_links(&network->incasts) ? wl_connection_route(network, index) : NULL;
+}
+
+WL_HOT void end_connection(WlNetwork *network, guint32 index)
 {
     const WlConnection *connection = wl_connection(network, index);
-    if (network->carried && connection->uncounted > 0) {
-        WlPath path;
-        wl_connection_path(network, connection, &path);
-        count_bytes(network, &path, connection->uncounted);
-    }
     if (connection->long_bytes > 0)
         wl_incasts_leave(&network->incasts, network->cluster, connection->way,
-                         (double)connection->long_bytes);
-    wl_map_remove(&network->connection_by_key,
-                  wl_map_find(&network->connection_by_key, connection->key));
+                         watched_route(network, index), (double)connection->long_bytes);
+    guint32 *link = wl_chains_first(&network->open_connections, hash_of(connection));
+    while (G_UNLIKELY(*link != index))
+        link = &wl_connection(network, *link)->chain;
+    wl_chains_remove(&network->open_connections, &network->connections, link);
     wl_pool_give(&network->connections, index);
 }
 
-/* A flow's weights are those of a long transfer, so a short one's larger share of packet headers
- * counts as more bytes. */
-static inline double size_as_flow(WlCluster *cluster, const WlConnection *connection, WlBytes bytes,
-                                  double wire)
-{
-    if (!cluster->node_resources || connection->way.via >= WL_VIA_COMPUTE ||
-        !(connection->cost > 0))
-        return wire;
-    double inside = wl_cluster_node_time(cluster, connection->way, bytes);
-    double outside = wire * connection->fabric_cost;
-    return inside <= outside && connection->fabric_cost >= connection->cost
-               ? wire
-               : MAX(inside, outside) / connection->cost;
-}
-
-static void add_usage(const WlNetwork *network, const WlConnection *connection, double bytes)
-{
-    const WlCluster *cluster = network->cluster;
-    if (network->counts || network->scatters || connection->way.via != WL_VIA_FABRIC)
-        return;
-    WlPath path;
-    wl_connection_path(network, connection, &path);
-    for (const WlHop *hop = path.hops; hop < path.hops + path.length; hop++)
-        if (hop->resource >= cluster->first_link && hop->resource < cluster->resources)
-            wl_usage_add(network->usage, hop->resource - cluster->first_link, connection->client,
-                         connection->way.from, connection->way.to, bytes * hop->weight);
-}
-
-void wl_network_count_hop(WlNetwork *network, guint32 parcel, guint32 link, double bytes)
+void wl_network_add_usage(WlNetwork *network, guint32 parcel, guint32 link, double bytes)
 {
     const WlConnection *connection = wl_connection(network, wl_parcel(network, parcel)->connection);
     wl_usage_add(network->usage, link, connection->client, connection->way.from, connection->way.to,
                  bytes);
 }
 
-static inline void watch_for_incast(WlNetwork *network, WlConnection *connection, WlBytes size)
+WL_APART void count_within_node(const WlNetwork *network, const WlRoute *route, double bytes)
 {
-    if (!network->incasts.ports || connection->way.via != WL_VIA_FABRIC)
+    WlPath path;
+    wl_route_lay(network->cluster, route, &path);
+    for (const WlHop *hop = path.hops; hop < path.hops + path.length; hop++)
+        if (hop->resource < network->cluster->first_link)
+            network->carried[hop->resource] += bytes * hop->weight;
+}
+
+WL_HOT void count_bytes(WlNetwork *network, guint32 parcel, gboolean is_background,
+                        const WlRoute *route, double bytes)
+{
+    WlCluster *cluster = network->cluster;
+    if (network->carried_inside && !is_background) {
+        if (route->way.via == WL_VIA_FABRIC)
+            for (int part = 0; part < 2; part++)
+                network->carried_inside[(gsize)route->insides[part] * cluster->nodes +
+                                        route->nodes[part]] += bytes;
+        else
+            count_within_node(network, route, bytes);
+    }
+    if (network->counts_hops)
+        return;
+    bytes *= cluster->lane_share;
+    const guint32 *link = wl_route_links(cluster, route), *end = link + route->link_count;
+    /* The first loop is the second, with its tests made once. */
+    if (G_LIKELY(cluster->link_cost > 0 && !network->usage && !is_background))
+        for (; link < end; link++)
+            wl_network_count_hop(network, parcel, FALSE, *link, bytes);
+    for (; link < end; link++)
+        if (cluster->costs[cluster->first_link + *link] > 0)
+            wl_network_count_hop(network, parcel, is_background, *link, bytes);
+}
+
+static void settle_carried_inside(const WlNetwork *network)
+{
+    const WlCluster *cluster = network->cluster;
+    const double *bytes = network->carried_inside;
+    for (guint32 inside = 0; inside < wl_node_graph_routes(cluster->graph); inside++)
+        for (guint32 node = 0; node < cluster->nodes; node++, bytes++)
+            if (*bytes > 0)
+                wl_route_count_inside(cluster, inside, node, *bytes, network->carried);
+}
+
+/* A flow's weights are those of a long transfer, so a short one's larger share of packet headers
+ * counts as more bytes. */
+WL_HOT double size_as_flow(WlCluster *cluster, const WlRoute *route, WlRouteFigures figures,
+                           WlBytes bytes, double wire)
+{
+    if (!cluster->node_resources || route->way.via >= WL_VIA_COMPUTE || !(figures.cost > 0))
+        return wire;
+    double inside = wl_route_node_time(cluster, route, bytes);
+    double outside = wire * figures.fabric_cost;
+    return inside <= outside && figures.fabric_cost >= figures.cost
+               ? wire
+               : MAX(inside, outside) / figures.cost;
+}
+
+WL_HOT void watch_for_incast(WlNetwork *network, WlConnection *connection, const WlRoute *route,
+                             WlBytes size)
+{
+    if (!network->incasts.ports || route->way.via != WL_VIA_FABRIC)
         return;
     if (!(connection->long_bytes > 0))
-        wl_incasts_enter(&network->incasts, network->cluster, connection->way);
+        wl_incasts_enter(&network->incasts, network->cluster, route);
     connection->long_bytes += (float)size;
 }
 
-WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
+WL_WHOLE WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
 {
-    const WlSystem *system = network->cluster->system;
-    const WlLink *link = &system->fabric.link;
-    WlTransfer in_one_plane;
-    if (G_UNLIKELY(network->cluster->topology->networks > 1) && transfer->via == WL_VIA_FABRIC) {
-        in_one_plane = *transfer;
-        in_one_plane.to =
-            wl_topology_meet(network->cluster->topology, transfer->from, transfer->to);
-        transfer = &in_one_plane;
-    }
-    gboolean is_message = transfer->via <= WL_VIA_ADAPTER &&
-                          !wl_way_is_device_copy(network->cluster, wl_transfer_way(transfer));
-    WlBytes bytes = transfer->payload + (is_message ? system->mpi.envelope : 0);
-    gint64 packets = wl_link_packets(link, bytes);
-    WlBytes size =
-        bytes + (wl_via_has_nic(transfer->via) ? packets * (link->header + link->framing) : 0);
-
-    guint32 index = find_connection(network, transfer, transfer->is_background ? 0 : (double)size);
+    WlCluster *cluster = network->cluster;
+    guint32 parcel = wl_pool_take(&network->parcels), index = find_connection(network, transfer);
     WlConnection *connection = wl_connection(network, index);
-    if (G_UNLIKELY(network->usage))
-        add_usage(network, connection, (double)size);
-    double as_flow = size_as_flow(network->cluster, connection, bytes, (double)size);
-    if (G_UNLIKELY(network->scatters) && as_flow > 0)
-        connection->wire_share = (float)((double)size / as_flow);
-    if (packets > 1)
-        watch_for_incast(network, connection, size);
-    gboolean is_cut = network->counts && transfer->via == WL_VIA_FABRIC;
-    guint32 parcel = wl_pool_take(&network->parcels);
+    const WlRoute *route = wl_connection_route(network, index);
+    WlRouteFigures figures = wl_route_measure(cluster, route);
+
+    const WlLink *link = &cluster->system->fabric.link;
+    gboolean has_nic = wl_via_has_nic(transfer->via);
+    gboolean is_message =
+        has_nic || (transfer->via == WL_VIA_MEMORY && !wl_way_is_device_copy(cluster, route->way));
+    WlBytes bytes = transfer->payload + (is_message ? cluster->system->mpi.envelope : 0);
+    gint64 packets = has_nic ? wl_link_packets(link, bytes) : 1 + (bytes > WL_MEMORY_TURN);
+    WlBytes size = bytes + (has_nic ? packets * (link->header + link->framing) : 0);
+    double as_flow = size_as_flow(cluster, route, figures, bytes, (double)size);
+    WlJourney journey = {figures.latency, wl_time_round(as_flow * figures.cost)};
     *wl_parcel(network, parcel) = (WlParcel){
         .connection = index,
         .cookie = transfer->cookie,
-        .one_packet = !wl_via_has_nic(transfer->via) ? size <= WL_MEMORY_TURN : packets == 1,
-        .header_only = transfer->payload == 0,
-        .misses = transfer->misses & 3U,
         .bytes = (guint)bytes & 0xffffffU,
-        .size = is_cut ? (double)bytes : as_flow,
+        .one_packet = packets == 1,
+        .header_only = transfer->payload == 0,
+        .is_free = !(figures.cost > 0),
+        .misses = transfer->misses & 3U,
+        .size = as_flow,
+        .duration = journey.transfer,
     };
-    double first_packet = (double)MIN(size, link->mtu + link->framing);
-    WlTime forwarding = wl_time_round(first_packet * connection->forwarding_cost);
-    WlTime head = wl_time_add(time, connection->latency + forwarding);
-    if (network->cluster->has_far_memories)
-        head = wl_time_add(
-            head, wl_cluster_far_fetch(network->cluster, connection->way, transfer->payload));
-    connection->last_head =
-        MAX(connection->last_head, is_cut ? head - connection->fabric_latency - forwarding : head);
+    if (network->carried || network->usage)
+        count_bytes(network, parcel, transfer->is_background, route, (double)size);
+    if (packets > 1)
+        watch_for_incast(network, connection, route, size);
+
+    WlTime in_fabric = figures.fabric_latency;
+    if (figures.forwarding_cost > 0) {
+        double first_packet = (double)MIN(size, link->mtu + link->framing);
+        in_fabric += wl_time_round(first_packet * figures.forwarding_cost);
+        journey.latency += in_fabric - figures.fabric_latency;
+    }
+    if (cluster->has_far_memories)
+        journey.latency += wl_route_far_fetch(cluster, route, transfer->payload);
+    WlTime head = wl_time_add(time, journey.latency);
+    if (G_UNLIKELY(network->counts_hops) && transfer->via == WL_VIA_FABRIC) {
+        wl_parcel(network, parcel)->wire_share = as_flow > 0 ? (double)size / as_flow : 0;
+        if (network->counts) {
+            wl_parcel(network, parcel)->size = (double)bytes;
+            head -= in_fabric;
+        }
+    }
+    connection->last_head = MAX(connection->last_head, head);
     connection->parcels++;
-    wl_engine_schedule(network->engine, connection->last_head,
-                       network->engines_free && wl_via_has_nic(transfer->via)
-                           ? network->head_event
-                           : network->carry_event,
-                       parcel);
-    return (WlJourney){head - time, wl_time_round(as_flow * connection->cost)};
+    wl_engine_schedule(
+        network->engine, connection->last_head,
+        network->engines_free && has_nic ? network->head_event : network->carry_event, parcel);
+    return journey;
 }
 
 /* Each NIC's engines take one message a gap, first come first served. */
@@ -204,7 +248,7 @@ static void on_head(void *context, guint32 parcel)
         network->model->carry(network->state, parcel);
 }
 
-void wl_network_deliver(WlNetwork *network, guint32 parcel)
+WL_WHOLE void wl_network_deliver(WlNetwork *network, guint32 parcel)
 {
     guint32 index = wl_parcel(network, parcel)->connection;
     guint32 cookie = wl_parcel(network, parcel)->cookie;
@@ -240,11 +284,16 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
     network->parcels = WL_POOL_OF(WlParcel);
     network->connections = WL_POOL_OF(WlConnection);
     if (cluster->system->node.nic.gap || cluster->system->node.nic.cache.stall)
-        network->engines_free = g_new0(WlTime, 2 * (gsize)cluster->ports);
+        network->engines_free = WL_PAGES_OF(WlTime, 2 * (gsize)cluster->ports);
+    wl_chains_init(&network->open_connections);
+    network->routes = WL_PAGES_OF(WlRoute, 1);
     network->carried = carried;
+    if (carried && cluster->node_resources)
+        network->carried_inside =
+            WL_PAGES_OF(double, wl_node_graph_routes(cluster->graph) * cluster->nodes);
     network->state = model->create(network);
     if (!network->counts)
-        wl_incasts_init(&network->incasts, cluster, !network->scatters);
+        wl_incasts_init(&network->incasts, cluster, !network->counts_hops);
     network->head_event = wl_engine_register(engine, on_head, network);
     network->carry_event = wl_engine_register(engine, model->carry, network->state);
     network->deliver_event = wl_engine_register(engine, on_deliver, network);
@@ -278,7 +327,11 @@ void wl_network_free(WlNetwork *network)
     network->model->destroy(network->state);
     wl_pool_clear(&network->parcels);
     wl_pool_clear(&network->connections);
-    wl_map_clear(&network->connection_by_key);
-    g_free(network->engines_free);
+    if (network->carried_inside)
+        settle_carried_inside(network);
+    wl_chains_clear(&network->open_connections);
+    wl_pages_free(network->carried_inside);
+    wl_pages_free(network->routes);
+    wl_pages_free(network->engines_free);
     g_free(network);
 }

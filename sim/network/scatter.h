@@ -12,12 +12,6 @@
 
 typedef struct WlScatter WlScatter;
 
-/* A resource's first-in, first-out clock. */
-typedef struct {
-    WlTime free_at;
-    WlTime promised_until; /* to a flow that waits for the clock */
-} WlQueue;
-
 /* Told of bytes that cross one of the topology's links. */
 typedef void (*WlCrossed)(void *context, guint32 link, double bytes);
 
@@ -46,5 +40,5 @@ void wl_scatter_trace(WlScatter *scatter, guint32 flow, double bytes, WlCrossed 
                       void *context);
 
 /* Gives the path of one packet of `wire` bytes a route of its own, and the pools that it meets. */
-void wl_scatter_packet(WlScatter *scatter, WlWay way, double wire, const WlQueue *queues,
+void wl_scatter_packet(WlScatter *scatter, WlWay way, double wire, const WlTime *free_at,
                        WlTime now, WlPath *path);

@@ -8,17 +8,17 @@ typedef struct {
 } Route;
 
 /* Between switches, beyond the time at which the packet leaves its NIC. */
-static double weigh(const WlScatter *scatter, const Route *route, const WlQueue *queues, WlTime now)
+static double weigh(const WlScatter *scatter, const Route *route, const WlTime *free_at, WlTime now)
 {
     const WlCluster *cluster = scatter->cluster;
-    WlTime leaves = MAX(now, queues[cluster->first_link + route->links[0]].free_at);
+    WlTime leaves = MAX(now, free_at[cluster->first_link + route->links[0]]);
     double longest = 0;
     for (guint32 i = 1; i + 1 < route->length; i++) {
         guint32 pools[WL_MOST_POOLS];
         wl_scatter_pool(scatter, route->links, route->length, i, pools);
         double behind_flows = scatter->loads[pools[0]] * scatter->costs[pools[0]] *
                               (double)cluster->system->fabric.link.mtu / 2;
-        WlTime queued = queues[cluster->first_link + route->links[i]].free_at - leaves;
+        WlTime queued = free_at[cluster->first_link + route->links[i]] - leaves;
         longest = MAX(longest, behind_flows + (double)MAX(queued, 0));
     }
     return longest * (route->length - 2);
@@ -31,15 +31,15 @@ static void draw(WlScatter *scatter, WlWay way, gboolean detour, Route *route)
 }
 
 /* Returns one of the two routes, which it writes. */
-static const Route *adapt(WlScatter *scatter, WlWay way, const WlQueue *queues, WlTime now,
+static const Route *adapt(WlScatter *scatter, WlWay way, const WlTime *free_at, WlTime now,
                           Route *best, Route *other)
 {
     WlTopology *topology = scatter->topology;
     best->length = topology->route(topology, way.from, way.to, best->links);
-    double least = best->length > 2 ? weigh(scatter, best, queues, now) : 0;
+    double least = best->length > 2 ? weigh(scatter, best, free_at, now) : 0;
     for (int detour = FALSE; least > 0 && detour <= topology->has_detours; detour++) {
         draw(scatter, way, detour, other);
-        double wait = weigh(scatter, other, queues, now);
+        double wait = weigh(scatter, other, free_at, now);
         if (wait < least) {
             Route *spare = best;
             best = other;
@@ -58,13 +58,13 @@ static void add_hop(const WlScatter *scatter, WlPath *path, guint32 resource, do
     path->hops[path->length++] = (WlHop){resource, scatter->costs[resource] * wire};
 }
 
-void wl_scatter_packet(WlScatter *scatter, WlWay way, double wire, const WlQueue *queues,
+void wl_scatter_packet(WlScatter *scatter, WlWay way, double wire, const WlTime *free_at,
                        WlTime now, WlPath *path)
 {
     Route first, second;
     const Route *route = &first;
     if (scatter->topology->routing == WL_ROUTE_ADAPTIVE)
-        route = adapt(scatter, way, queues, now, &first, &second);
+        route = adapt(scatter, way, free_at, now, &first, &second);
     else
         draw(scatter, way, scatter->topology->routing == WL_ROUTE_VALIANT, &first);
     if (route->length == 2 && scatter->topology->lanes == 1 && scatter->topology->shape->pool)

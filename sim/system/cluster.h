@@ -34,11 +34,8 @@ typedef struct {
 
 typedef struct {
     guint32 length;
-    WlTime latency;         /* of the first bit, from memory to memory */
-    WlTime fabric_latency;  /* the part of it in links and switches */
-    double cost;            /* picoseconds a byte at the slowest resource */
-    double forwarding_cost; /* picoseconds a byte of one packet, in store-and-forward switches */
-    double fabric_cost;     /* picoseconds a byte at the slowest link */
+    WlTime latency; /* of the first bit, from memory to memory */
+    double cost;    /* picoseconds a byte at the slowest resource */
     WlHop hops[WL_LONGEST_PATH];
     guint8 is_aside[WL_LONGEST_PATH]; /* by hop, of a packet's path: as for a WlNodeHop */
 } WlPath;
@@ -53,15 +50,23 @@ typedef struct {
     guint32 ports;
     guint32 resources;
     guint32 first_link;
-    guint32 cores; /* of each node, numbered after the resources; see wl_cluster_add_cores() */
-    double *costs; /* by resource: picoseconds a byte; 0 for no limit */
-    WlTime *link_latencies;
-    double payload_share; /* of a full packet */
-    double lane_share;    /* of a long transfer, on one of the lanes of a port that is split */
+    guint32 cores;    /* of each node, numbered after the resources; see wl_cluster_add_cores() */
+    double *costs;    /* by resource: picoseconds a byte; 0 for no limit */
+    double link_cost; /* where all links have the same; else 0 */
+    WlTime link_latency;    /* likewise */
+    WlTime *link_latencies; /* NULL where they do; see wl_cluster_link_latency() */
+    double payload_share;   /* of a full packet */
+    double lane_share;      /* of a long transfer, on one of the lanes of a port that is split */
     const WlNodeGraph *graph;
-    WlRouteTimes *times;       /* by the graph's route */
-    gboolean has_far_memories; /* from some NIC, by more than node.bus.latency */
-    guint32 node_resources;    /* in each node; the nodes' come first, and then the links */
+    const WlNodeRoute *node_routes;  /* all the graph's */
+    guint32 first_read, first_write; /* among those */
+    WlRouteTimes *times;             /* by the graph's route */
+    gboolean has_far_memories;       /* from some NIC, by more than node.bus.latency */
+    guint32 node_resources;          /* in each node; the nodes' come first, and then the links */
+    struct {
+        guint32 from, to, count;
+        guint32 links[WL_LONGEST_ROUTE];
+    } latest; /* route through the fabric */
 } WlCluster;
 
 /* Borrows the system. Like its topology, a cluster belongs to one thread. */
@@ -79,11 +84,13 @@ static inline guint32 wl_cluster_shared(const WlCluster *cluster)
     return cluster->resources + cluster->nodes * cluster->cores;
 }
 
-/* The path of a long transfer. */
-void wl_cluster_path(WlCluster *cluster, WlWay way, WlPath *path);
+static inline WlTime wl_cluster_link_latency(const WlCluster *cluster, guint32 link)
+{
+    return cluster->link_latencies ? cluster->link_latencies[link] : cluster->link_latency;
+}
 
-/* The same path's latency and costs, more quickly; its hops are not set. */
-void wl_cluster_measure(WlCluster *cluster, WlWay way, WlPath *path);
+/* The path of a long transfer. For many transfers, route.h is quicker. */
+void wl_cluster_path(WlCluster *cluster, WlWay way, WlPath *path);
 
 /* The path of one transfer of `bytes`, which are `wire` with the fabric's headers. Its weights and
  * its cost are the picoseconds that the whole transfer takes, with each bus's packets counted
@@ -91,13 +98,9 @@ void wl_cluster_measure(WlCluster *cluster, WlWay way, WlPath *path);
 void wl_cluster_packet_path(WlCluster *cluster, WlWay way, WlBytes bytes, WlBytes wire,
                             WlPath *path);
 
-/* The picoseconds that such a transfer takes at the slowest resource inside its nodes. Not for a
- * core's own traffic. */
-double wl_cluster_node_time(WlCluster *cluster, WlWay way, WlBytes bytes);
-
 /* What a NIC's read of a payload that is not inline takes beyond a read from its own socket through
  * a root port, which the caller has counted: twice the further delay. */
-WlTime wl_cluster_far_fetch(const WlCluster *cluster, WlWay way, WlBytes payload);
+WlTime wl_cluster_far_fetch(WlCluster *cluster, WlWay way, WlBytes payload);
 
 /* The first of the slowest resources on a path, or 0 if it has none. */
 guint32 wl_cluster_slowest(const WlCluster *cluster, const WlPath *path);

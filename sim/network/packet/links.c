@@ -34,10 +34,8 @@ WL_HOT void count(WlWire *wire, const WlWirePacket *packet, WlWireLink *link, gu
 {
     wire->counts.packet_hops += packets;
     link->counts->packets += packets;
-    link->carried += packet->is_background ? 0 : (WlBytes)packet->bytes * packets;
-    if (G_UNLIKELY(wire->network->usage))
-        wl_network_count_hop(wire->network, packet->parcel, link->number,
-                             (double)packet->bytes * packets);
+    wl_network_count_hop(wire->network, packet->parcel, packet->is_background, link->number,
+                         (double)packet->bytes * packets);
 }
 
 void wl_links_count(WlWire *wire, const WlWirePacket *packet, guint32 packets)

@@ -97,6 +97,7 @@ static void *create(WlNetwork *network)
     if (wire->flow_control == WL_FLOW_CONTROL_NONE && wire->settings->switches.shared_buffer)
         wire->borrowed = g_new0(gint64, cluster->topology->vertices);
     network->counts = &wire->counts;
+    network->counts_hops = TRUE;
     wl_flow_admit_guests(wire->inside, wl_dma_moved, wire);
     wl_links_register(wire);
     wl_buffers_register(wire);
@@ -125,9 +126,6 @@ static void warn(const void *state, GPtrArray *warnings)
 static void destroy(void *state)
 {
     WlWire *wire = state;
-    double *carried = wire->network->carried;
-    for (guint32 link = 0; carried && link < wire->cluster->topology->links; link++)
-        carried[wire->cluster->first_link + link] += (double)wire->links[link].carried;
     wl_flow_model.destroy(wire->inside);
     WlPool *pools[] = {&wire->packets, &wire->queues, &wire->credits,
                        &wire->lanes,   &wire->flows,  &wire->sources};

@@ -36,7 +36,7 @@ static void open_link(WlWire *wire, guint32 index)
     wl_topology_ends(cluster->topology, index, &from, &to);
     WlWireLink *link = &wire->links[index];
     link->cost = cluster->costs[cluster->first_link + index];
-    link->latency = cluster->link_latencies[index];
+    link->latency = wl_cluster_link_latency(cluster, index);
     link->rises = to > from;
     link->from_vertex = from;
     link->number = index;
@@ -117,7 +117,7 @@ static double delay_on(const WlWire *wire, const guint32 *links, guint32 length)
 {
     WlTime delay = (length - 1) * wire->switch_latency;
     for (guint32 hop = 0; hop < length; hop++)
-        delay += wire->cluster->link_latencies[links[hop]];
+        delay += wl_cluster_link_latency(wire->cluster, links[hop]);
     return (double)delay;
 }
 

@@ -19,7 +19,7 @@ static gboolean has_data(const WlFlow *flow)
     return flow->connections.head || flow->to_repeat.head;
 }
 
-static void begin_flow(WlWire *wire, WlFlow *flow, const WlConnection *connection)
+static void begin_flow(WlWire *wire, WlFlow *flow, guint32 connection)
 {
     wl_routes_fix(wire, flow);
     WlWirePacket *route = wl_wire_packet(wire, flow->route);
@@ -29,7 +29,9 @@ static void begin_flow(WlWire *wire, WlFlow *flow, const WlConnection *connectio
     flow->source = first->source;
     flow->line_cost = first->cost / wire->cables_at_once;
     route->bytes = (guint32)wire->full_packet;
-    flow->feedback = 2 * connection->latency - connection->fabric_latency;
+    WlRouteFigures figures =
+        wl_route_measure(wire->cluster, wl_connection_route(wire->network, connection));
+    flow->feedback = 2 * figures.latency - figures.fabric_latency;
     flow->round_trip = flow->feedback;
     for (guint32 hop = 0; hop < route->length; hop++)
         flow->round_trip += wl_links_hop_time(wire, route, hop);
@@ -37,20 +39,24 @@ static void begin_flow(WlWire *wire, WlFlow *flow, const WlConnection *connectio
         wire->control->begin(wire, flow);
 }
 
-static guint32 find_flow(WlWire *wire, const WlConnection *connection)
+static guint32 find_flow(WlWire *wire, guint32 index)
 {
-    guint64 ranks = wire->control->joins_ranks ? connection->class : connection->key.high;
-    WlKey key = {ranks, (guint64)connection->way.from << 32 | connection->way.to};
+    const WlConnection *connection = wl_connection(wire->network, index);
+    guint8 class = connection->is_background ? 0 : (guint8)wire->settings->traffic_class;
+    WlKey key = wire->control->joins_ranks
+                    ? wl_key(0, class, connection->way.from, connection->way.to)
+                    : wl_key(connection->sender * WL_MOST_CLIENTS + connection->client,
+                             connection->receiver, connection->way.from, connection->way.to);
     WlMapSlot *slot = wl_map_claim(&wire->flow_by_key, key);
     if (!slot->value) {
         slot->value = wl_pool_take(&wire->flows);
         WlFlow *flow = wl_wire_flow(wire, slot->value);
         *flow = (WlFlow){.from = connection->way.from,
                          .to = connection->way.to,
-                         .class = connection->class,
+                         .class = class,
                          .window = INFINITY,
                          .key = key};
-        begin_flow(wire, flow, connection);
+        begin_flow(wire, flow, index);
     }
     wire->ports[connection->way.to].senders += wl_wire_flow(wire, slot->value)->users++ == 0;
     return slot->value;
@@ -244,7 +250,7 @@ void wl_sources_add(WlWire *wire, guint32 parcel)
     WlConnection *connection = wl_connection(network, index);
     WlWireConnection *own = &wire->connections[index];
     if (!connection->backlog.head)
-        *own = (WlWireConnection){find_flow(wire, connection), 0};
+        *own = (WlWireConnection){find_flow(wire, index), 0};
     wl_fifo_push(&connection->backlog, &network->parcels, parcel);
     if (own->unsent)
         return;

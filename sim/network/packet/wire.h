@@ -17,6 +17,7 @@
  *
  * Every pool may move when an item is taken from it. */
 #pragma once
+#include "base/map.h"
 #include "base/random.h"
 #include "network/counts.h"
 #include "network/model.h"
@@ -55,9 +56,8 @@ typedef struct {
     WlTime free_at;
     WlTime wake_at; /* of its one live event, plus 1; 0 if it has none */
     WlTime latency;
-    double cost;     /* picoseconds a byte */
-    gint64 queued;   /* bytes that wait for it */
-    WlBytes carried; /* but for a load's traffic */
+    double cost;   /* picoseconds a byte */
+    gint64 queued; /* bytes that wait for it */
     WlLinkCounts *counts;
     WlTime blocked_since; /* plus 1 */
     guint32 number;
