@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
-
-/* A run samples a trace once it spans 100 periods: as many passes, or 20,000 transfers. */
-enum { TRANSFERS_IN_A_PERIOD = 200 };
+#include "mpi/traffic_rates.h"
 
 /* With one, a port whose peer is busy would hold up the rest, and a fabric would stop at about half
  * of its capacity. */
@@ -47,78 +45,6 @@ typedef struct {
     WlEventKind due_event;
     gboolean is_stopped;
 } Traffic;
-
-static double at_least_a_nanosecond(double time)
-{
-    return time < (double)WL_NANOSECOND ? 0 : time;
-}
-
-double wl_traffic_link_time(const WlSystem *system, WlBytes payload)
-{
-    const WlLink *link = &system->fabric.link;
-    WlBytes bytes = payload + system->mpi.envelope;
-    bytes += wl_link_packets(link, bytes) * (link->header + link->framing);
-    return at_least_a_nanosecond((double)bytes * wl_picoseconds_per_byte(link->bandwidth));
-}
-
-double wl_traffic_message_time(const WlLoad *load, const WlSystem *system)
-{
-    return load->network.utilisation > 0 ? wl_traffic_link_time(system, load->network.message) : 0;
-}
-
-/* Without accelerators, a device is supposed in each NIC's slot. */
-static guint32 count_copiers(const WlNode *node)
-{
-    return node->accelerator.count ? node->accelerator.count : node->nic.cards;
-}
-
-static guint32 copier_vertex(const WlNode *node, guint32 copier)
-{
-    return node->sockets + copier;
-}
-
-/* A parallel bus carries a copy each way in that time. */
-static double copy_time(const WlLoad *load, const WlNode *node, guint32 copier)
-{
-    const WlNodeGraph *graph = node->graph;
-    guint32 device = copier_vertex(node, copier);
-    guint32 host = graph->vertices[device].socket;
-    const WlNodeEdge *slot = wl_node_edge(graph, graph->vertices[device].uplink);
-    if (isinf(slot->bandwidth))
-        return 0;
-    WlRate rate = fmin(wl_node_route(graph, host, device)->reach.rate,
-                       wl_node_route(graph, device, host)->reach.rate);
-    return at_least_a_nanosecond((double)load->pcie.copy * (slot->bus.half_duplex ? 2 : 1) *
-                                 wl_picoseconds_per_byte(rate));
-}
-
-double wl_traffic_copy_time(const WlLoad *load, const WlSystem *system)
-{
-    double longest = 0;
-    for (guint32 i = 0; load->pcie.utilisation > 0 && i < count_copiers(&system->node); i++)
-        longest = fmax(longest, copy_time(load, &system->node, i));
-    return longest;
-}
-
-static double message_interval(const WlLoad *load, const WlSystem *system, guint32 job_nodes)
-{
-    double time = wl_traffic_message_time(load, system);
-    guint32 on_busiest_link = load->network.pattern == WL_TRAFFIC_UNIFORM ? 1 : job_nodes - 1;
-    return time > 0 ? time * on_busiest_link / load->network.utilisation : 0;
-}
-
-WlTime wl_traffic_period(const WlLoad *load, const WlSystem *system)
-{
-    const WlNetworkLoad *network = &load->network;
-    double copy = wl_traffic_copy_time(load, system);
-    double copies = copy > 0 ? copy / fmin(1, load->pcie.utilisation) : 0;
-    double messages =
-        network->script.transfers
-            ? (double)network->script.length *
-                  fmin(1, (double)TRANSFERS_IN_A_PERIOD / network->script.transfers->len)
-            : message_interval(load, system, network->job_nodes) * fmax(1, network->utilisation);
-    return wl_load_sampled_period(load, fmax(copies, messages));
-}
 
 static Source *source_at(const Traffic *traffic, guint32 index)
 {
@@ -177,7 +103,7 @@ static void send_copy(Traffic *traffic, guint32 index, WlBytes bytes)
 {
     const Source *source = source_at(traffic, index);
     const WlNode *node = traffic->node;
-    guint8 device = (guint8)copier_vertex(node, source->rail);
+    guint8 device = (guint8)wl_traffic_copier_vertex(node, source->rail);
     guint8 host = (guint8)node->graph->vertices[device].socket;
     gboolean is_out = source->kind == COPY_OUT;
     guint32 port = source->nodes[0] * traffic->rails;
@@ -327,7 +253,7 @@ static void add_neighbours(Traffic *traffic, const WlSystem *system)
         add_sources(traffic,
                     (Source){(Kind)load->pattern, .nodes = nodes + first, .count = count,
                              .utilisation = load->utilisation,
-                             .interval = message_interval(traffic->load, system, count)},
+                             .interval = wl_traffic_interval(traffic->load, system, count)},
                     traffic->rails);
     }
 }
@@ -336,8 +262,8 @@ static void add_copies(Traffic *traffic, const WlSystem *system)
 {
     const GArray *ours = traffic->nodes->ours;
     double utilisation = traffic->load->pcie.utilisation;
-    for (guint32 copier = 0; ours->len && copier < count_copiers(&system->node); copier++) {
-        double time = copy_time(traffic->load, &system->node, copier);
+    for (guint32 copier = 0; ours->len && copier < wl_traffic_copiers(&system->node); copier++) {
+        double time = wl_traffic_copier_time(traffic->load, &system->node, copier);
         for (guint i = 0; time > 0 && i < 2 * ours->len; i++)
             add_source(traffic,
                        (Source){i % 2 ? COPY_IN : COPY_OUT, copier,

@@ -26,17 +26,6 @@ typedef struct {
     GArray *others; /* in a random order; the other jobs take them in runs */
 } WlNeighbourhood;
 
-/* Picoseconds that a message takes on one link, with its headers; 0 if under a nanosecond. */
-double wl_traffic_link_time(const WlSystem *system, WlBytes payload);
-
-/* Picoseconds that a message of the load takes on one link, and the slowest copy; 0 if the
- * load has none, or the system does not limit it. */
-double wl_traffic_message_time(const WlLoad *load, const WlSystem *system);
-double wl_traffic_copy_time(const WlLoad *load, const WlSystem *system);
-
-/* As for wl_load_period(). */
-WlTime wl_traffic_period(const WlLoad *load, const WlSystem *system);
-
 /* For one run. Borrows the load and the nodes, and counts its transfers in *sent. Among other
  * jobs, a packet model's hops add to that count what they cost to simulate. */
 WlBackground *wl_traffic_new(const WlLoad *load, const WlNeighbourhood *nodes, guint64 seed,

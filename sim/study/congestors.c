@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/warnings.h"
+#include "mpi/traffic_rates.h"
 #include "study/fabric_report.h"
 
 /* On fixed routes, one draw of the roles' nodes may have the victims miss every congested link. */

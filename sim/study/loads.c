@@ -3,7 +3,7 @@
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/warnings.h"
-#include "mpi/traffic.h"
+#include "mpi/traffic_rates.h"
 #include "study/loads_script.h"
 #include "study/planner.h"
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/warnings.h"
+#include "mpi/traffic_rates.h"
 
 static gboolean has_topology(const WlSystem *system, const char *name)
 {

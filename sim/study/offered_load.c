@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/warnings.h"
+#include "mpi/traffic_rates.h"
 #include "study/fabric_report.h"
 
 enum { USUAL_BUDGET = 500000 };
