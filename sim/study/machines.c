@@ -121,15 +121,6 @@ static void add_pieces(const Plan *plan, const char *name, const WlSettings *bas
                 1);
 }
 
-/* Not every format's library may read on several threads at once. */
-static gboolean reads_traces(const WlPlanner *planner)
-{
-    for (guint i = 0; i < planner->loads->len; i++)
-        if (wl_settings_is_users(planner->loads->pdata[i], "load.network.trace"))
-            return TRUE;
-    return wl_changes_find(planner->changes, "load.network.trace") != NULL;
-}
-
 gboolean wl_planner_read_machines(WlPlanner *planner, GError **error)
 {
     const WlRequest *request = planner->study->request;
@@ -152,7 +143,7 @@ gboolean wl_planner_read_machines(WlPlanner *planner, GError **error)
         g_ptr_array_add(bases, wl_settings_new(wl_loggops_table()));
         add_pieces(&plan, "loggops", bases->pdata[0], 1);
     }
-    gboolean fine = wl_parallel_for(pieces->len, reads_traces(planner) ? 1 : request->threads,
+    gboolean fine = wl_parallel_for(pieces->len, request->threads,
                                     build_piece, &plan, error);
     for (guint i = 0; i < pieces->len; i++)
         join_piece(planner, &g_array_index(pieces, Piece, i));

@@ -130,6 +130,9 @@ static WlWorkload *read_archive(OTF2_Reader *reader, const char *anchor, GError 
 
 WlWorkload *wl_otf2_archive_read(const char *anchor, GError **error)
 {
+    /* The OTF2 library has state of its own, so threads take turns. */
+    static GMutex turn;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
     OTF2_Error_RegisterCallback(keep_quiet, NULL);
     OTF2_Reader *reader = OTF2_Reader_Open(anchor);
     if (!reader) {
