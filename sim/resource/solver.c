@@ -1,10 +1,11 @@
 /* Deals flows among three methods, each the cheapest for its kind of traffic:
  *
- *     sparse --- a resource has too many flows ---> grouped --- changes cost too much ---> crowd
+ *     sparse --- a bottleneck has many flows ---> grouped --- changes cost too much ---> crowd
  *
  * A flow that leaves the sparse method takes with it all that it meets, and all that those meet.
- * They are the dense flows, and are either all grouped or all in the crowd. A crowd that has
- * dwindled, or has lasted a while, is dealt out again. */
+ * They are the dense flows, and are either all grouped or all in the crowd. From time to time they
+ * are dealt out afresh, as their traffic may have thinned. Work is counted, never timed, so a run
+ * repeats exactly. */
 #include <math.h>
 
 #include "base/pool.h"
@@ -18,10 +19,10 @@
 #define SAVINGS 8.0
 
 enum {
-    LEAST_CROWD = 64,    /* flows */
-    HUGE_CROWD = 32768,  /* so many are not even tried in groups, */
-    HUGE_CROWDING = 64,  /* if a resource has this many on average */
-    FIRST_PATIENCE = 256 /* steps of a crowd before it is dealt out; doubles each time */
+    LEAST_CROWD = 64,   /* flows */
+    HUGE_CROWD = 32768, /* so many are not even tried in groups, */
+    HUGE_CROWDING = 64, /* if a resource has this many on average */
+    OLDEST = 32         /* messages' times after which the dense flows are dealt out */
 };
 
 struct WlSolver {
@@ -30,10 +31,10 @@ struct WlSolver {
     WlGrouped *grouped;
     WlCrowd *crowd; /* NULL if all must be exact */
     gboolean is_crowded;
-    WlIndexList claimed; /* resources of dense flows that still have sparse ones */
+    WlIndexList claimed; /* resources whose sparse flows must become dense */
     double overspent;    /* by the grouped method */
-    guint64 steps, patience;
-    guint32 largest_crowd;
+    double lag;
+    double age; /* of the dense flows, in messages' times */
 };
 
 static inline gboolean has_dense_flows(const WlSolver *solver)
@@ -55,6 +56,7 @@ static void add_dense(void *context, const WlNewFlow *flow)
     } else {
         wl_grouped_add(solver->grouped, flow);
         solver->overspent -= WORK_A_HOP * flow->length;
+        solver->age += 1.0 / MAX(wl_grouped_count(solver->grouped), LEAST_CROWD);
     }
     for (guint32 i = 0; wl_sparse_count(solver->sparse) && i < flow->length; i++)
         if (wl_sparse_queue(solver->sparse, flow->hops[i].resource))
@@ -89,9 +91,28 @@ static void add_to_crowd(void *context, const WlNewFlow *flow)
     wl_crowd_add(((WlSolver *)context)->crowd, flow);
 }
 
-static void add_to_groups(void *context, const WlNewFlow *flow)
+static void add_to_list(void *context, const WlNewFlow *flow)
 {
-    add_dense(context, flow);
+    WlNewFlow copy = *flow;
+    copy.hops = g_memdup2(flow->hops, flow->length * sizeof *flow->hops);
+    g_array_append_val((GArray *)context, copy);
+}
+
+static void deal_out(WlSolver *solver)
+{
+    g_autoptr(GArray) flows = g_array_new(FALSE, FALSE, sizeof(WlNewFlow));
+    if (solver->is_crowded)
+        wl_crowd_give_up(solver->crowd, add_to_list, flows);
+    else
+        wl_grouped_give_up(solver->grouped, add_to_list, flows);
+    solver->is_crowded = FALSE;
+    solver->overspent = 0;
+    for (guint i = 0; i < flows->len; i++) {
+        add(solver, &g_array_index(flows, WlNewFlow, i));
+        g_free((void *)g_array_index(flows, WlNewFlow, i).hops);
+    }
+    solver->age = 0;
+    wl_engine_defer(solver->setup.engine, solver->setup.settle_event);
 }
 
 /* Returns FALSE if the grouped flows should be a crowd. */
@@ -110,42 +131,40 @@ static gboolean settle_groups(WlSolver *solver)
     return is_settled && budget >= 0;
 }
 
-/* Returns FALSE if the crowd should be dealt out. */
-static gboolean settle_crowd(WlSolver *solver)
-{
-    if (!wl_crowd_settle(solver->crowd))
-        return TRUE;
-    if (wl_crowd_count(solver->crowd) < LEAST_CROWD)
-        return FALSE;
-    if (++solver->steps < solver->patience)
-        return TRUE;
-    solver->patience *= 2;
-    return FALSE;
-}
-
 static void settle_dense(WlSolver *solver)
 {
-    while (solver->claimed.count)
-        wl_sparse_give_up(solver->sparse, solver->claimed.items[--solver->claimed.count], add_dense,
-                          solver);
-    if (solver->is_crowded && !settle_crowd(solver)) {
-        solver->is_crowded = FALSE;
-        wl_crowd_give_up(solver->crowd, add_to_groups, solver);
-        solver->overspent = 0;
-    }
-    if (!solver->is_crowded && !settle_groups(solver)) {
+    if (!solver->is_crowded && solver->age < OLDEST) {
+        if (settle_groups(solver))
+            return;
         wl_grouped_give_up(solver->grouped, add_to_crowd, solver);
         solver->is_crowded = TRUE;
-        solver->steps = 0;
-        wl_crowd_settle(solver->crowd);
+        solver->age = 0;
     }
+    if (solver->is_crowded) {
+        if (!wl_crowd_settle(solver->crowd))
+            return;
+        solver->age += solver->lag;
+        if (solver->age < OLDEST && wl_crowd_count(solver->crowd) >= LEAST_CROWD)
+            return;
+    }
+    deal_out(solver);
+}
+
+static inline void take_claimed(WlSolver *solver)
+{
+    WlIndexList *claimed = &solver->claimed;
+    while (claimed->count)
+        wl_sparse_give_up(solver->sparse, claimed->items[--claimed->count], add_dense, solver);
 }
 
 static void on_settle(void *context, G_GNUC_UNUSED guint32 unused)
 {
     WlSolver *solver = context;
-    settle_dense(solver);
-    wl_sparse_settle(solver->sparse);
+    take_claimed(solver);
+    wl_sparse_settle(solver->sparse, &solver->claimed);
+    take_claimed(solver);
+    if (has_dense_flows(solver))
+        settle_dense(solver);
 }
 
 guint32 wl_solver_queue(const WlSolver *solver, guint32 resource)
@@ -168,13 +187,13 @@ WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources
         engine, wl_engine_register(engine, on_settle, solver), drained, context, costs, resources};
     solver->sparse = wl_sparse_new(&solver->setup);
     solver->grouped = wl_grouped_new(&solver->setup);
-    solver->patience = FIRST_PATIENCE;
     return solver;
 }
 
 void wl_solver_allow_lag(WlSolver *solver, double lag)
 {
     g_assert(!solver->crowd);
+    solver->lag = lag;
     if (lag > 0)
         solver->crowd = wl_crowd_new(&solver->setup, lag);
 }

@@ -3,12 +3,12 @@
  * level. A new rate makes a flow's other resources dirty if they hold any flow or are overfull.
  * This is Charny's distributed algorithm (1994), and in any fair order it ends at max-min.
  *
- * Flows lie in an array of cells, each a header and then its hops. A resource has seats, and a seat
- * names a hop's cell:
+ * Flows lie in an array of cells, each a header and then its hops. A resource lists its hops:
  *
- *     cells      | header     | hop | hop | hop | header     | hop | hop |
- *                                      ^                        ^
- *     resource                   seats 0 . . . . . . . . . . .  1
+ *     cells    | header    | hop | hop | hop | header    | hop | hop |
+ *                                   ^                       ^ |
+ *     resource ---------------------|-----------------------+ |
+ *                                   +-------------------------+
  */
 #include "resource/sparse.h"
 
@@ -17,20 +17,27 @@
 #include "base/pages.h"
 #include "base/pool.h"
 
-enum { SEATS = 12, MOST_HOPS = 24, NO_HOP = 255 };
+enum {
+    MOST_FLOWS = 255, /* at a resource */
+    FEW_FLOWS = 16,   /* which are cheaper here than in groups, whatever they cost */
+    MOST_HOPS = 254,
+    NO_HOP = 255
+};
+
+/* About what the grouped method would spend on a hop, in hops visited. */
+#define WORK_A_HOP 16.0
 
 typedef struct {
-    double load;   /* the part of its time that is used */
-    guint16 taken; /* a bit for each seat */
+    double load; /* the part of its time that is used */
+    guint32 first_hop;
     guint8 flows, held, is_dirty;
-    guint32 seats[SEATS];
 } Resource;
 
 typedef struct {
     guint32 resource;
-    guint16 seat;
-    guint16 place; /* among its flow's hops */
-    double time;   /* the resource's picoseconds for each of the flow's bytes */
+    guint32 flow;
+    guint32 previous, next; /* at its resource */
+    double time;            /* the resource's picoseconds for each of the flow's bytes */
 } Hop;
 
 typedef struct {
@@ -58,17 +65,14 @@ struct WlSparse {
     guint32 first_free[MOST_HOPS + 1]; /* by length */
     guint32 count;
     WlIndexList changed, dirty;
-    guint64 work;
+    gboolean has_filled;        /* whether a resource has ever had the most flows */
+    guint64 started_hops, work; /* since `credit` was counted */
+    double credit;              /* work that it may do on resources with many flows */
 };
 
 static inline Flow *flow_at(const WlSparse *sparse, guint32 cell)
 {
     return (Flow *)(void *)(sparse->cells + cell);
-}
-
-static inline guint32 flow_of_hop(const WlSparse *sparse, guint32 cell)
-{
-    return cell - sparse->cells[cell].place - HEADER_CELLS;
 }
 
 static inline guint32 take_flow(WlSparse *sparse, guint32 length)
@@ -81,8 +85,8 @@ static inline guint32 take_flow(WlSparse *sparse, guint32 length)
     index = sparse->cells_used;
     sparse->cells_used += HEADER_CELLS + length;
     if (sparse->cells_used > sparse->cells_room) {
-        g_assert(sparse->cells_room <= G_MAXUINT32 / 2);
-        sparse->cells_room = MAX(256, 2 * sparse->cells_room);
+        g_assert(sparse->cells_used <= G_MAXUINT32 / 2);
+        sparse->cells_room = MAX(2 * sparse->cells_used, 256);
         sparse->cells = wl_pages_grow(sparse->cells, sparse->cells_room, sizeof(Hop));
     }
     return index;
@@ -98,36 +102,34 @@ static inline void give_flow(WlSparse *sparse, guint32 index)
     sparse->count--;
 }
 
+/* Writes through a link of 0 land in the unused cell 0, which spares a branch. */
 gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
 {
-    if (new->length > MOST_HOPS)
-        return FALSE;
+    guint32 length = new->length;
     if (G_UNLIKELY(!sparse->resources))
         sparse->resources = WL_PAGES_OF(Resource, sparse->setup.resources);
-    for (guint32 i = 0; i < new->length; i++)
-        if (G_UNLIKELY(sparse->resources[new->hops[i].resource].flows == SEATS))
+    for (guint32 i = 0; G_UNLIKELY(sparse->has_filled) && i < length; i++)
+        if (sparse->resources[new->hops[i].resource].flows == MOST_FLOWS)
             return FALSE;
-    guint32 index = take_flow(sparse, new->length);
-    Flow *flow = flow_at(sparse, index);
-    *flow = (Flow){new->owner,
-                   (guint8) new->length,
-                   NO_HOP,
-                   TRUE,
-                   .left = new->left,
-                   .size = new->size,
-                   .since = wl_engine_now(sparse->setup.engine),
+    if (length > MOST_HOPS)
+        return FALSE;
+    guint32 index = take_flow(sparse, length);
+    Hop *cells = sparse->cells;
+    *flow_at(sparse, index) = (Flow){new->owner, (guint8)length, NO_HOP, TRUE, .left = new->left,
+                   .size = new->size, .since = wl_engine_now(sparse->setup.engine),
                    .due = WL_NOT_DUE};
-    for (guint32 i = 0; i < new->length; i++) {
-        WlHop hop = new->hops[i];
-        Resource *resource = &sparse->resources[hop.resource];
-        int seat = __builtin_ctz(~(guint32)resource->taken);
-        resource->taken |= 1U << seat;
-        resource->flows++;
-        resource->seats[seat] = index + HEADER_CELLS + i;
-        flow->hops[i] = (Hop){hop.resource, (guint16)seat, (guint16)i,
-                              hop.weight * sparse->setup.costs[hop.resource]};
+    guint32 cell = index + HEADER_CELLS;
+    for (const WlHop *hop = new->hops, *end = hop + length; hop < end; hop++, cell++) {
+        Resource *resource = &sparse->resources[hop->resource];
+        cells[cell] = (Hop){hop->resource, index, 0, resource->first_hop,
+                            hop->weight * sparse->setup.costs[hop->resource]};
+        cells[resource->first_hop].previous = cell;
+        resource->first_hop = cell;
+        if (G_UNLIKELY(++resource->flows == MOST_FLOWS))
+            sparse->has_filled = TRUE;
     }
     sparse->count++;
+    sparse->started_hops += length;
     wl_index_list_add(&sparse->changed, index);
     return TRUE;
 }
@@ -219,16 +221,15 @@ static inline double water_level(const Guest *guests, guint32 count)
 
 static void relax(WlSparse *sparse, Resource *resource)
 {
-    Guest guests[SEATS];
+    Guest guests[MOST_FLOWS];
     guint32 count = 0;
     double load = 0;
-    for (guint32 taken = resource->taken; taken; taken &= taken - 1) {
-        guint32 cell = resource->seats[__builtin_ctz(taken)];
+    for (guint32 cell = resource->first_hop; cell; cell = sparse->cells[cell].next) {
         const Hop *hop = &sparse->cells[cell];
-        const Flow *flow = flow_at(sparse, flow_of_hop(sparse, cell));
+        const Flow *flow = flow_at(sparse, hop->flow);
         double rate = 1 / flow->pace;
         guests[count++] = (Guest){cell, hop->time, rate,
-                                  flow->bottleneck == hop->place ? (double)INFINITY : rate};
+                                  flow->hops + flow->bottleneck == hop ? (double)INFINITY : rate};
         load += hop->time * rate;
     }
     resource->load = load; /* so that rounding does not build up */
@@ -239,26 +240,34 @@ static void relax(WlSparse *sparse, Resource *resource)
     for (const Guest *guest = guests; guest < guests + count; guest++) {
         if (guest->demand <= level * (1 + WL_OVERLOAD / 2))
             continue;
-        guint32 index = flow_of_hop(sparse, guest->cell);
+        guint32 index = sparse->cells[guest->cell].flow;
         Flow *flow = flow_at(sparse, index);
-        sparse->resources[flow->hops[flow->bottleneck].resource].held--;
-        resource->held++;
-        flow->bottleneck = (guint8)sparse->cells[guest->cell].place;
+        if (isfinite(guest->demand)) {
+            sparse->resources[flow->hops[flow->bottleneck].resource].held--;
+            resource->held++;
+            flow->bottleneck = (guint8)(guest->cell - index - HEADER_CELLS);
+        }
         if (fabs(level - guest->rate) > WL_NEGLIGIBLE * level)
             change_rate(sparse, index, level, level - guest->rate);
     }
 }
 
 /* Works in rounds, so that the list does not outgrow the resources that are dirty at once. */
-static void relax_dirty_resources(WlSparse *sparse)
+static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
 {
     WlIndexList *dirty = &sparse->dirty;
+    sparse->credit += WORK_A_HOP * (double)sparse->started_hops - (double)sparse->work;
+    sparse->credit = CLAMP(sparse->credit, 0, WORK_A_HOP * (sparse->started_hops + sparse->cells_used));
+    sparse->started_hops = sparse->work = 0;
     while (dirty->count) {
         guint32 round = dirty->count;
         for (guint32 i = 0; i < round; i++) {
             Resource *resource = &sparse->resources[dirty->items[i]];
-            if (is_unsettled(resource))
+            gboolean is_cheap = resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit;
+            if (is_unsettled(resource) && is_cheap)
                 relax(sparse, resource);
+            else if (is_unsettled(resource))
+                wl_index_list_add(too_full, dirty->items[i]);
             resource->is_dirty = FALSE;
         }
         wl_index_list_drop_first(dirty, round);
@@ -276,14 +285,14 @@ static inline void schedule(WlSparse *sparse, guint32 index, WlTime due)
     wl_engine_schedule(sparse->setup.engine, due, sparse->due_event, index);
 }
 
-guint64 wl_sparse_settle(WlSparse *sparse)
+void wl_sparse_settle(WlSparse *sparse, WlIndexList *too_full)
 {
     const WlIndexList *changed = &sparse->changed;
-    sparse->work = 0;
     for (guint32 i = 0; i < changed->count; i++)
         if (flow_at(sparse, changed->items[i])->is_changed)
             place(sparse, flow_at(sparse, changed->items[i]));
-    relax_dirty_resources(sparse);
+    if (sparse->dirty.count)
+        relax_dirty_resources(sparse, too_full);
     for (guint32 i = 0; i < changed->count; i++) {
         Flow *flow = flow_at(sparse, changed->items[i]);
         if (flow->is_changed && (guint64)end_of(flow) < (guint64)flow->due)
@@ -291,7 +300,6 @@ guint64 wl_sparse_settle(WlSparse *sparse)
         flow->is_changed = FALSE;
     }
     sparse->changed.count = 0;
-    return sparse->work;
 }
 
 static inline void remove_flow(WlSparse *sparse, guint32 index)
@@ -304,7 +312,8 @@ static inline void remove_flow(WlSparse *sparse, guint32 index)
     }
     for (const Hop *hop = flow->hops, *end = hop + flow->length; hop < end; hop++) {
         Resource *resource = &sparse->resources[hop->resource];
-        resource->taken &= ~(1U << hop->seat);
+        *(hop->previous ? &sparse->cells[hop->previous].next : &resource->first_hop) = hop->next;
+        sparse->cells[hop->next].previous = hop->previous;
         resource->load = --resource->flows ? resource->load - hop->time * rate : 0;
         if (resource->held)
             mark_dirty(sparse, resource, hop->resource);
@@ -336,8 +345,8 @@ static void on_due(void *context, guint32 index)
 
 void wl_sparse_give_up(WlSparse *sparse, guint32 resource, WlTakeFlow take, void *context)
 {
-    for (const Resource *state = &sparse->resources[resource]; state->taken;) {
-        guint32 index = flow_of_hop(sparse, state->seats[__builtin_ctz(state->taken)]);
+    for (const Resource *state = &sparse->resources[resource]; state->first_hop;) {
+        guint32 index = sparse->cells[state->first_hop].flow;
         const Flow *flow = flow_at(sparse, index);
         WlHop hops[MOST_HOPS];
         for (guint32 i = 0; i < flow->length; i++)
