@@ -18,6 +18,8 @@ typedef struct {
     double moved, moved_at_look; /* with that piece */
 } WlScattered;
 
+typedef struct WlChoice WlChoice;
+
 struct WlScatter {
     WlCluster *cluster;
     WlTopology *topology;
@@ -26,30 +28,51 @@ struct WlScatter {
     double *loads;         /* by resource: the weights of the running flows */
     guint32 *first_member; /* by pool, and one more: where its links start in `members` */
     guint32 *members;
-    guint32 *turns;  /* by pool: the member that is next told of bytes */
-    guint32 *places; /* by resource: its strand in the flow that is being divided, plus 1 */
-    GArray *flows;   /* WlScattered */
-    GArray *hops;    /* WlHop */
-    GArray *routes;  /* WlStrand: those of the candidates, one after another */
+    guint32 *turns; /* by pool: the member that is next told of bytes */
+    GArray *flows;  /* WlScattered */
+    GArray *hops;   /* WlHop */
+    WlChoice *choice;
     guint64 draws;
 };
 
 /* Sets the resources, costs and members of the pools. */
 void wl_scatter_make_pools(WlScatter *scatter);
 
-/* Writes the resources that link `index` of a route counts against, narrowest first. */
-static inline guint32 wl_scatter_pool(const WlScatter *scatter, const guint32 *links,
-                                      guint32 length, guint32 index, guint32 *resources)
+/* Room to work in while a flow is divided. */
+WlChoice *wl_choice_new(guint32 resources);
+void wl_choice_free(WlChoice *choice);
+
+/* Gives a flow, which has no strands, those of its routes, and adds them to the loads. `neighbours`
+ * is how many flows leave its port, with itself. */
+void wl_scatter_divide(WlScatter *scatter, WlScattered *flow, WlWay way, guint32 neighbours);
+
+gboolean wl_scatter_is_crowded_inside(const WlScatter *scatter, const WlScattered *flow);
+
+/* The resource of what a shape's pool() wrote. */
+static inline guint32 wl_scatter_resource(const WlScatter *scatter, guint32 shared)
 {
-    const WlTopology *topology = scatter->topology;
+    guint32 links = scatter->topology->links;
+    return shared + (shared < links ? scatter->cluster->first_link : scatter->first_pool - links);
+}
+
+/* Loads are sums of fractions. */
+#define WL_LOAD_ROUNDING 1e-6
+
+/* Writes what link `index` of a route counts against, as a shape's pool() does. */
+static inline guint32 wl_pools_of_link(const WlTopology *topology, const guint32 *links,
+                                       guint32 length, guint32 index, guint32 *shared)
+{
     guint place = (index == 1 ? WL_AT_START : 0) | (index + 2 == length ? WL_AT_END : 0);
-    resources[0] = links[index];
-    guint32 count =
-        topology->shape->pool ? topology->shape->pool(topology, links[index], place, resources) : 1;
-    for (guint32 i = 0; i < count; i++)
-        resources[i] += resources[i] < topology->links ? scatter->cluster->first_link
-                                                       : scatter->first_pool - topology->links;
-    return count;
+    shared[0] = links[index];
+    return topology->shape->pool ? topology->shape->pool(topology, links[index], place, shared) : 1;
+}
+
+/* The same as resources. */
+static inline void wl_scatter_pool(const WlScatter *scatter, const guint32 *links, guint32 length,
+                                   guint32 index, guint32 *resources)
+{
+    wl_pools_of_link(scatter->topology, links, length, index, resources);
+    resources[0] = wl_scatter_resource(scatter, resources[0]);
 }
 
 static inline gboolean wl_scatter_is_link(const WlScatter *scatter, guint32 resource)

@@ -115,9 +115,14 @@ gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
         return FALSE;
     guint32 index = take_flow(sparse, length);
     Hop *cells = sparse->cells;
-    *flow_at(sparse, index) = (Flow){new->owner, (guint8)length, NO_HOP, TRUE, .left = new->left,
-                   .size = new->size, .since = wl_engine_now(sparse->setup.engine),
-                   .due = WL_NOT_DUE};
+    *flow_at(sparse, index) = (Flow){new->owner,
+                                     (guint8)length,
+                                     NO_HOP,
+                                     TRUE,
+                                     .left = new->left,
+                                     .size = new->size,
+                                     .since = wl_engine_now(sparse->setup.engine),
+                                     .due = WL_NOT_DUE};
     guint32 cell = index + HEADER_CELLS;
     for (const WlHop *hop = new->hops, *end = hop + length; hop < end; hop++, cell++) {
         Resource *resource = &sparse->resources[hop->resource];
@@ -257,13 +262,15 @@ static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
 {
     WlIndexList *dirty = &sparse->dirty;
     sparse->credit += WORK_A_HOP * (double)sparse->started_hops - (double)sparse->work;
-    sparse->credit = CLAMP(sparse->credit, 0, WORK_A_HOP * (sparse->started_hops + sparse->cells_used));
+    sparse->credit =
+        CLAMP(sparse->credit, 0, WORK_A_HOP * (sparse->started_hops + sparse->cells_used));
     sparse->started_hops = sparse->work = 0;
     while (dirty->count) {
         guint32 round = dirty->count;
         for (guint32 i = 0; i < round; i++) {
             Resource *resource = &sparse->resources[dirty->items[i]];
-            gboolean is_cheap = resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit;
+            gboolean is_cheap =
+                resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit;
             if (is_unsettled(resource) && is_cheap)
                 relax(sparse, resource);
             else if (is_unsettled(resource))

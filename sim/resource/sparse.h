@@ -1,5 +1,5 @@
-/* Exact rates where every bottleneck has only a few flows, which is the usual case. Each flow has its
- * own rate and its own event. */
+/* Exact rates where every bottleneck has only a few flows, which is the usual case. Each flow has
+ * its own rate and its own event. */
 #pragma once
 #include "resource/method.h"
 

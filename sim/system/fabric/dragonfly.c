@@ -14,54 +14,88 @@ typedef struct {
     guint32 first_trunk_pool, first_switch_pool, first_group_pool;
 } Dragonfly;
 
+/* Scattered packets leave their first switch by all its local links, enter their last by all of
+ * that one's, and in between use any of a group's. Only a direct route keeps to one trunk. */
+static inline guint32 pool_local(const Dragonfly *self, guint32 group, guint32 from, guint32 to,
+                                 guint place, guint32 *shared)
+{
+    guint32 holders = self->base.holders, count = 0;
+    if (place & WL_AT_START && place & WL_AT_END)
+        shared[count++] = self->first_trunk_pool + group * holders * (holders - 1) +
+                          2 * wl_pair_index(from, to) + (from > to);
+    if (place & WL_AT_START)
+        shared[count++] = self->first_switch_pool + 2 * (group * holders + from);
+    if (place & WL_AT_END)
+        shared[count++] = self->first_switch_pool + 2 * (group * holders + to) + 1;
+    shared[count++] = self->first_group_pool + group;
+    return count;
+}
+
+/* What a route is laid as. */
+typedef enum { FIXED_LINKS, DRAWN_LINKS, DRAWN_POOLS } Form;
+
 typedef struct {
+    Form form;
     guint32 group, place; /* of the switch that it has reached */
+    guint start;          /* WL_AT_START until it has left its first switch */
     guint32 *next;
 } Walk;
 
-static inline void step_to(const Dragonfly *self, Walk *walk, guint32 place, guint32 spread)
+G_ALWAYS_INLINE static inline void step_to(const Dragonfly *self, Walk *walk, guint32 place,
+                                           guint32 spread, guint end)
 {
     if (place == walk->place)
         return;
     guint32 holders = self->base.holders;
-    guint32 pair = walk->group * (holders * (holders - 1) / 2) + wl_pair_index(walk->place, place);
-    guint32 cable = pair * self->local_trunk + spread % self->local_trunk;
-    *walk->next++ = 2 * (self->base.topology.first_switch + cable) + (walk->place > place);
+    if (walk->form == DRAWN_POOLS) {
+        guint32 count =
+            pool_local(self, walk->group, walk->place, place, walk->start | end, walk->next);
+        walk->next += wl_mark_pools(walk->next, count, TRUE);
+    } else {
+        guint32 pair =
+            walk->group * (holders * (holders - 1) / 2) + wl_pair_index(walk->place, place);
+        guint32 cable = pair * self->local_trunk + spread % self->local_trunk;
+        *walk->next++ = 2 * (self->base.topology.first_switch + cable) + (walk->place > place);
+    }
     walk->place = place;
+    walk->start = 0;
 }
 
-static inline void cross_to(const Dragonfly *self, Walk *walk, guint32 group, gboolean prefers_own,
-                            guint32 spread, guint32 local_spread)
+G_ALWAYS_INLINE static inline void cross_to(const Dragonfly *self, Walk *walk, guint32 group,
+                                            gboolean prefers_own, guint32 spread,
+                                            guint32 local_spread)
 {
     WlCrossing crossing = wl_groups_cross(&self->base, walk->group, group,
                                           prefers_own ? walk->place : WL_ANY_GATEWAY, spread);
-    step_to(self, walk, crossing.leaves, local_spread);
-    *walk->next++ = crossing.link;
+    step_to(self, walk, crossing.leaves, local_spread, 0);
+    *walk->next++ = walk->form == DRAWN_POOLS ? crossing.pool | WL_POOL_INSIDE : crossing.link;
     walk->group = group;
     walk->place = crossing.enters;
+    walk->start = 0;
 }
 
 /* A fixed route takes its own switch's global cable if there is one, and a drawn one takes any. */
-static guint32 lay_route(const Dragonfly *self, guint32 from, guint32 to, guint64 draw,
-                         gboolean is_fixed, gboolean detour, guint32 *links)
+G_ALWAYS_INLINE static inline guint32 lay_route(const Dragonfly *self, guint32 from, guint32 to,
+                                                guint64 draw, Form form, gboolean detour,
+                                                guint32 *links)
 {
     const WlGroups *base = &self->base;
     guint32 first = from / base->down, last = to / base->down;
     guint32 group = last / base->holders, place = last % base->holders;
-    Walk walk = {first / base->holders, first % base->holders, links + 1};
-    guint64 bits = is_fixed ? draw | draw << 32 : wl_random(draw, 0);
+    Walk walk = {form, first / base->holders, first % base->holders, WL_AT_START, links + 1};
+    guint64 bits = form == FIXED_LINKS ? draw | draw << 32 : wl_random(draw, 0);
     links[0] = 2 * from;
     if (detour && group != walk.group && base->groups > 2) {
         cross_to(self, &walk, wl_other_than(base->groups, walk.group, group, draw), TRUE,
                  (guint32)bits, (guint32)(bits >> 32));
         cross_to(self, &walk, group, TRUE, (guint32)(bits >> 8), (guint32)(bits >> 40));
     } else if (group != walk.group) {
-        cross_to(self, &walk, group, is_fixed, (guint32)draw, (guint32)(bits >> 32));
+        cross_to(self, &walk, group, form == FIXED_LINKS, (guint32)draw, (guint32)(bits >> 32));
     } else if (detour && first != last && base->holders > 2) {
         step_to(self, &walk, wl_other_than(base->holders, walk.place, place, draw),
-                (guint32)(bits >> 32));
+                (guint32)(bits >> 32), 0);
     }
-    step_to(self, &walk, place, (guint32)bits);
+    step_to(self, &walk, place, (guint32)bits, WL_AT_END);
     *walk.next++ = 2 * to + 1;
     return (guint32)(walk.next - links);
 }
@@ -69,12 +103,18 @@ static guint32 lay_route(const Dragonfly *self, guint32 from, guint32 to, guint6
 static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
                           gboolean detour, guint32 *links)
 {
-    return lay_route((const Dragonfly *)topology, from, to, draw, FALSE, detour, links);
+    return lay_route((const Dragonfly *)topology, from, to, draw, DRAWN_LINKS, detour, links);
+}
+
+static guint32 draw_pools(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
+                          gboolean detour, guint32 *shared)
+{
+    return lay_route((const Dragonfly *)topology, from, to, draw, DRAWN_POOLS, detour, shared);
 }
 
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
-    return lay_route((const Dragonfly *)topology, from, to, to, TRUE, FALSE, links);
+    return lay_route((const Dragonfly *)topology, from, to, to, FIXED_LINKS, FALSE, links);
 }
 
 static WlCable find_cable(const WlTopology *topology, guint32 cable)
@@ -105,27 +145,17 @@ static WlSpot find_spot(const WlTopology *topology, guint32 index)
     return (WlSpot){0, index / ((const WlGroups *)topology)->holders};
 }
 
-/* Scattered packets leave their first switch by all its local links, enter their last by all of
- * that one's, and in between use any of a group's. Only a direct route keeps to one trunk. */
 static guint32 pool(const WlTopology *topology, guint32 link, guint place, guint32 *shared)
 {
     const Dragonfly *self = (const Dragonfly *)topology;
-    guint32 first = topology->first_switch, count = 0;
+    guint32 first = topology->first_switch, holders = self->base.holders;
     if (link / 2 < first || link / 2 >= self->base.first_global) {
         shared[0] = link / 2 < first ? link : wl_groups_pool(&self->base, link);
         return 1;
     }
     WlCable cable = find_cable(topology, link / 2);
     guint32 from = cable.ends[link % 2] - first, to = cable.ends[1 - link % 2] - first;
-    if (place & WL_AT_START && place & WL_AT_END)
-        shared[count++] =
-            self->first_trunk_pool + (link / 2 - first) / self->local_trunk * 2 + link % 2;
-    if (place & WL_AT_START)
-        shared[count++] = self->first_switch_pool + 2 * from;
-    if (place & WL_AT_END)
-        shared[count++] = self->first_switch_pool + 2 * to + 1;
-    shared[count++] = self->first_group_pool + from / self->base.holders;
-    return count;
+    return pool_local(self, from / holders, from % holders, to % holders, place, shared);
 }
 
 static guint32 count_draws(WlTopology *topology, guint32 from, guint32 to, gboolean detour)
@@ -214,7 +244,9 @@ const WlShape wl_dragonfly = {
     .name_switch = name_switch,
     .spot = find_spot,
     .adversary = wl_groups_adversary,
+    .clear = wl_groups_clear,
     .pool = pool,
+    .draw_pools = draw_pools,
     .count_draws = count_draws,
     .diameter = diameter,
 };

@@ -196,6 +196,7 @@ const WlShape wl_dragonfly_plus = {
     .name_switch = name_switch,
     .spot = find_spot,
     .adversary = wl_groups_adversary,
+    .clear = wl_groups_clear,
     .pool = pool,
     .count_draws = count_draws,
     .diameter = diameter,

@@ -18,6 +18,20 @@ void wl_groups_divide(WlGroups *self, guint32 most)
     self->groups = wl_divide_up(switches, self->holders);
 }
 
+static void deal_gateways(WlGroups *self)
+{
+    guint32 runs = 1; /* different sets of gateways that trunks have */
+    while ((guint64)runs * self->trunk % self->gateways)
+        runs++;
+    guint32 shortest = (self->groups - 1) / runs, longer = (self->groups - 1) % runs;
+    self->first_gateways = g_new(guint32, self->groups);
+    for (guint32 place = 0; place + 1 < self->groups; place++) {
+        guint32 run =
+            place < longer * (shortest + 1) ? place / (shortest + 1) : (place - longer) / shortest;
+        self->first_gateways[place] = run * self->trunk % self->gateways;
+    }
+}
+
 gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
 {
     WlTopology *topology = &self->topology;
@@ -34,11 +48,10 @@ gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
             "fabric.trunk",
             fabric->switches.ports, self->groups, self->holders, self->down);
     self->trunk = (guint32)trunk;
-    for (self->runs = 1; (guint64)self->runs * self->trunk % self->gateways;)
-        self->runs++;
     self->first_global = topology->cables;
     if (!wl_topology_add_cables(topology, wl_pairs_of(self->groups) * trunk, error))
         return FALSE;
+    deal_gateways(self);
     topology->pools = self->groups * (self->groups - 1);
     if (self->groups > 1) {
         topology->global_tier = topology->tier_count;
@@ -47,27 +60,9 @@ gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error)
     return TRUE;
 }
 
-static guint32 gateway_of(const WlGroups *self, guint32 group, guint32 other, guint32 cable)
+void wl_groups_clear(WlTopology *topology)
 {
-    guint32 place = (other > group ? other : other + self->groups) - group - 1;
-    guint32 shortest = (self->groups - 1) / self->runs;
-    guint32 longer = (self->groups - 1) % self->runs;
-    guint32 run =
-        place < longer * (shortest + 1) ? place / (shortest + 1) : (place - longer) / shortest;
-    return (run * self->trunk + cable) % self->gateways;
-}
-
-WlCrossing wl_groups_cross(const WlGroups *self, guint32 from, guint32 to, guint32 gateway,
-                           guint32 spread)
-{
-    guint32 own = gateway == WL_ANY_GATEWAY
-                      ? self->trunk
-                      : (gateway + self->gateways - gateway_of(self, from, to, 0)) % self->gateways;
-    guint32 cable = own < self->trunk ? wl_choose_dealt(self->trunk, self->gateways, own, spread)
-                                      : spread % self->trunk;
-    return (WlCrossing){2 * (self->first_global + wl_pair_index(from, to) * self->trunk + cable) +
-                            (from > to),
-                        gateway_of(self, from, to, cable), gateway_of(self, to, from, cable)};
+    g_free(((WlGroups *)topology)->first_gateways);
 }
 
 WlCable wl_groups_cable(const WlGroups *self, guint32 cable, guint32 first_gateway)
@@ -75,10 +70,11 @@ WlCable wl_groups_cable(const WlGroups *self, guint32 cable, guint32 first_gatew
     guint32 own = (cable - self->first_global) % self->trunk;
     guint32 low = 0, high = 0;
     wl_pair_at((cable - self->first_global) / self->trunk, &low, &high);
-    return (WlCable){{first_gateway + low * self->gateways + gateway_of(self, low, high, own),
-                      first_gateway + high * self->gateways + gateway_of(self, high, low, own)},
-                     self->topology.tier_count - 1,
-                     self->trunk > self->gateways ? own / self->gateways + 1 : 0};
+    return (WlCable){
+        {first_gateway + low * self->gateways + wl_groups_gateway(self, low, high, own),
+         first_gateway + high * self->gateways + wl_groups_gateway(self, high, low, own)},
+        self->topology.tier_count - 1,
+        self->trunk > self->gateways ? own / self->gateways + 1 : 0};
 }
 
 guint32 wl_groups_pool(const WlGroups *self, guint32 link)

@@ -12,12 +12,12 @@ typedef struct {
     guint32 gateways; /* switches with global cables in a group */
     guint32 groups;
     guint32 trunk;
-    guint32 runs;         /* different sets of gateways that trunks have */
-    guint32 first_global; /* cable */
+    guint32 first_global;    /* cable */
+    guint32 *first_gateways; /* of the trunk to each other group, from the next one on */
 } WlGroups;
 
 typedef struct {
-    guint32 link;
+    guint32 link, pool;
     guint32 leaves, enters; /* gateways, within their groups */
 } WlCrossing;
 
@@ -30,9 +30,34 @@ void wl_groups_divide(WlGroups *self, guint32 most);
  * taken, and INFINITY if there is no limit. Adds their pools first of all. */
 gboolean wl_groups_join(WlGroups *self, double free_ports, GError **error);
 
+void wl_groups_clear(WlTopology *topology);
+
+/* Where a cable of the trunk to another group leaves this one. */
+static inline guint32 wl_groups_gateway(const WlGroups *self, guint32 group, guint32 other,
+                                        guint32 cable)
+{
+    guint32 place = (other > group ? other : other + self->groups) - group - 1;
+    guint32 gateway =
+        self->first_gateways[place] + (cable < self->gateways ? cable : cable % self->gateways);
+    return gateway < self->gateways ? gateway : gateway - self->gateways;
+}
+
 /* One of the cables between two groups; one of that gateway's own, if it has any. */
-WlCrossing wl_groups_cross(const WlGroups *self, guint32 from, guint32 to, guint32 gateway,
-                           guint32 spread);
+G_ALWAYS_INLINE static inline WlCrossing
+wl_groups_cross(const WlGroups *self, guint32 from, guint32 to, guint32 gateway, guint32 spread)
+{
+    guint32 first = wl_groups_gateway(self, from, to, 0);
+    guint32 own = gateway == WL_ANY_GATEWAY
+                      ? self->trunk
+                      : gateway - first + (gateway < first ? self->gateways : 0);
+    guint32 cable = own < self->trunk ? wl_choose_dealt(self->trunk, self->gateways, own, spread)
+                                      : spread % self->trunk;
+    guint32 pair = wl_pair_index(from, to);
+    return (WlCrossing){2 * (self->first_global + pair * self->trunk + cable) + (from > to),
+                        self->topology.links + 2 * pair + (from > to),
+                        wl_groups_gateway(self, from, to, cable),
+                        wl_groups_gateway(self, to, from, cable)};
+}
 
 /* The `draw`th of the other groups; there must be one. */
 static inline guint32 wl_other_than(guint32 count, guint32 a, guint32 b, guint64 draw)

@@ -13,6 +13,11 @@
 /* Where a link lies in a route: next to the first or the last endpoint's link. */
 enum { WL_AT_START = 1, WL_AT_END = 2 };
 
+/* Marks on what a route counts against: that it lies between switches, and that it is not the
+ * narrowest for its link. */
+#define WL_POOL_INSIDE 0x80000000U
+#define WL_POOL_WIDER 0x40000000U
+
 enum { WL_MOST_POOLS = 4, WL_MOST_DRAWS = 64 };
 
 typedef struct {
@@ -54,6 +59,11 @@ struct WlShape {
      * pool that holds it. */
     guint32 (*pool)(const WlTopology *topology, guint32 link, guint place, guint32 *shared);
 
+    /* A quicker way to what pool() gives for each link of a drawn route in the undamaged fabric,
+     * with its marks. */
+    guint32 (*draw_pools)(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
+                          gboolean detour, guint32 *shared);
+
     /* How many successive draws cover a pair's routes, when links are pooled; 1 if NULL. */
     guint32 (*count_draws)(WlTopology *topology, guint32 from, guint32 to, gboolean detour);
 
@@ -82,6 +92,13 @@ gboolean wl_topology_add_cables(WlTopology *topology, double count, GError **err
 /* Refuses the value of a setting, and returns FALSE. */
 gboolean wl_fabric_refuse(const WlSystem *system, const char *key, GError **error,
                           const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+static inline guint32 wl_mark_pools(guint32 *shared, guint32 count, gboolean is_inside)
+{
+    for (guint32 i = 0; i < count; i++)
+        shared[i] |= (is_inside ? WL_POOL_INSIDE : 0) | (i ? WL_POOL_WIDER : 0);
+    return count;
+}
 
 static inline guint32 wl_divide_up(guint32 a, guint32 b)
 {
