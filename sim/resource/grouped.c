@@ -116,7 +116,10 @@ static void on_group_due(void *context, guint32 index)
             end_flow(grouped, first.item);
         }
     }
-    wl_engine_defer(grouped->setup.engine, grouped->setup.settle_event);
+    if (grouped->flow_count)
+        wl_engine_defer(grouped->setup.engine, grouped->setup.settle_event);
+    else
+        schedule_touched_groups(grouped);
 }
 
 static void clear(WlGrouped *grouped)
