@@ -6,7 +6,8 @@
 export WITHOUT APT
 $(if $(filter-out otf2 hwloc mpi,$(WITHOUT)),$(error WITHOUT takes otf2, hwloc and mpi))
 
-optional = $(if $(filter $(1),$(WITHOUT)),,$(shell pkg-config --exists '$(1) >= $(2)' 2> /dev/null && echo $(1)))
+optional = $(if $(filter $(1),$(WITHOUT)),,\
+	$(shell pkg-config --cflags '$(1) >= $(2)' > /dev/null 2>&1 && echo $(1)))
 LIBRARIES := $(strip gio-unix-2.0 libconfig jansson $(call optional,otf2,3.0) libzstd \
 	$(call optional,hwloc,2.1) cminpack libxxhash)
 ABSENT := $(filter-out $(LIBRARIES),otf2 hwloc)

@@ -13,14 +13,15 @@ need_command() {
 }
 
 need_library() {
-    pkg-config --exists "$1" 2> /dev/null || missing="$missing $2"
+    pkg-config --cflags "$1" > /dev/null 2>&1 || missing="$missing $2"
+}
+
+is_left_out() {
+    case " ${WITHOUT:-} " in *" $1 "*) ;; *) false ;; esac
 }
 
 want_library() {
-    case " ${WITHOUT:-} " in
-    *" ${1%% *} "*) ;;
-    *) pkg-config --exists "$1" 2> /dev/null || wanted="$wanted $2" ;;
-    esac
+    is_left_out "${1%% *}" || pkg-config --cflags "$1" > /dev/null 2>&1 || wanted="$wanted $2"
 }
 
 need_build_tools() {
@@ -66,6 +67,7 @@ for group in "$@"; do
         need_command localedef libc-bin
         [ -d /usr/share/i18n/locales ] || missing="$missing locales"
         need_command groff groff-base
+        need_command man man-db
         need_command zstd zstd
         need_command gfortran gfortran
         need_command hpcc hpcc
@@ -113,6 +115,7 @@ for group in "$@"; do
         ;;
     deb)
         need_command dpkg-shlibdeps dpkg-dev
+        is_left_out mpi || need_mpi
         ;;
     *)
         echo "setup.sh: unknown group $group; its first lines name the groups" >&2
