@@ -26,7 +26,7 @@ BUNDLED := $(sort $(wildcard models/*/*.cfg topologies/*.cfg sim/report/web/*.js
 	scenarios/lessons/*.cfg scenarios/*.cfg scenarios/traces/*/*))
 ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h tests/validate/*.c* tests/bench/*.c* \
 	tests/instrumented/*.c)
-SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo picture test test-slurm lint validate format clean help product programs lint-steps
 .DELETE_ON_ERROR:

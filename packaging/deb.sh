@@ -32,6 +32,12 @@ follow_debian_policy() {
         "$version" "$version" "$maintainer" \
         "$(date -Ru -d "@${SOURCE_DATE_EPOCH:-$(stat -c %Y "$source/sim/base/version.h")}")" |
         gzip -9n > "$documents/changelog.gz"
+    mkdir -p "$root/usr/share/lintian/overrides"
+    cat > "$root/usr/share/lintian/overrides/wirelag" << END
+# The program, the library and its header are one package, to be installed from one file.
+wirelag: package-name-doesnt-match-sonames
+wirelag: link-to-shared-library-in-wrong-package
+END
 }
 
 # Pango and cairo are loaded on demand, where dpkg-shlibdeps does not see them. The measuring

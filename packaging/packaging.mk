@@ -5,7 +5,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 
 TARBALL := $(OUT)/wirelag-$(VERSION).tar.gz
-MAN_PAGE := $(OUT)/share/wirelag.1
+MAN_PAGE := $(OUT)/wirelag.1
 
 .PHONY: install uninstall dist deb test-install install-files lint-packaging
 
@@ -34,13 +34,17 @@ install-files uninstall: export PREFIX := $(PREFIX)
 install-files uninstall: export DESTDIR := $(DESTDIR)
 install-files: export LIBDIR := $(LIBDIR)
 install-files: export INCLUDEDIR := $(INCLUDEDIR)
-install-files: product library $(MAN_PAGE)
+install-files: product $(LIBWIRELAG_FILES) $(MAN_PAGE)
 	@VERSION=$(VERSION) packaging/install.sh add $(WIRELAG) $(MAN_PAGE) \
 		$(OUT)/lib/$(LIBWIRELAG_SONAME) $(RECORD_LIBRARIES) $(MEASURE_PROGRAMS)
 
 $(MAN_PAGE): $(WIRELAG)
-	@mkdir -p $(@D)
-	@$(WIRELAG) help --man > $@
+	@rm -f $@ && $(WIRELAG) help --man > $@
+
+# After `make`, `sudo make install` then only links, and leaves no folder of root's in out/.
+product: $(API_OBJECTS) | $(OUT)/lib
+$(OUT)/lib:
+	@mkdir -p $@
 
 lint-steps: lint-packaging
 lint-packaging:

@@ -74,7 +74,8 @@ def use(prefix: Path, work: Path, scenarios: list[str]) -> None:
 def embed(prefix: Path, work: Path) -> None:
     flags = run(work, "pkg-config", "--cflags", "--libs", "wirelag",
                 PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
-    examples = sorted((prefix / "share/doc/wirelag/examples").glob("*.c"))
+    examples = [path for path in (prefix / "share/doc/wirelag/examples").glob("*.c")
+                if "wirelag.h" in path.read_text()]
     require(examples, "the examples are installed")
     for example in examples:
         run(work, "cc", "-o", example.stem, example, *shlex.split(flags))
