@@ -21,6 +21,8 @@ enum { MOST_GROWTH = 4 /* from one step to the next */, ENDED_SHARE = 8 /* befor
 /* The part of a step that a bottleneck may leave unused, and make up in the next. */
 #define MOST_CREDIT 0.25
 
+#define LEAST_HELD 0.01F /* of a flow, below which it is only rounding */
+
 static guint32 more_room(guint32 room, guint32 needed)
 {
     g_assert(needed <= G_MAXUINT32 / 2);
@@ -58,20 +60,43 @@ static inline double into_step(const WlCrowd *crowd)
     return (double)(wl_engine_now(crowd->setup.engine) - crowd->step_start);
 }
 
-/* Adds a flow to a link. Returns about the rate that the link has for it. */
-static inline double join_link(WlCrowd *crowd, WlCrowdHop hop)
+static inline void join_link(WlCrowd *crowd, WlCrowdHop hop)
 {
     WlCrowdLink *link = &crowd->links[hop.link];
-    WlCrowdSums *sum = &crowd->sums[hop.link];
     if (!link->flows++) {
         link->spent = MAX(link->spent, into_step(crowd));
-        *sum = (WlCrowdSums){0};
+        crowd->sums[hop.link] = (WlCrowdSums){0};
         crowd->levels[hop.link] = 1 / hop.time;
     }
-    double time = hop.time, spare = 1 - sum->load, held = MAX((double)sum->held, time);
-    link->weight += time;
-    double shared = ((double)sum->top * held + spare) / (held + time);
-    return MAX(MAX(1 / link->weight, spare / time), shared);
+    link->weight += (double)hop.time;
+}
+
+/* The level at which a new flow and those that a link holds would fill it. */
+static inline double offer(const WlCrowd *crowd, WlCrowdHop hop)
+{
+    const WlCrowdSums *sum = &crowd->sums[hop.link];
+    double time = hop.time, spare = 1 - sum->load, top = sum->top;
+    double held = sum->held > 0 || spare > time * top ? (double)sum->held : time;
+    return MAX(1 / crowd->links[hop.link].weight, (top * held + spare) / (held + time));
+}
+
+/* Counts a flow that starts, or with a negative time one that ends, in a link's sums. Between
+ * sweeps, `top` is the mean of the held flows' rates if there are any. */
+static inline void count_flow(WlCrowd *crowd, guint32 link, float time, float rate,
+                              gboolean is_held)
+{
+    WlCrowdSums *sum = &crowd->sums[link];
+    float held = sum->held + (is_held ? time : 0);
+    sum->load += (double)(rate * time);
+    if (held < fabsf(time) * LEAST_HELD)
+        held = 0;
+    if (is_held && held > 0)
+        sum->top = (sum->top * sum->held + rate * time) / held;
+    else if (held == 0 && time > 0)
+        sum->top = MAX(sum->top, rate);
+    else if (held == 0 && (is_held || rate >= sum->top) && crowd->links[link].flows)
+        sum->top = (float)(sum->load / crowd->links[link].weight);
+    sum->held = held;
 }
 
 static inline void schedule(WlCrowd *crowd, guint32 index, double wait)
@@ -86,7 +111,6 @@ void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *new)
 {
     make_room(crowd, new->length);
     WlCrowdHop *hops = crowd->hops + crowd->hop_count;
-    double rate = INFINITY;
     float slowest = 0;
     for (guint32 i = 0; i < new->length; i++) {
         guint32 resource = new->hops[i].resource;
@@ -94,21 +118,35 @@ void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *new)
         if (!*link)
             crowd->links[ *link = crowd->link_count++] = (WlCrowdLink){.resource = resource};
         hops[i] = (WlCrowdHop){*link, (float)(new->hops[i].weight * crowd->setup.costs[resource])};
-        double offered = join_link(crowd, hops[i]);
-        rate = MIN(rate, offered);
+        join_link(crowd, hops[i]);
         slowest = MAX(slowest, hops[i].time);
     }
-    rate = MIN(rate, 1 / (double)slowest);
-    for (guint32 i = 0; i < new->length; i++)
-        crowd->sums[hops[i].link].load += rate * (double)hops[i].time;
     guint32 index = crowd->flow_count++;
     crowd->rates[index] =
-        (WlCrowdRate){new->length, (float)rate, 1 / slowest, (float)into_step(crowd)};
-    crowd->flows[index] = (WlCrowdFlow){new->left, 0, crowd->hop_count, new->owner, new->size};
+        (WlCrowdRate){(guint16) new->length, .most = 1 / slowest, .later = (float)into_step(crowd)};
+    crowd->flows[index] =
+        (WlCrowdFlow){new->left, WL_NOT_DUE, crowd->hop_count, new->owner, new->size};
     crowd->hop_count += new->length;
     crowd->running++;
     crowd->changes++;
-    schedule(crowd, index, new->left / rate);
+}
+
+static void estimate_rate(WlCrowd *crowd, guint32 index)
+{
+    WlCrowdRate *rate = &crowd->rates[index];
+    const WlCrowdHop *hops = crowd->hops + crowd->flows[index].first_hop;
+    double least = rate->most;
+    guint32 bottleneck = rate->length;
+    for (guint32 i = 0; i < rate->length; i++) {
+        double offered = offer(crowd, hops[i]);
+        bottleneck = offered < least ? i : bottleneck;
+        least = MIN(least, offered);
+    }
+    rate->rate = (float)least;
+    rate->bottleneck = (guint16)bottleneck;
+    for (guint32 i = 0; i < rate->length; i++)
+        count_flow(crowd, hops[i].link, hops[i].time, rate->rate, i == bottleneck);
+    schedule(crowd, index, crowd->flows[index].left / least);
 }
 
 static void end_flow(WlCrowd *crowd, guint32 index)
@@ -118,7 +156,7 @@ static void end_flow(WlCrowd *crowd, guint32 index)
     for (const WlCrowdHop *hop = hops; hop < hops + rate->length; hop++) {
         WlCrowdLink *link = &crowd->links[hop->link];
         link->weight = --link->flows ? link->weight - (double)hop->time : 0;
-        crowd->sums[hop->link].load -= (double)(rate->rate * hop->time);
+        count_flow(crowd, hop->link, -hop->time, rate->rate, hop == hops + rate->bottleneck);
     }
     rate->most = 0;
     crowd->flows[index].due = WL_NOT_DUE;
@@ -190,6 +228,9 @@ static void close_step(WlCrowd *crowd, double step)
         const WlCrowdHop *hops = crowd->hops + flow->first_hop;
         for (const WlCrowdHop *hop = hops; hop < hops + rate->length; hop++)
             crowd->sums[hop->link].load += missing * (double)hop->time;
+        if (rate->bottleneck < rate->length)
+            crowd->sums[hops[rate->bottleneck].link].held +=
+                hops[rate->bottleneck].time * rate->later / (float)step;
         rate->later = 0;
     }
     crowd->step_start = wl_engine_now(crowd->setup.engine);
@@ -230,6 +271,7 @@ static void open_step(WlCrowd *crowd, double longest)
             schedule(crowd, index, crowd->flows[index].left / foreseen_rate(crowd, index));
     }
     wl_crowd_adjust(crowd, step);
+    crowd->first_new = crowd->flow_count;
     crowd->changes = 0;
     crowd->most_changes = (guint32)(MOST_CHANGE * crowd->lag * crowd->running);
 }
@@ -239,8 +281,11 @@ gboolean wl_crowd_settle(WlCrowd *crowd)
     if (!crowd->running)
         return TRUE;
     if (wl_engine_now(crowd->setup.engine) < crowd->step_end &&
-        crowd->changes <= crowd->most_changes)
+        crowd->changes <= crowd->most_changes) {
+        while (crowd->first_new < crowd->flow_count)
+            estimate_rate(crowd, crowd->first_new++);
         return FALSE;
+    }
     double step = into_step(crowd), planned = (double)(crowd->step_end - crowd->step_start);
     if (crowd->flow_count - crowd->running > crowd->flow_count / ENDED_SHARE)
         pack(crowd);

@@ -41,6 +41,7 @@ static void sweep(WlCrowd *crowd, double step)
         float rate = flow->rate = MIN(level, flow->most);
         float presence = 1 - flow->later * per_step;
         sums[bottleneck->link].held += level < flow->most ? presence * bottleneck->time : 0;
+        flow->bottleneck = level < flow->most ? (guint16)lowest : flow->length;
         float moved = rate * presence;
         for (const WlCrowdHop *hop = first; hop < hops; hop++) {
             WlCrowdSums *sum = &sums[hop->link];

@@ -12,7 +12,8 @@ typedef struct {
 
 /* Rates are bytes a picosecond. */
 typedef struct {
-    guint32 length;
+    guint16 length;
+    guint16 bottleneck; /* the hop whose level holds it back; `length` if none does */
     float rate;
     float most;  /* its rate if it were alone; 0 once it has ended */
     float later; /* the picoseconds of this step that passed before its message began */
@@ -49,6 +50,7 @@ struct WlCrowd {
     WlCrowdFlow *flows;
     guint32 flow_count, flow_room; /* with those that have ended */
     guint32 running;
+    guint32 first_new; /* of those that have no rate yet */
     WlCrowdHop *hops;
     guint32 hop_count, hop_room;
 

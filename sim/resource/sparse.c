@@ -29,6 +29,7 @@ enum {
 
 typedef struct {
     double load; /* the part of its time that is used */
+    double pace; /* of all its flows, if they are known to be alike; else 0 */
     guint32 first_hop;
     guint8 flows, held, is_dirty;
 } Resource;
@@ -152,6 +153,12 @@ static inline gboolean is_unsettled(const Resource *resource)
     return resource->held || resource->load > 1 + WL_OVERLOAD;
 }
 
+/* Flows that start together and alike are mostly guessed rightly. */
+static inline gboolean is_evenly_full(const Resource *resource)
+{
+    return resource->pace > 0 && fabs(resource->load - 1) < WL_NEGLIGIBLE;
+}
+
 /* Guesses a new flow's bottleneck: the resource whose even split is smallest. */
 static inline void place(WlSparse *sparse, Flow *flow)
 {
@@ -168,6 +175,7 @@ static inline void place(WlSparse *sparse, Flow *flow)
     double rate = 1 / pace;
     for (const Hop *hop = flow->hops; hop < flow->hops + length; hop++) {
         Resource *resource = &sparse->resources[hop->resource];
+        resource->pace = resource->load == 0 || resource->pace == pace ? pace : 0;
         resource->load += hop->time * rate;
         if (resource->flows > 1 && is_unsettled(resource))
             mark_dirty(sparse, resource, hop->resource);
@@ -194,6 +202,7 @@ static inline void change_rate(WlSparse *sparse, guint32 index, double rate, dou
     for (const Hop *hop = flow->hops, *end = hop + flow->length; hop < end; hop++) {
         Resource *resource = &sparse->resources[hop->resource];
         resource->load += hop->time * rise;
+        resource->pace = 0;
         if (is_unsettled(resource))
             mark_dirty(sparse, resource, hop->resource);
     }
@@ -271,9 +280,10 @@ static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
             Resource *resource = &sparse->resources[dirty->items[i]];
             gboolean is_cheap =
                 resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit;
-            if (is_unsettled(resource) && is_cheap)
+            gboolean needs_work = is_unsettled(resource) && !is_evenly_full(resource);
+            if (needs_work && is_cheap)
                 relax(sparse, resource);
-            else if (is_unsettled(resource))
+            else if (needs_work)
                 wl_index_list_add(too_full, dirty->items[i]);
             resource->is_dirty = FALSE;
         }
@@ -336,6 +346,8 @@ static void on_due(void *context, guint32 index)
     if (flow->due != now)
         return;
     if (end_of(flow) <= now) {
+        for (guint32 i = 0; i < flow->length; i++)
+            __builtin_prefetch(&sparse->resources[flow->hops[i].resource]);
         double more = sparse->setup.drained(sparse->setup.context, flow->owner);
         if (more < 0) {
             remove_flow(sparse, index);
