@@ -255,11 +255,22 @@ static void add_tolerance(const WlCandidate *candidate, GPtrArray *sentences)
         wl_sentences_add(sentences, "As latency is added, it loses %s.", all);
 }
 
+static void add_failures(const WlDecision *decision, GPtrArray *sentences)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < decision->failed->len; i++)
+        g_ptr_array_add(names, name(&g_array_index(decision->failed, WlCandidate, i)));
+    g_autofree char *who = wl_names_join(names);
+    wl_sentences_add(sentences, "A run failed on %s, so no option is chosen.", who);
+}
+
 void wl_decision_answer(const WlDecision *decision, GPtrArray *sentences)
 {
     const WlTerms *terms = &decision->terms;
     const WlCandidate *subject = wl_decision_subject(decision);
-    if (decision->best) {
+    if (decision->failed->len) {
+        add_failures(decision, sentences);
+    } else if (decision->best) {
         add_choice(decision, sentences);
     } else if (subject->verdict != WL_VERDICT_NONE) {
         add_no_choice(decision, sentences);

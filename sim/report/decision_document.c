@@ -56,7 +56,7 @@ static void set_costs(json_t *row, const WlCandidate *candidate, const WlDecisio
     wl_row_set_number(row, "cost_per_job_usd", candidate->cost_of_job);
     wl_row_set_number(row, "energy_per_job_usd", candidate->energy_cost_of_job);
     json_object_set_new(row, "pareto",
-                        decision->is_one_job && !isnan(candidate->price)
+                        decision->is_one_job && !decision->failed->len && !isnan(candidate->price)
                             ? json_boolean(candidate->is_on_front)
                             : json_null());
     if (!isnan(decision->terms.deadline))
@@ -162,6 +162,17 @@ static json_t *list_sentences(const WlDecision *decision,
     return list;
 }
 
+static void add_failed_row(json_t *document, const WlCandidate *candidate)
+{
+    json_t *row = wl_document_add_row(document);
+    wl_row_set_text(row, "option", candidate->label);
+    wl_row_set_text(row, "system", wl_task_case(wl_candidate_task(candidate, 0), 0)->system_name);
+    wl_row_set_count(row, "machine_nodes", candidate->nodes);
+    json_object_set_new(row, "time_us", json_null());
+    wl_row_set_text(row, "verdict", "failed");
+    wl_row_set_text(row, "failed", candidate->failure);
+}
+
 json_t *wl_decision_document(const WlDecision *decision, const char *command)
 {
     json_t *document = wl_document_new(command, decision->warnings);
@@ -179,6 +190,8 @@ json_t *wl_decision_document(const WlDecision *decision, const char *command)
         add_workloads(workloads, row, candidate, decision);
         add_parts(parts, row, candidate);
     }
+    for (guint i = 0; i < decision->failed->len; i++)
+        add_failed_row(document, &g_array_index(decision->failed, WlCandidate, i));
     wl_row_set_text(document, "best", decision->best ? decision->best->label : NULL);
     json_object_set_new(document, "answer", list_sentences(decision, wl_decision_answer));
     json_object_set_new(document, "caveats", list_sentences(decision, wl_decision_caveats));

@@ -338,3 +338,28 @@ class Uncertainty(Decision):
         self.assertIn("too close to call. Choosing a.cfg would save $400", text)
         self.assertIn("No calibration stands behind a.cfg and b.cfg", text)
         self.assertEqual(self.verdicts(*command, "--margin", 0), ["beaten", "best"])
+
+
+class FailedRuns(Decision):
+    def command(self, *limits):
+        """Both ranks send first, which deadlocks where the message is not eager."""
+        trace = self.trace("send 1 0 4000; recv 1 0 4000", "send 0 0 4000; recv 0 0 4000")
+        systems = [self.system(f"{limit}.cfg", more=f"""mpi = {{ matching = "on-arrival";
+            rdma = {{ eager_limit = {limit}; }}; }};""") for limit in limits]
+        return "replay", trace, "--on", ",".join(systems), "--budget", "1M", "--sensitivity"
+
+    def test_the_other_options_keep_their_figures_but_none_is_chosen(self):
+        document = self.document(*self.command(8000, 0, 9000), "-o", "page", status=3)
+        self.assertEqual([(row["option"], row["verdict"]) for row in document["rows"]],
+                         [("8000.cfg", None), ("9000.cfg", None), ("0.cfg", "failed")])
+        self.assertIn("deadlock", document["rows"][2]["failed"])
+        self.assertIsNone(document["best"])
+        self.assertIn("failed on 0.cfg", document["answer"][0])
+        for row in document["rows"][:2]:
+            self.close(row["time_us"], 2 + 4)
+            self.close(row["gain_double_link"], 2 / 6, 1e-3)
+        self.assertRegex(self.run_wirelag(*self.command(0, 8000), status=3).stdout,
+                         r"\n8000.cfg +6 us.*\n0.cfg .*failed\n")
+
+    def test_if_every_option_fails_there_are_no_rows(self):
+        self.refused(self.command(0, 1), "deadlock", status=3)

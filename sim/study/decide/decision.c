@@ -29,6 +29,14 @@ static void clear_candidate(void *data)
     g_ptr_array_unref(candidate->varied);
     wl_request_free(candidate->request);
     g_free(candidate->label);
+    g_free(candidate->failure);
+}
+
+static GArray *candidates_new(void)
+{
+    GArray *candidates = g_array_new(FALSE, TRUE, sizeof(WlCandidate));
+    g_array_set_clear_func(candidates, clear_candidate);
+    return candidates;
 }
 
 static void gather_warnings(WlDecision *decision)
@@ -55,8 +63,8 @@ WlDecision *wl_decision_new(const WlRequest *request, const WlConfig *file, GErr
     g_autoptr(WlDecision) decision = g_new0(WlDecision, 1);
     decision->mix = entries_new();
     decision->offers = entries_new();
-    decision->candidates = g_array_new(FALSE, TRUE, sizeof(WlCandidate));
-    g_array_set_clear_func(decision->candidates, clear_candidate);
+    decision->candidates = candidates_new();
+    decision->failed = candidates_new();
     decision->warnings = wl_warnings_new();
     decision->sources = wl_sources_new();
     decision->systems = g_ptr_array_new_with_free_func((GDestroyNotify)wl_system_free);
@@ -72,6 +80,7 @@ WlDecision *wl_decision_new(const WlRequest *request, const WlConfig *file, GErr
 void wl_decision_free(WlDecision *decision)
 {
     g_array_unref(decision->candidates);
+    g_array_unref(decision->failed);
     g_array_unref(decision->mix);
     g_array_unref(decision->offers);
     g_ptr_array_unref(decision->warnings);
@@ -105,6 +114,7 @@ static void take_fit(WlTask *task, const WlTrials *trials, guint *next)
 static gboolean ask(WlDecision *decision, WlCandidate *candidate, GPtrArray *studies,
                     WlTrials *trials, GError **error)
 {
+    candidate->first_trial = trials->places->len;
     for (guint i = 0; i < candidate->tasks->len; i++) {
         g_ptr_array_add(studies, wl_candidate_task(candidate, i)->study);
         ask_about_fit(wl_candidate_task(candidate, i), trials);
@@ -141,16 +151,28 @@ static gboolean weigh(WlDecision *decision, GError **error)
     return TRUE;
 }
 
-static void take(WlDecision *decision, WlCandidate *candidate, const WlTrials *trials, guint *next)
+static void take(WlDecision *decision, WlCandidate *candidate, const WlTrials *trials)
 {
+    guint next = candidate->first_trial;
     for (guint i = 0; i < candidate->tasks->len; i++) {
         WlTask *task = wl_candidate_task(candidate, i);
         candidate->time += wl_decision_workload(decision, i)->runs * task->time;
-        take_fit(task, trials, next);
+        take_fit(task, trials, &next);
     }
-    wl_uncertainty_take(candidate, decision, trials, next);
+    wl_uncertainty_take(candidate, decision, trials, &next);
     if (decision->terms.has_sensitivity)
-        wl_sensitivity_take(candidate, decision, trials, next);
+        wl_sensitivity_take(candidate, decision, trials, &next);
+}
+
+static void set_failed_aside(WlDecision *decision, const WlTrials *trials)
+{
+    gsize count = 0;
+    g_autofree WlCandidate *all = g_array_steal(decision->candidates, &count);
+    for (WlCandidate *candidate = all; candidate < all + count; candidate++) {
+        const GError *failure = wl_trials_failure(trials, candidate);
+        candidate->failure = failure ? g_strdup(failure->message) : NULL;
+        g_array_append_vals(failure ? decision->failed : decision->candidates, candidate, 1);
+    }
 }
 
 gboolean wl_decision_run(WlDecision *decision, WlRunner *runner, GError **error)
@@ -163,13 +185,16 @@ gboolean wl_decision_run(WlDecision *decision, WlRunner *runner, GError **error)
     if (!wl_trials_run(trials, studies, runner, error))
         return FALSE;
     gather_warnings(decision);
+    set_failed_aside(decision, trials);
+    if (!decision->candidates->len)
+        return wl_runner_stop(error);
     for (guint i = 0; i < decision->candidates->len; i++)
         for (guint j = 0; j < decision->mix->len; j++)
             average_seeds(wl_candidate_task(wl_decision_candidate(decision, i), j));
     if (!weigh(decision, error))
         return FALSE;
-    for (guint i = 0, next = 0; i < decision->candidates->len; i++)
-        take(decision, wl_decision_candidate(decision, i), trials, &next);
+    for (guint i = 0; i < decision->candidates->len; i++)
+        take(decision, wl_decision_candidate(decision, i), trials);
     wl_decision_judge(decision);
     return !decision->terms.has_sensitivity || wl_decision_find_tolerances(decision, runner, error);
 }

@@ -69,6 +69,7 @@ typedef struct {
     GPtrArray *varied;  /* WlConfig, named by its key */
     guint recording;    /* which of them it replays, where no --nodes chooses */
     GArray *tasks;      /* WlTask, as the mix has them */
+    guint first_trial;  /* the number of its first, in the first round */
 
     guint32 nodes; /* of the machine that is bought */
     gboolean has_hashed_routes;
@@ -84,12 +85,14 @@ typedef struct {
     gboolean is_on_front;                   /* no other is both as cheap and as fast */
     gboolean is_near_deadline;              /* too near to call */
     WlVerdict verdict;
+    char *failure; /* why one of its runs failed; it then has no figures */
 } WlCandidate;
 
 typedef struct {
     WlTerms terms;
     GArray *mix, *offers;    /* WlEntry */
     GArray *candidates;      /* WlCandidate, in the order given */
+    GArray *failed;          /* those whose runs failed, which have left that list */
     gboolean is_one_job;     /* so that the candidates can be ranked */
     gboolean is_changed;     /* by options, from what its scenario says */
     const WlCandidate *best; /* NULL if none fits, or they are not ranked */
@@ -105,7 +108,8 @@ void wl_decision_free(WlDecision *decision);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlDecision, wl_decision_free)
 
 /* Makes the runs and gives the verdicts. All runs are in the first round, but for the search for
- * the tolerated latency. */
+ * the tolerated latency. If a candidate's run fails there, the others get their figures but no
+ * verdict, which might name the wrong one. If all fail, it stops the command. */
 gboolean wl_decision_run(WlDecision *decision, WlRunner *runner, GError **error);
 
 /* Half the width of the 95% interval of the candidate's time, as a fraction of it. */

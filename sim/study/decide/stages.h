@@ -35,10 +35,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlTrials, wl_trials_free)
  * are numbered from 0. */
 WlRun *wl_trials_add(WlTrials *trials, const WlTask *task);
 
-/* Stops the command if a run fails. `studies` holds WlStudy, and may be NULL; they share the round.
- */
+/* `studies` holds WlStudy, and may be NULL; they share the round. */
 gboolean wl_trials_run(WlTrials *trials, const GPtrArray *studies, WlRunner *runner,
                        GError **error);
+
+/* Of the first run or trial of the candidate's that failed, or NULL. */
+const GError *wl_trials_failure(const WlTrials *trials, const WlCandidate *candidate);
 
 /* An application's step ends with its slowest rank, as a replay does. */
 double wl_case_time(const WlCase *one);

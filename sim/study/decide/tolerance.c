@@ -119,8 +119,11 @@ gboolean wl_decision_find_tolerances(WlDecision *decision, WlRunner *runner, GEr
             return FALSE;
         if (!tries->len)
             return TRUE;
+        guint failures = runner->failures;
         if (!wl_trials_run(trials, NULL, runner, error))
             return FALSE;
+        if (runner->failures > failures)
+            return wl_runner_stop(error);
         for (guint i = 0, next = 0; i < tries->len; i++) {
             Try try = g_array_index(tries, Try, i);
             double before = wl_decision_candidate(decision, try.candidate)->sensitivity.time;

@@ -46,13 +46,29 @@ gboolean wl_trials_run(WlTrials *trials, const GPtrArray *studies, WlRunner *run
     if (studies)
         g_ptr_array_extend(all, (GPtrArray *)studies, NULL, NULL);
     g_ptr_array_extend(all, trials->studies, NULL, NULL);
-    if (!wl_runner_run(runner, all, error))
-        return FALSE;
-    if (!runner->failure)
-        return TRUE;
-    /* A verdict that passed over an option could name the wrong one. */
+    gboolean fine = wl_runner_run(runner, all, error);
     runner->failed_study = NULL;
-    return wl_runner_stop(error);
+    return fine;
+}
+
+static const GError *first_failure(const WlStudy *study)
+{
+    for (guint i = 0; study && i < study->cases->len; i++)
+        if (g_array_index(study->cases, WlCase, i).failure)
+            return g_array_index(study->cases, WlCase, i).failure;
+    return NULL;
+}
+
+const GError *wl_trials_failure(const WlTrials *trials, const WlCandidate *candidate)
+{
+    const GError *failure = NULL;
+    for (guint i = 0; !failure && i < candidate->tasks->len; i++) {
+        const WlTask *task = wl_candidate_task(candidate, i);
+        failure = first_failure(task->study);
+        if (!failure)
+            failure = first_failure(g_hash_table_lookup(trials->by_task, task));
+    }
+    return failure;
 }
 
 double wl_case_time(const WlCase *one)

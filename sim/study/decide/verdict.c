@@ -104,7 +104,7 @@ void wl_decision_judge(WlDecision *decision)
         WlCandidate *candidate = wl_decision_candidate(decision, i);
         count_costs(candidate, decision);
         has_any_cost |= !isnan(candidate->cost_of_job);
-        candidate->is_on_front = is_on_front(candidate, decision);
+        candidate->is_on_front = !decision->failed->len && is_on_front(candidate, decision);
         candidate->is_near_deadline =
             fabs(candidate->time - terms->deadline) <=
             candidate->time * fmax(terms->margin, wl_candidate_spread(candidate));
@@ -112,6 +112,7 @@ void wl_decision_judge(WlDecision *decision)
     if (terms->goal == WL_GOAL_COST && !terms->is_goal_given && !has_any_cost)
         terms->goal = WL_GOAL_TIME;
     gboolean has_limit = !isnan(terms->budget) || !isnan(terms->deadline);
-    if (decision->is_one_job && (decision->candidates->len > 1 || has_limit))
+    if (decision->is_one_job && !decision->failed->len &&
+        (decision->candidates->len > 1 || has_limit))
         choose(decision);
 }
