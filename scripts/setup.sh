@@ -68,6 +68,8 @@ for group in "$@"; do
         [ -d /usr/share/i18n/locales ] || missing="$missing locales"
         need_command groff groff-base
         need_command man man-db
+        need_command parallel parallel
+        need_command g++ g++
         need_command zstd zstd
         need_command gfortran gfortran
         need_command hpcc hpcc

@@ -20,14 +20,17 @@ def output(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
 
 
-def library_flags():
+def sanitizer_flags():
     """A program must be built with the sanitizers that the library was."""
     needed = output("readelf", "-d", LIB / "libwirelag.so")
-    sanitizers = [f"-fsanitize={name}" for short, name in
-                  (("asan", "address"), ("ubsan", "undefined"), ("tsan", "thread"))
-                  if f"lib{short}" in needed]
+    return [f"-fsanitize={name}" for short, name in
+            (("asan", "address"), ("ubsan", "undefined"), ("tsan", "thread"))
+            if f"lib{short}" in needed]
+
+
+def library_flags():
     flags = output("pkg-config", "--cflags", "--libs", LIB / "pkgconfig/wirelag.pc").split()
-    return [*sanitizers, *flags, f"-Wl,-rpath,{LIB}"]
+    return [*sanitizer_flags(), *flags, f"-Wl,-rpath,{LIB}"]
 
 
 class Library(Case):
