@@ -1,4 +1,4 @@
-/* libwirelag: a system runs a workload, and gives a result. docs/embedding.md has examples.
+/* libwirelag: a system runs a workload, and gives a result. docs/guides/embedding.md has examples.
  *
  * Errors. A call that can fail returns NULL or false, and stores an error in its last argument
  * unless that is NULL. Nothing is printed, and no bad input ends the process.

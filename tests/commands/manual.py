@@ -1,6 +1,6 @@
 """Reads the manual's pages: their links, and the files, commands and output that they show.
 
-```sh           each line is a command
+```sh, ```bash  each line is a command
 ```console      a line after "$ " is a command, and those below it are its output
 ```KIND NAME    a file of that name, for the page's commands; a .cfg file must pass `wirelag check`
 `wirelag ...`   a command too, unless it has a placeholder or only names a command
@@ -66,7 +66,7 @@ def steps(page):
         elif kind == "console":
             for text, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", joined, re.M):
                 yield command(text, shown)
-        elif kind == "sh" or re.search(r"^(\$ )?(wirelag|make) ", body, re.M):
+        elif kind in ("sh", "bash") or re.search(r"^(\$ )?(wirelag|make) ", body, re.M):
             yield from (command(line) for line in joined.splitlines()
                         if line.strip() and not line.startswith("#"))
     for text in re.findall(r"`([^`]*)`", prose(page)):

@@ -15,6 +15,7 @@ from support import ROOT, WIRELAG, Case
 from test_library import LIB, sanitizer_flags
 
 BUILDS = "builds the checkout that is under test"
+INSTALLS = "belongs to installing, which has tests of its own"
 LONG = "takes minutes, and quiet cores"
 PUBLISHED = "needs the published measurements, and minutes"
 
@@ -26,7 +27,18 @@ NOT_RUN = {
     "make reference": "rewrites a page; a test below runs its script",
     "make -f sim/record/record.mk MPICC=mpicc": BUILDS,
     "make -f sim/measure/measure.mk MPICC=mpicc": BUILDS,
-    "make install": "installs on this machine",
+    "make install": INSTALLS,
+    "sudo make install": INSTALLS,
+    "make uninstall": INSTALLS,
+    "make dist": INSTALLS,
+    "make deb": INSTALLS,
+    "make test-install": INSTALLS,
+    "sudo apt install ./out/wirelag_*.deb": INSTALLS,
+    "source ~/.local/share/bash-completion/completions/wirelag": INSTALLS,
+    "micromamba create -y -p ~/wirelag-env -c conda-forge pkg-config glib libconfig pango cairo "
+    "jansson zstd cminpack xxhash libhwloc libxml2-devel zlib expat xorg-xorgproto "
+    "fonts-conda-forge": "downloads packages",
+    "micromamba run -p ~/wirelag-env make -j4 install PREFIX=~/.local": INSTALLS,
     "make test": "is what runs this test",
     "make lint": "is a step of CI by itself",
     "python3 tests/run.py out/bin rendezvous": "is part of make test",
@@ -96,8 +108,8 @@ class Commands(Case):
     def setUp(self):
         super().setUp()
         tools = self.folder / ".tools"
-        scripts = {**STAND_INS, "cc": f'exec {shutil.which("cc")} {" ".join(sanitizer_flags())} "$@"'}
-        for name, script in scripts.items():
+        compiler = " ".join(["exec", shutil.which("cc"), *sanitizer_flags(), '"$@"'])
+        for name, script in {**STAND_INS, "cc": compiler}.items():
             (self.folder / self.write(tools / name, f"#!/bin/sh\n{script}\n")).chmod(0o755)
         for name in ("examples", "scenarios"):
             (self.folder / name).symlink_to(ROOT / name)
