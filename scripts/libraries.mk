@@ -6,8 +6,11 @@
 export WITHOUT APT
 $(if $(filter-out otf2 hwloc mpi,$(WITHOUT)),$(error WITHOUT takes otf2, hwloc and mpi))
 
+# conda's pkg-config would look for the libraries under our PREFIX.
+PKG_CONFIG ?= env -u PREFIX pkg-config
+
 optional = $(if $(filter $(1),$(WITHOUT)),,\
-	$(shell pkg-config --cflags '$(1) >= $(2)' > /dev/null 2>&1 && echo $(1)))
+	$(shell $(PKG_CONFIG) --cflags '$(1) >= $(2)' > /dev/null 2>&1 && echo $(1)))
 LIBRARIES := $(strip gio-unix-2.0 libconfig jansson $(call optional,otf2,3.0) libzstd \
 	$(call optional,hwloc,2.1) cminpack libxxhash)
 ABSENT := $(filter-out $(LIBRARIES),otf2 hwloc)
@@ -18,9 +21,9 @@ endif
 
 # A library outside the system's folders is found again at run time, with no LD_LIBRARY_PATH.
 comma := ,
-compile_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(1) 2> /dev/null)))
-link_flags = $(shell pkg-config --libs $(1)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,\
-	$(filter-out -L/usr/lib% -L/lib%,$(sort $(shell pkg-config --libs-only-L $(1) $(2)))))
+compile_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell $(PKG_CONFIG) --cflags $(1) 2> /dev/null)))
+link_flags = $(shell $(PKG_CONFIG) --libs $(1)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,\
+	$(filter-out -L/usr/lib% -L/lib%,$(sort $(shell $(PKG_CONFIG) --libs-only-L $(1) $(2)))))
 
 # Pango and cairo are not linked: see sim/report/graphics.h.
 LIBRARY_CFLAGS := $(call compile_flags,gio-unix-2.0 libconfig pangocairo cairo-svg $(LIBRARIES))

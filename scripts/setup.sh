@@ -5,6 +5,7 @@
 # alone where the libraries come from elsewhere, as in a conda environment, and with APT=no.
 set -eu
 
+unset PREFIX # conda's pkg-config would look for the libraries there
 missing=""
 wanted="" # the build goes on without these
 
