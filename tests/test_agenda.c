@@ -24,12 +24,13 @@ static void test_order(void)
                 wl_agenda_add(&agenda, due.time, time, order, added, 0);
                 wl_heap_push(&heap, heap_places, added, (double)(time << ORDER_BITS | order));
             }
-            g_assert_true(wl_agenda_take(&agenda, &due));
+            g_assert_cmpuint(wl_agenda_gather(&agenda), >, 0);
+            due = *agenda.next++;
             g_assert_cmpuint(due.event, ==, heap.entries[0].item);
             g_assert_cmpint(due.time, ==, (WlTime)heap.entries[0].key >> ORDER_BITS);
             wl_heap_remove(&heap, heap_places, 0);
         }
-        g_assert_false(wl_agenda_take(&agenda, &due));
+        g_assert_cmpuint(wl_agenda_gather(&agenda), ==, 0);
         wl_agenda_clear(&agenda);
         g_free(heap.entries);
     }

@@ -1,286 +1,82 @@
-/* The abstract machine of LogGOPSim (Hoefler, Schneider and Lumsdaine, 2010).
- *
- * A rank has a clock for each CPU, and two for each NIC. With s bytes, at time t:
- *
- *   calc d    waits for cpu       cpu = t + d
- *   send      waits for cpu, tx   cpu = t + o + (s-1) O; tx = t + g + (s-1) G; arrives at t + o + L
- *   arrival   waits for cpu, rx   cpu = t + o + (s-1) max(O, G); rx = t + g + (s-1) G; matches
- *   receive   waits for nothing   matches
- *
- * A send of more than S bytes ends when it is matched. Events of one time run in the order in which
- * they were first queued; those released together go by rank, and then send, receive, calc.
- *
- * Events that wait for the same clocks form a line, and only its first is in the queue. So n
- * messages to one rank cost O(n log n), where queueing them all again each time would cost n^2. */
+/* Turns a program's actions into the events of the LogGOPS machine, and runs them in order. */
 #include "base/error.h"
 #include "base/pages.h"
 #include "base/random.h"
 #include "mpi/deadlock.h"
-#include "mpi/loggops_agenda.h"
-#include "mpi/loggops_events.h"
+#include "mpi/loggops_state.h"
 
-enum { MOST_NICS = 16 << 20, CACHE_LINE = 64, LOOK_AHEAD = 6 };
+enum { MOST_NICS = 16 << 20, BATCH = 32, MANY_THREADS = 1024 };
 
-typedef struct {
-    _Alignas(CACHE_LINE) WlTime calc_end;
-    guint32 rank;
-    Line calcs;
-    WlCore core;
-} Cpu;
-
-typedef struct {
-    WlAgenda agenda;
-    WlTime now;
-    guint64 queued;
-    WlPool events;
-    Cpu *cpus;
-    WlTime *nic_clocks; /* by rank and NIC: tx, rx */
-    Line *nic_lines;    /* the same, by thread */
-    guint32 nics;
-    WlProgram *program;
-    WlMatcher *matcher;
-    WlIndexList woken;
-    WlFifo released[CALC + 1]; /* by kind */
-    WlTime L, o, g;
-    double G, O;
-    WlBytes S;
-    gboolean has_run_out; /* a calc has reached the clock's limit */
-    WlObserver *observer;
-    const WlJob *job;
-} Machine;
-
-static inline Event *event_at(const Machine *machine, guint32 index)
+WL_HOT guint32 new_event(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
-    return (Event *)machine->events.items + index;
+    WlIndexList *spare = &machine->spare_events;
+    guint32 index = spare->count ? spare->items[--spare->count] : wl_pool_take(&machine->events);
+    WlPost *post = &event_at(machine, index)->post;
+    *post = wl_post_of(action, machine->cpus[thread].rank, thread);
+    post->serial = role;
+    return index;
 }
 
-static inline WlTime *nic_clock(const Machine *machine, guint32 rank, guint8 nic,
-                                gboolean receiving)
-{
-    return &machine->nic_clocks[2 * ((gsize)rank * machine->nics + nic) + (gsize)receiving];
-}
-
-/* When the clocks that an event waits for come free. */
-static inline WlTime free_time(const Machine *machine, const Event *event)
-{
-    const Cpu *cpu = &machine->cpus[event->thread];
-    if (event->kind != SEND && event->kind != ARRIVAL)
-        return cpu->core.clock;
-    return MAX(cpu->core.clock, *nic_clock(machine, cpu->rank, event->nic, event->kind == ARRIVAL));
-}
-
-static inline Line *line_of(const Machine *machine, const Event *event)
-{
-    if (event->kind != SEND && event->kind != ARRIVAL)
-        return &machine->cpus[event->thread].calcs;
-    return &machine->nic_lines[2 * ((gsize)event->thread * machine->nics + event->nic) +
-                               (event->kind == ARRIVAL)];
-}
-
-static inline void queue(Machine *machine, guint32 index, WlTime time)
-{
-    const Event *event = event_at(machine, index);
-    wl_agenda_add(&machine->agenda, machine->now, MAX(time, machine->now), event->order, index,
-                  event->thread);
-}
-
-/* LogGOPSim lets s - 1 go negative, so that an empty message is faster than one of a byte. */
-static inline WlTime per_byte(const Event *event, double cost)
-{
-    gboolean is_empty = event->leg == (event->is_get ? OUTWARD : BACK);
-    return is_empty ? 0 : wl_time_round((double)MAX(0, event->post.bytes - 1) * cost);
-}
-
-/* Shows the observer what a CPU has just spent its time on; NULL for waiting. */
-static inline void note(const Machine *machine, guint32 thread, const char *name)
-{
-    if (G_UNLIKELY(machine->observer))
-        machine->observer->advance(machine->observer, thread, name, &machine->cpus[thread].core);
-}
-
-static void match(Machine *machine, const WlPost *send, const WlPost *receive, WlTime now,
-                  WlTime received)
-{
-    machine->job->tally->truncated += send->bytes > receive->bytes;
-    wl_program_end(machine->program, receive->thread, receive->token, received);
-    if (send->holds_sender) {
-        WlTime *tx = nic_clock(machine, (guint32)send->source, (guint8)send->item, FALSE);
-        *tx = MAX(*tx, now);
-        wl_core_wait_until(&machine->cpus[send->thread].core, now);
-        wl_program_end(machine->program, send->thread, send->token, now);
-    }
-}
-
-/* The event becomes the arrival, which uses the sender's CPU and NIC numbers at the receiver. */
-static void run_send(Machine *machine, guint32 index, WlTime now)
-{
-    const WlWorkload *workload = machine->job->workload;
-    Event *event = event_at(machine, index);
-    guint32 thread = event->thread;
-    guint32 target = event->leg == BACK ? (guint32)event->post.source : event->post.receiver;
-    Cpu *cpu = &machine->cpus[thread];
-    wl_core_work(&cpu->core, machine->o, &cpu->core.times.overhead);
-    event->due = wl_time_add(cpu->core.clock, machine->L);
-    wl_core_work(&cpu->core, per_byte(event, machine->O), &cpu->core.times.overhead);
-    note(machine, thread, "send");
-    *nic_clock(machine, cpu->rank, event->nic, FALSE) =
-        wl_time_add(now + machine->g, per_byte(event, machine->G));
-    if (event->leg != (event->is_get ? OUTWARD : BACK))
-        wl_tally_send(machine->job->tally, cpu->rank, target, event->post.bytes);
-
-    event->kind = ARRIVAL;
-    event->thread = wl_workload_first_thread(workload, target);
-    if (workload->first_thread)
-        event->thread += (thread - workload->first_thread[cpu->rank]) %
-                         (workload->first_thread[target + 1] - event->thread);
-    event->order = machine->queued++;
-    queue(machine, index, event->due);
-    if (event->leg == BACK)
-        return;
-    event->post.posted = now;
-    wl_program_start(machine->program, thread, event->post.token, now);
-    if (!event->post.holds_sender && event->leg == TWO_SIDED)
-        wl_program_end(machine->program, thread, event->post.token, cpu->core.clock);
-}
-
-static void run_arrival(Machine *machine, guint32 index, WlTime now)
-{
-    Event *event = event_at(machine, index);
-    Cpu *cpu = &machine->cpus[event->thread];
-    WlObserver *observer = machine->observer;
-    wl_core_work(&cpu->core, wl_time_add(machine->o, per_byte(event, MAX(machine->O, machine->G))),
-                 &cpu->core.times.overhead);
-    note(machine, event->thread, "progress");
-    *nic_clock(machine, cpu->rank, event->nic, TRUE) =
-        wl_time_add(now + machine->g, per_byte(event, machine->G));
-    if (event->leg == OUTWARD) {
-        event->kind = SEND;
-        event->leg = BACK;
-        event->order = machine->queued++;
-        queue(machine, index, free_time(machine, event));
-        return;
-    }
-    wl_tally_arrival(machine->job->tally, event->post.bytes,
-                     cpu->core.clock - event->post.posted - MAX(0, cpu->calc_end - event->due));
-    if (G_UNLIKELY(observer))
-        observer->message(observer, event->post.thread, event->post.posted, event->thread,
-                          cpu->core.clock, event->post.bytes);
-    WlPost other;
-    if (event->leg == BACK)
-        wl_program_end(machine->program, event->post.thread, event->post.token, cpu->core.clock);
-    else if (wl_matcher_meet(machine->matcher, &event->post, &other))
-        match(machine, &event->post, &other, now, cpu->core.clock);
-    else
-        while (wl_matcher_take_probe(machine->matcher, &event->post, &other))
-            wl_program_end(machine->program, other.thread, other.token, cpu->core.clock);
-    wl_pool_give(&machine->events, index);
-}
-
-static void run_receive(Machine *machine, const Event *event, WlTime now)
-{
-    WlPost send;
-    wl_program_start(machine->program, event->thread, event->post.token, now);
-    if (event->leg == PROBE) {
-        if (wl_matcher_probe(machine->matcher, &event->post))
-            wl_program_end(machine->program, event->thread, event->post.token, now);
-    } else if (wl_matcher_meet(machine->matcher, &event->post, &send)) {
-        match(machine, &send, &event->post, now, now);
-    }
-}
-
-static void run_calc(Machine *machine, const Event *event, WlTime now)
-{
-    Cpu *cpu = &machine->cpus[event->thread];
-    if (event->kind == SLEEP)
-        wl_core_pass(&cpu->core, wl_time_add(now, event->post.bytes), &cpu->core.times.compute);
-    else
-        wl_core_work(&cpu->core, event->post.bytes, &cpu->core.times.compute);
-    cpu->calc_end = cpu->core.clock;
-    note(machine, event->thread, "compute");
-    machine->has_run_out |= cpu->core.clock >= WL_TIME_LIMIT;
-    wl_program_start(machine->program, event->thread, event->post.token, now);
-    wl_program_end(machine->program, event->thread, event->post.token, cpu->core.clock);
-}
-
-static inline void run_event(Machine *machine, guint32 index, WlTime now)
-{
-    Event *event = event_at(machine, index);
-    if (event->kind == RECEIVE) {
-        run_receive(machine, event, now);
-        wl_pool_give(&machine->events, index);
-        return;
-    }
-    WlTime until = free_time(machine, event);
-    if (until > now) {
-        if (event->leads || join_line(machine->events.items, line_of(machine, event), index))
-            queue(machine, index, until);
-        return;
-    }
-    guint32 follower =
-        event->leads ? leave_line(machine->events.items, line_of(machine, event)) : 0;
-    wl_core_wait_until(&machine->cpus[event->thread].core, now);
-    note(machine, event->thread, NULL);
-    if (event->kind == SEND) {
-        run_send(machine, index, now);
-    } else if (event->kind == ARRIVAL) {
-        run_arrival(machine, index, now);
-    } else {
-        run_calc(machine, event, now);
-        wl_pool_give(&machine->events, index);
-    }
-    if (follower)
-        queue(machine, follower, free_time(machine, event_at(machine, follower)));
-}
-
-/* Reductions, copies, tests and marks take no time here, and need no event. */
-static void accept(Machine *machine, guint32 thread, const WlAction *action)
+WL_HOT void accept_send(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
     const WlOp *op = &action->op;
-    Cpu *cpu = &machine->cpus[thread];
-    if (op->kind == WL_OP_REDUCE || op->kind == WL_OP_COPY || op->kind == WL_OP_TEST ||
-        op->kind == WL_OP_MARK) {
-        if (op->kind == WL_OP_MARK)
-            machine->job->stream->mark(machine->job->stream, thread, op->tag, &cpu->core);
-        wl_program_start(machine->program, thread, action->token, action->not_before);
-        wl_program_end(machine->program, thread, action->token, action->not_before);
-        return;
-    }
-    guint8 nic = op->nic < machine->nics ? op->nic : (guint8)(op->nic % machine->nics);
-    guint32 index = wl_pool_take(&machine->events);
-    Event *event = event_at(machine, index);
-    static const struct {
-        guint8 kind, leg;
-    } ROLES[] = {
-        [WL_OP_COMPUTE] = {CALC, TWO_SIDED},    [WL_OP_FLOPS] = {CALC, TWO_SIDED},
-        [WL_OP_SLEEP] = {SLEEP, TWO_SIDED},     [WL_OP_SEND] = {SEND, TWO_SIDED},
-        [WL_OP_RECEIVE] = {RECEIVE, TWO_SIDED}, [WL_OP_PUT] = {SEND, OUTWARD},
-        [WL_OP_GET] = {SEND, OUTWARD},          [WL_OP_PROBE] = {RECEIVE, PROBE},
-        [WL_OP_WORK] = {CALC, TWO_SIDED},       [WL_OP_SERVICE] = {CALC, TWO_SIDED},
-    };
-    event->thread = thread;
-    event->kind = ROLES[op->kind].kind;
-    event->nic = nic;
-    event->leg = ROLES[op->kind].leg;
-    event->is_get = op->kind == WL_OP_GET;
-    event->leads = FALSE;
-    event->due = action->not_before;
-    event->post = wl_post_of(action, cpu->rank, thread);
-    event->post.item = nic;
-    event->post.holds_sender = !(op->flags & WL_OP_BUFFERED) &&
-                               (op->amount > machine->S || (op->flags & WL_OP_SYNCHRONOUS));
-    wl_fifo_push(&machine->released[MIN(event->kind, CALC)], &machine->events, index);
+    guint32 index = new_event(machine, thread, action, role);
+    WlPost *post = &event_at(machine, index)->post;
+    post->item = G_LIKELY(op->nic < machine->nics) ? op->nic : op->nic % machine->nics;
+    post->holds_sender = !(op->flags & WL_OP_BUFFERED) &&
+                         (op->amount > machine->S || (op->flags & WL_OP_SYNCHRONOUS));
+    guint64 order = next_order(machine, SEND, post->item);
+    WlTime is_free = free_time(&machine->cpus[thread], order);
+    queue(machine, MAX(action->not_before, is_free), order, index, thread);
 }
 
-static void queue_released(Machine *machine)
+WL_HOT void hold(Machine *machine, Released *list, guint32 thread, const WlAction *action,
+                 Role role)
 {
-    for (Kind kind = SEND; kind <= CALC; kind++) {
-        while (machine->released[kind].head) {
-            guint32 index = wl_fifo_pop(&machine->released[kind], &machine->events);
-            Event *event = event_at(machine, index);
-            event->order = machine->queued++;
-            queue(machine, index, MAX(event->due, free_time(machine, event)));
-        }
+    if (G_UNLIKELY(list->count == list->capacity)) {
+        list->capacity = MAX(16, 2 * list->capacity);
+        list->items = g_renew(WlDue, list->items, list->capacity);
     }
+    guint32 index = new_event(machine, thread, action, role);
+    list->items[list->count++] =
+        (WlDue){MAX(action->not_before, machine->cpus[thread].core.clock), 0, index, thread};
+}
+
+WL_APART void accept_other(Machine *machine, guint32 thread, const WlAction *action)
+{
+    const WlOp *op = &action->op;
+    if (op->kind == WL_OP_PUT || op->kind == WL_OP_GET) {
+        accept_send(machine, thread, action, op->kind == WL_OP_PUT ? PUT_OUT : GET_OUT);
+    } else if (op->kind == WL_OP_PROBE) {
+        hold(machine, &machine->receives, thread, action, PROBE);
+    } else if (op->kind <= WL_OP_SLEEP || op->kind == WL_OP_SERVICE) {
+        hold(machine, &machine->calcs, thread, action, op->kind == WL_OP_SLEEP ? SLEEP : PLAIN);
+    } else {
+        /* Reductions, copies, tests and marks take no time here, and need no event. */
+        if (op->kind == WL_OP_MARK)
+            machine->job->stream->mark(machine->job->stream, thread, op->tag,
+                                       &machine->cpus[thread].core);
+        wl_program_start(machine->program, thread, action->token, action->not_before);
+        wl_program_end(machine->program, thread, action->token, action->not_before);
+    }
+}
+
+WL_HOT void accept(Machine *machine, guint32 thread, const WlAction *action)
+{
+    if (action->op.kind == WL_OP_SEND)
+        accept_send(machine, thread, action, PLAIN);
+    else if (action->op.kind == WL_OP_RECEIVE)
+        hold(machine, &machine->receives, thread, action, PLAIN);
+    else
+        accept_other(machine, thread, action);
+}
+
+WL_HOT void queue_released(Machine *machine, Released *list, Kind kind)
+{
+    for (guint32 i = 0; i < list->count; i++)
+        queue(machine, list->items[i].time, next_order(machine, kind, 0), list->items[i].event,
+              list->items[i].thread);
+    list->count = 0;
 }
 
 static void wake(void *context, guint32 thread)
@@ -303,34 +99,69 @@ static void pull_woken(Machine *machine)
         for (WlAction action;
              wl_program_pull(machine->program, thread, cpu->core.clock, &action) == WL_PULL_ACTION;)
             accept(machine, thread, &action);
-        if (!woken->count || machine->cpus[woken->items[woken->count - 1]].rank != cpu->rank)
-            queue_released(machine);
+        if (!woken->count || machine->cpus[woken->items[woken->count - 1]].rank != cpu->rank) {
+            queue_released(machine, &machine->receives, RECEIVE);
+            queue_released(machine, &machine->calcs, CALC);
+        }
     }
 }
 
-/* Ranks take turns, so an event's data has seldom stayed in the processor's cache. */
-static inline void prefetch(const Machine *machine, const WlDue *due)
+WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
 {
-    const char *event = (const char *)event_at(machine, due->event);
-    const char *cpu = (const char *)&machine->cpus[due->thread];
-    __builtin_prefetch(event);
-    __builtin_prefetch(event + sizeof(Event) - 1);
-    __builtin_prefetch(cpu);
-    __builtin_prefetch(cpu + CACHE_LINE);
+    __builtin_prefetch(&machine->cpus[thread]);
+    __builtin_prefetch((const char *)&machine->cpus[thread] + CACHE_LINE);
+    __builtin_prefetch(&machine->nic_clocks[2 * (gsize)thread * machine->nics]);
+    wl_program_prefetch(machine->program, thread, 0);
+}
+
+/* With many ranks, an event's data has left the processor's cache by its turn. Fetching a batch's
+ * together, one pointer deeper in each round, costs a tenth of waiting for each. */
+WL_APART void prefetch(const Machine *machine, const WlDue *first, const WlDue *end)
+{
+    const WlDue *matching[BATCH];
+    gsize count = 0;
+    for (const WlDue *due = first; due < end; due++) {
+        __builtin_prefetch(event_at(machine, due->event));
+        if (due == first || due->thread != due[-1].thread)
+            prefetch_thread(machine, due->thread);
+        if (kind_of(due->order) != RECEIVE)
+            __builtin_prefetch(line_of(machine, due->thread, due->order));
+    }
+    for (const WlDue *due = first; due < end; due++) {
+        const WlPost *post = &event_at(machine, due->event)->post;
+        Kind kind = kind_of(due->order);
+        if (due == first || due->thread != due[-1].thread)
+            wl_program_prefetch(machine->program, due->thread, 1);
+        if (kind != RECEIVE) {
+            __builtin_prefetch(line_of(machine, due->thread, due->order)->others.entries);
+            if (kind != ARRIVAL || free_time(&machine->cpus[due->thread], due->order) > due->time)
+                continue;
+            if (post->holds_sender)
+                prefetch_thread(machine, post->thread);
+        }
+        matching[count++] = due;
+    }
+    for (gsize i = 0; i < count; i++) {
+        const WlPost *post = &event_at(machine, matching[i]->event)->post;
+        if (post->holds_sender)
+            wl_program_prefetch(machine->program, post->thread, 1);
+    }
 }
 
 static gboolean run(Machine *machine, GError **error)
 {
-    for (WlDue due; machine->now < WL_TIME_LIMIT;) {
-        if (machine->woken.count)
-            pull_woken(machine);
-        if (!wl_agenda_take(&machine->agenda, &due))
-            break;
-        const WlDue *coming = wl_agenda_look_ahead(&machine->agenda, LOOK_AHEAD);
-        if (coming)
-            prefetch(machine, coming);
-        machine->now = due.time;
-        run_event(machine, due.event, due.time);
+    WlAgenda *agenda = &machine->agenda;
+    pull_woken(machine);
+    for (gsize batch; machine->now < WL_TIME_LIMIT && (batch = wl_agenda_gather(agenda));) {
+        batch = MIN(batch, BATCH);
+        if (machine->job->workload->threads > MANY_THREADS)
+            prefetch(machine, agenda->next, agenda->next + batch);
+        for (; batch && agenda->next < agenda->end; batch--) {
+            machine->now = agenda->next->time;
+            wl_loggops_run_event(machine, agenda->next++);
+            if (machine->woken.count)
+                pull_woken(machine);
+        }
     }
     return (machine->now < WL_TIME_LIMIT && !machine->has_run_out) ||
            wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; check "
@@ -349,14 +180,38 @@ static void tally_ranks(const Machine *machine)
     }
 }
 
+static gsize count_lines(const WlWorkload *workload)
+{
+    return workload->threads * (2 * (gsize)workload->nics + 1);
+}
+
+static void start_cpus(Machine *machine, const WlThieves *thieves)
+{
+    const WlWorkload *workload = machine->job->workload;
+    for (guint32 thread = workload->threads; thread-- > 0;) {
+        Cpu *cpu = &machine->cpus[thread];
+        cpu->rank = wl_program_rank(machine->program, thread);
+        gsize first = wl_workload_first_thread(workload, cpu->rank);
+        cpu->nic_clocks = &machine->nic_clocks[2 * first * machine->nics];
+        wl_core_init(&cpu->core, thieves, wl_random(machine->job->seed, thread));
+        wake(machine, thread);
+    }
+}
+
 static void clear(Machine *machine)
 {
+    for (gsize i = 0; i < count_lines(machine->job->workload); i++)
+        if (machine->lines[i].others.entries)
+            g_free(machine->lines[i].others.entries);
     wl_program_free(machine->program);
     wl_pool_clear(&machine->events);
     wl_agenda_clear(&machine->agenda);
     wl_pages_free(machine->cpus);
     wl_pages_free(machine->nic_clocks);
-    g_free(machine->nic_lines);
+    wl_pages_free(machine->lines);
+    g_free(machine->spare_events.items);
+    g_free(machine->receives.items);
+    g_free(machine->calcs.items);
     g_free(machine->woken.items);
 }
 
@@ -379,18 +234,15 @@ gboolean wl_job_run_loggops(const WlJob *job, const WlLoggops *parameters, GErro
         .observer = job->observer,
         .nics = workload->nics,
         .matcher = matcher,
+        .tally = job->tally,
         .cpus = WL_PAGES_OF(Cpu, workload->threads),
-        .nic_clocks = WL_PAGES_OF(WlTime, 2 * (gsize)workload->ranks * workload->nics),
-        .nic_lines = g_new0(Line, 2 * (gsize)workload->threads * workload->nics),
+        .nic_clocks = WL_PAGES_OF(WlTime, 2 * (gsize)workload->threads * workload->nics),
+        .lines = WL_PAGES_OF(Line, count_lines(workload)),
         .events = WL_POOL_OF(Event),
     };
     wl_agenda_init(&machine.agenda);
     machine.program = wl_program_new(job, wake, &machine);
-    for (guint32 thread = workload->threads; thread-- > 0;) {
-        machine.cpus[thread].rank = wl_program_rank(machine.program, thread);
-        wl_core_init(&machine.cpus[thread].core, &thieves, wl_random(job->seed, thread));
-        wake(&machine, thread);
-    }
+    start_cpus(&machine, &thieves);
     gboolean fine = run(&machine, error) && wl_deadlock_check(job, machine.program, matcher, error);
     if (fine)
         tally_ranks(&machine);

@@ -2,7 +2,9 @@
  * or only one time, is not filed again: it is sorted whole, and its last time is the horizon. */
 #include "mpi/loggops_agenda.h"
 
-enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 11, CHUNK_EVENTS = 21, FEW = 48 };
+#include "base/hot.h"
+
+enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 11, CHUNK_EVENTS = 21, FEW = 32 };
 
 typedef struct {
     guint32 next;
@@ -51,7 +53,7 @@ static inline gboolean precedes(const WlDue *a, const WlDue *b)
     return a->time < b->time || (a->time == b->time && a->order < b->order);
 }
 
-G_GNUC_NO_INLINE static void add_chunk(WlAgendaHeap *heap, guint level, guint digit)
+WL_APART void add_chunk(WlAgendaHeap *heap, guint level, guint digit)
 {
     Bucket *bucket = &heap->buckets[level][digit];
     if (!bucket->count) {
@@ -99,7 +101,7 @@ static inline void insert(const WlDue *first, WlDue *end, WlDue due)
 }
 
 /* Inserting into a long list is slow, so the horizon is drawn in to the present. */
-G_GNUC_NO_INLINE static void draw_in(WlAgenda *agenda, WlTime now)
+WL_APART void draw_in(WlAgenda *agenda, WlTime now)
 {
     const WlDue *end = agenda->end;
     while (agenda->end > agenda->next && agenda->end[-1].time > now)
@@ -171,44 +173,65 @@ static void sort(WlAgendaHeap *heap, WlDue *events, gsize count)
     memcpy(events, heap->spare, count * sizeof *events);
 }
 
-static Bucket take_first_bucket(WlAgendaHeap *heap)
+static inline Bucket *first_bucket(WlAgendaHeap *heap)
 {
     int level = __builtin_ctz(heap->levels_in_use);
-    Bucket *first = &heap->buckets[level][__builtin_ctzll(heap->buckets_in_use[level])];
+    return &heap->buckets[level][__builtin_ctzll(heap->buckets_in_use[level])];
+}
+
+static Bucket take_first_bucket(WlAgendaHeap *heap)
+{
+    Bucket bucket = *first_bucket(heap);
+    *first_bucket(heap) = (Bucket){0};
+    int level = __builtin_ctz(heap->levels_in_use);
     heap->buckets_in_use[level] &= heap->buckets_in_use[level] - 1;
     if (!heap->buckets_in_use[level])
         heap->levels_in_use &= ~(1U << level);
-    Bucket bucket = *first;
-    *first = (Bucket){0};
-    heap->base = bucket.earliest;
     return bucket;
 }
 
-gboolean wl_agenda_advance(WlAgenda *agenda)
+static void file_again(WlAgendaHeap *heap, Bucket bucket)
+{
+    for (guint32 count; bucket.count; bucket.count -= count) {
+        guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
+        count = MIN(bucket.count, CHUNK_EVENTS);
+        for (guint32 i = 0; i < count; i++)
+            file(heap, chunk_at(heap, chunk)->events[i]);
+        wl_pool_give(&heap->chunks, chunk);
+    }
+}
+
+static void take_whole(WlAgenda *agenda, Bucket bucket)
 {
     WlAgendaHeap *heap = agenda->later;
-    while (heap->levels_in_use) {
-        Bucket bucket = take_first_bucket(heap);
-        gboolean is_taken_whole = bucket.count <= FEW || bucket.earliest == bucket.latest;
-        if (is_taken_whole)
-            make_room(agenda, bucket.count);
-        for (guint32 left = bucket.count, count; left; left -= count) {
-            guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
-            count = MIN(left, CHUNK_EVENTS);
-            if (is_taken_whole) {
-                memcpy(agenda->end, chunk_at(heap, chunk)->events, count * sizeof(WlDue));
-                agenda->end += count;
-            } else {
-                for (guint32 i = 0; i < count; i++)
-                    file(heap, chunk_at(heap, chunk)->events[i]);
-            }
-            wl_pool_give(&heap->chunks, chunk);
-        }
-        if (is_taken_whole) {
-            sort(heap, agenda->next, bucket.count);
-            agenda->horizon = bucket.latest;
-            return TRUE;
-        }
+    if ((gsize)(agenda->limit - agenda->end) < bucket.count || agenda->next == agenda->end)
+        make_room(agenda, bucket.count);
+    WlDue *first = agenda->end;
+    for (guint32 count; bucket.count; bucket.count -= count) {
+        guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
+        count = MIN(bucket.count, CHUNK_EVENTS);
+        memcpy(agenda->end, chunk_at(heap, chunk)->events, count * sizeof(WlDue));
+        agenda->end += count;
+        wl_pool_give(&heap->chunks, chunk);
     }
-    return FALSE;
+    sort(heap, first, (gsize)(agenda->end - first));
+    agenda->horizon = bucket.latest;
+}
+
+gsize wl_agenda_gather(WlAgenda *agenda)
+{
+    WlAgendaHeap *heap = agenda->later;
+    while (agenda->next == agenda->end && heap->levels_in_use) {
+        Bucket bucket = take_first_bucket(heap);
+        heap->base = bucket.earliest;
+        if (bucket.count <= FEW || bucket.earliest == bucket.latest)
+            take_whole(agenda, bucket);
+        else
+            file_again(heap, bucket);
+    }
+    /* These leave the base where it is, as it may not pass the present. */
+    while (agenda->end - agenda->next < FEW / 2 && heap->levels_in_use &&
+           first_bucket(heap)->count <= FEW)
+        take_whole(agenda, take_first_bucket(heap));
+    return (gsize)(agenda->end - agenda->next);
 }

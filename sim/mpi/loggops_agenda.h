@@ -26,19 +26,6 @@ void wl_agenda_clear(WlAgenda *agenda);
 void wl_agenda_add(WlAgenda *agenda, WlTime now, WlTime time, guint64 order, guint32 event,
                    guint32 thread);
 
-gboolean wl_agenda_advance(WlAgenda *agenda);
-
-/* Returns FALSE if no event is left. */
-static inline gboolean wl_agenda_take(WlAgenda *agenda, WlDue *due)
-{
-    if (G_UNLIKELY(agenda->next == agenda->end) && !wl_agenda_advance(agenda))
-        return FALSE;
-    *due = *agenda->next++;
-    return TRUE;
-}
-
-/* The event that about so many precede, or NULL if that is not known yet. */
-static inline const WlDue *wl_agenda_look_ahead(const WlAgenda *agenda, int ahead)
-{
-    return agenda->end - agenda->next > ahead ? agenda->next + ahead : NULL;
-}
+/* Returns how many events there are from `next` on, which is 0 only if none is left at all. The
+ * caller takes them by moving `next`. */
+gsize wl_agenda_gather(WlAgenda *agenda);

@@ -1,5 +1,6 @@
 #include "mpi/program.h"
 
+#include "base/hot.h"
 #include "base/pages.h"
 #include "mpi/program_state.h"
 
@@ -21,7 +22,7 @@ static Annex *annex_of(WlProgram *program, const Thread *thread)
     return &program->annexes[thread - program->threads];
 }
 
-G_GNUC_NO_INLINE static guint64 *far_request_word(Annex *annex, guint32 word)
+WL_APART guint64 *far_request_word(Annex *annex, guint32 word)
 {
     if (word > annex->request_words) {
         annex->request_bits = g_renew(guint64, annex->request_bits, 2 * (gsize)word);
@@ -43,56 +44,78 @@ static inline guint64 request_bit(guint32 request)
     return (guint64)1 << request % INLINE_REQUESTS;
 }
 
+WL_APART void start_in_lane(WlProgram *program, guint32 thread, guint32 token)
+{
+    if (G_UNLIKELY(token & WRAPPING_BIT))
+        return;
+    Lane *lane = lane_of(program, token);
+    lane->run.starting = FALSE;
+    if (G_LIKELY(!lane->is_kernel))
+        wake_thread(program, thread);
+}
+
 void wl_program_start(WlProgram *program, guint32 thread, guint32 token, WlTime time)
 {
-    switch (token & 3) {
-    case TOKEN_REQUEST:
-        program->threads[thread].wait = WAIT_NOTHING;
-        break;
-    case TOKEN_COLLECTIVE:
-        if (G_UNLIKELY(token & WRAPPING_BIT))
-            return;
-        lane_of(program, token)->run.starting = FALSE;
-        if (G_UNLIKELY(program->wrap) && lane_of(program, token)->is_kernel)
-            return;
-        break;
-    case TOKEN_TICKET:
+    if ((token & 3) == TOKEN_TICKET) {
         wl_graph_run_start(program->graph, token >> 2, time);
-        return;
-    default:
+    } else if ((token & 3) == TOKEN_REQUEST) {
+        program->threads[thread].wait = WAIT_NOTHING;
+        wake_thread(program, thread);
+    } else if ((token & 3) == TOKEN_COLLECTIVE) {
+        start_in_lane(program, thread, token);
+    }
+}
+
+WL_APART void end_request(WlProgram *program, guint32 thread, guint32 request, WlTime time)
+{
+    Thread *state = &program->threads[thread];
+    state->requests_end = MAX(state->requests_end, time);
+    *request_word(program, state, request) &= ~request_bit(request);
+    state->pending--;
+    wake_thread(program, thread);
+}
+
+/* For a token that is not a collective's own. */
+WL_HOT void end_call(WlProgram *program, guint32 thread, guint32 token, WlTime time)
+{
+    if ((token & 3) == TOKEN_REQUEST) {
+        end_request(program, thread, token >> 2, time);
         return;
     }
+    Thread *state = &program->threads[thread];
+    state->not_before = MAX(state->not_before, time);
+    if ((token & 3) == TOKEN_TICKET) {
+        wl_graph_run_end(program->graph, token >> 2, time);
+        return;
+    }
+    state->wait = WAIT_NOTHING;
+    wake_thread(program, thread);
+}
+
+WL_APART void end_in_lane(WlProgram *program, guint32 thread, guint32 token, WlTime time)
+{
+    Thread *state = &program->threads[thread];
+    if (G_UNLIKELY(program->wrap) && !wl_lane_end_op(program, state, &token))
+        return;
+    if (G_UNLIKELY((token & 3) != TOKEN_COLLECTIVE)) {
+        end_call(program, thread, token, time);
+        return;
+    }
+    state->not_before = MAX(state->not_before, time);
+    if (G_LIKELY(!(token & WRAPPING_BIT)))
+        wl_collective_end(&lane_of(program, token)->run, token >> 2);
     wake_thread(program, thread);
 }
 
 void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime time)
 {
-    Thread *state = &program->threads[thread];
-    if (G_UNLIKELY(program->wrap) && (token & 3) == TOKEN_COLLECTIVE &&
-        !wl_lane_end_op(program, state, &token))
-        return;
-    WlTime *held_until = (token & 3) == TOKEN_REQUEST ? &state->requests_end : &state->not_before;
-    *held_until = MAX(*held_until, time);
-    switch (token & 3) {
-    case TOKEN_REQUEST:
-        *request_word(program, state, token >> 2) &= ~request_bit(token >> 2);
-        state->pending--;
-        break;
-    case TOKEN_COLLECTIVE:
-        if (G_LIKELY(!(token & WRAPPING_BIT)))
-            wl_collective_end(&lane_of(program, token)->run, token >> 2);
-        break;
-    case TOKEN_TICKET:
-        wl_graph_run_end(program->graph, token >> 2, time);
-        return;
-    default:
-        state->wait = WAIT_NOTHING;
-    }
-    wake_thread(program, thread);
+    if ((token & 3) == TOKEN_COLLECTIVE)
+        end_in_lane(program, thread, token, time);
+    else
+        end_call(program, thread, token, time);
 }
 
-G_GNUC_NO_INLINE static void begin_collective(WlProgram *program, Thread *thread, const WlOp *op,
-                                              guint32 token)
+WL_APART void begin_collective(WlProgram *program, Thread *thread, const WlOp *op, guint32 token)
 {
     guint32 index = wl_pool_take(&program->lanes);
     Lane *lane = lane_at(program, index);
@@ -109,8 +132,8 @@ G_GNUC_NO_INLINE static void begin_collective(WlProgram *program, Thread *thread
     lane->run.owner = index;
 }
 
-static gboolean pull_collectives(WlProgram *program, guint32 index, gboolean kernels,
-                                 WlAction *action)
+WL_APART gboolean pull_collectives(WlProgram *program, guint32 index, gboolean kernels,
+                                   WlAction *action)
 {
     Thread *thread = &program->threads[index];
     for (guint32 *link = &thread->first_collective; *link;) {
@@ -137,7 +160,7 @@ static gboolean pull_collectives(WlProgram *program, guint32 index, gboolean ker
     return FALSE;
 }
 
-G_GNUC_NO_INLINE static gboolean is_signalled(WlProgram *program, Thread *thread)
+WL_APART gboolean is_signalled(WlProgram *program, Thread *thread)
 {
     const Annex *other = annex_of(program, &program->threads[thread->awaited]);
     if (other->signals < annex_of(program, thread)->signals_awaited)
@@ -171,7 +194,7 @@ static inline void count_op(WlProgram *program)
         g_atomic_int_set(job->progress, (gint)(1000 * program->ops / job->workload->counts.ops));
 }
 
-G_GNUC_NO_INLINE static void signal_others(WlProgram *program, Thread *thread, WlTime clock)
+WL_APART void signal_others(WlProgram *program, Thread *thread, WlTime clock)
 {
     const WlWorkload *workload = program->job->workload;
     annex_of(program, thread)->signals++;
@@ -220,7 +243,14 @@ static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime cloc
     return FALSE;
 }
 
-static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAction *action)
+static inline WlPull halt(Thread *thread, gboolean has_finished)
+{
+    thread->asleep = !has_finished;
+    thread->finished = (guint8)has_finished;
+    return has_finished ? WL_PULL_FINISHED : WL_PULL_BLOCKED;
+}
+
+WL_APART WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAction *action)
 {
     Thread *thread = &program->threads[index];
     WlStream *stream = program->stream;
@@ -228,11 +258,11 @@ static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAct
         if (thread->first_collective && pull_collectives(program, index, FALSE, action))
             return WL_PULL_ACTION;
         if (!wait_is_over(program, thread))
-            return WL_PULL_BLOCKED;
+            return halt(thread, FALSE);
         if (thread->wait == WAIT_REQUEST || thread->wait == WAIT_ALL)
             thread->not_before = MAX(thread->not_before, thread->requests_end);
         if (thread->at_end)
-            return WL_PULL_FINISHED;
+            return halt(thread, TRUE);
         thread->wait = WAIT_NOTHING;
         if (!stream->next(stream, index, &action->op)) {
             thread->at_end = TRUE;
@@ -250,7 +280,7 @@ static WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAct
     }
 }
 
-static WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
+WL_APART WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
 {
     Thread *thread = &program->threads[index];
     for (;;) {
@@ -258,8 +288,7 @@ static WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
             return WL_PULL_ACTION;
         guint32 ticket = wl_graph_run_take(program->graph, index, &action->op, &action->not_before);
         if (!ticket)
-            return wl_graph_run_finished(program->graph, thread->rank) ? WL_PULL_FINISHED
-                                                                       : WL_PULL_BLOCKED;
+            return halt(thread, wl_graph_run_finished(program->graph, thread->rank));
         count_op(program);
         action->token = TOKEN(TOKEN_TICKET, ticket);
         action->phase = 0;
@@ -273,13 +302,21 @@ static WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
 
 WlPull wl_program_pull(WlProgram *program, guint32 thread, WlTime clock, WlAction *action)
 {
-    Thread *state = &program->threads[thread];
-    state->asleep = FALSE;
-    WlPull pull = program->graph ? pull_graph(program, thread, action)
-                                 : pull_stream(program, thread, clock, action);
-    state->asleep = pull == WL_PULL_BLOCKED;
-    state->finished = pull == WL_PULL_FINISHED;
-    return pull;
+    program->threads[thread].asleep = FALSE;
+    return program->graph ? pull_graph(program, thread, action)
+                          : pull_stream(program, thread, clock, action);
+}
+
+void wl_program_prefetch(const WlProgram *program, guint32 thread, int depth)
+{
+    if (depth == 0) {
+        __builtin_prefetch(&program->threads[thread]);
+        __builtin_prefetch(&program->threads[thread].requests_end);
+    }
+    if (program->graph)
+        wl_graph_run_prefetch(program->graph, thread, depth);
+    else if (program->stream->prefetch)
+        program->stream->prefetch(program->stream, thread, depth);
 }
 
 gboolean wl_program_pull_collectives(WlProgram *program, guint32 thread, WlAction *action)

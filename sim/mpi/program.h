@@ -44,6 +44,10 @@ gboolean wl_program_pull_kernels(WlProgram *program, guint32 thread, WlAction *a
 void wl_program_start(WlProgram *program, guint32 thread, guint32 token, WlTime time);
 void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime time);
 
+/* Starts to bring what a thread's next calls need into the processor's cache. Each depth follows
+ * pointers in what the one before has brought, so call 0 well before 1. */
+void wl_program_prefetch(const WlProgram *program, guint32 thread, int depth);
+
 guint32 wl_program_rank(const WlProgram *program, guint32 thread);
 gboolean wl_program_has_finished(const WlProgram *program, guint32 thread);
 

@@ -20,8 +20,9 @@ static WL_ALWAYS_INLINE gboolean take_option(const char **at, const char *name, 
     return !wl_plain_text(at, name) || (wl_plain_number(at, value) && *value <= highest);
 }
 
-static WL_ALWAYS_INLINE gboolean take_op(WlGoalBlock *block, const char **at,
-                                         const WlGoalLabel *label, guint32 line)
+/* Returns what wl_goal_block_add_op() does. */
+static WL_ALWAYS_INLINE guint32 take_op(WlGoalBlock *block, const char **at,
+                                        const WlGoalLabel *label, guint32 line)
 {
     guint64 amount = 0;
     guint64 peer = 0;
@@ -34,49 +35,81 @@ static WL_ALWAYS_INLINE gboolean take_op(WlGoalBlock *block, const char **at,
     if (kind == WL_OP_COMPUTE) {
         if (!wl_plain_text(at, ": calc ") || !wl_plain_number(at, &amount) ||
             amount > WL_GOAL_MOST_NANOSECONDS)
-            return FALSE;
+            return 0;
         amount *= WL_NANOSECOND;
     } else if (!wl_plain_number(at, &amount) || amount > WL_BYTES_LIMIT ||
                !(kind == WL_OP_SEND ? wl_plain_text(at, "b to ") : wl_plain_text(at, "b from ")) ||
                !wl_plain_number(at, &peer) || peer >= block->workload->ranks ||
                !take_option(at, " tag ", G_MAXINT32, &tag)) {
-        return FALSE;
+        return 0;
     }
     if (**at == ' ' &&
         (!take_option(at, " cpu ", G_MAXUINT8, &core) ||
          (kind != WL_OP_COMPUTE && !take_option(at, " nic ", WL_GOAL_LAST_NIC, &nic))))
-        return FALSE;
+        return 0;
     WlOp op = {.kind = kind,
                .nic = (guint8)nic,
                .peer = (gint32)peer,
                .tag = (gint32)tag,
                .place = line,
                .amount = (gint64)amount};
-    return wl_plain_line_end(at) && wl_goal_block_add_op(block, label, &op, (guint8)core);
+    return wl_plain_line_end(at) ? wl_goal_block_add_op(block, label, &op, (guint8)core) : 0;
 }
 
-static WL_ALWAYS_INLINE gboolean take_line(WlGoalBlock *block, const char **at, guint32 line)
+static WL_ALWAYS_INLINE gboolean take_edge(WlGoalBlock *block, const char **at,
+                                           const WlGoalLabel *label, guint32 line)
 {
-    WlGoalLabel label;
     WlGoalLabel needed;
-    if (!take_label(at, &label))
-        return FALSE;
-    if (**at == ':')
-        return take_op(block, at, &label, line);
     gboolean on_start = !wl_plain_text(at, " requires ");
     if ((on_start && !wl_plain_text(at, " irequires ")) || !take_label(at, &needed) ||
         !wl_plain_line_end(at))
         return FALSE;
-    wl_goal_block_add_edge(block, &label, &needed, on_start, line);
+    wl_goal_block_add_edge(block, label, &needed, on_start, line);
     return TRUE;
 }
 
-void wl_goal_block_take_plain_lines(WlGoalBlock *block, WlLines *lines)
+/* Most lines follow an op and say what it requires. Its label is then known by its bytes, and the
+ * other one is among the block's usual labels. */
+static WL_ALWAYS_INLINE void take_needs(WlGoalBlock *block, WlLinesAhead *ahead,
+                                        const WlGoalLabel *label, guint32 op)
+{
+    if (label->length > 8)
+        return;
+    guint64 mask = G_MAXUINT64 >> (64 - 8 * label->length);
+    guint64 own = wl_plain_bytes(label->text, 8);
+    const WlGoalLabels *labels = &block->labels;
+    WlEdge *edge = block->edges + block->edge_count;
+    for (const WlEdge *full = block->edges + block->edge_capacity;
+         edge < full && ahead->at < ahead->end && !((wl_plain_bytes(ahead->at, 8) ^ own) & mask);
+         ahead->number++) {
+        const char *at = ahead->at + label->length;
+        guint64 place = 0;
+        if (!wl_plain_text(&at, " requires ") || *at++ != labels->letter || *at == '0' ||
+            !wl_plain_number(&at, &place) || !wl_plain_line_end(&at))
+            break;
+        place -= (guint64)labels->first;
+        if (place >= labels->usual.count || (gint32)labels->usual.items[place] <= 0)
+            break;
+        *edge++ = (WlEdge){labels->usual.items[place] - 1, op, FALSE};
+        ahead->at = at;
+    }
+    block->edge_count = (gsize)(edge - block->edges);
+}
+
+WL_SCANNER void wl_goal_block_take_plain_lines(WlGoalBlock *block, WlLines *lines)
 {
     WlLinesAhead ahead = wl_lines_peek(lines);
-    for (const char *at = ahead.at; at < ahead.end && take_line(block, &at, ahead.number + 1);
-         ahead.number++)
+    WlGoalLabel label;
+    for (const char *at = ahead.at; at < ahead.end && take_label(&at, &label); at = ahead.at) {
+        guint32 op = *at == ':' ? take_op(block, &at, &label, ahead.number + 1) : 0;
+        if (!op &&
+            (label.text[label.length] == ':' || !take_edge(block, &at, &label, ahead.number + 1)))
+            break;
         ahead.at = at;
+        ahead.number++;
+        if (op && block->edges)
+            take_needs(block, &ahead, &label, op - 1);
+    }
     wl_lines_skip(lines, ahead);
 }
 

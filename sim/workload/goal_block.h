@@ -27,21 +27,22 @@ typedef struct {
 
 void wl_goal_block_clear(WlGoalBlock *block);
 
-/* `label` is NULL for an op without one. Does nothing, and returns FALSE, if the label is taken. */
-static WL_ALWAYS_INLINE gboolean wl_goal_block_add_op(WlGoalBlock *block, const WlGoalLabel *label,
-                                                      const WlOp *op, guint8 core)
+/* Returns the op's number plus 1, or does nothing and returns 0 if its label is taken. `label` is
+ * NULL for an op without one. */
+static WL_ALWAYS_INLINE guint32 wl_goal_block_add_op(WlGoalBlock *block, const WlGoalLabel *label,
+                                                     const WlOp *op, guint8 core)
 {
     guint32 unlabelled = 0;
     guint32 *value = label ? wl_goal_labels_claim(&block->labels, label) : &unlabelled;
     if (G_UNLIKELY(*value && *value < WL_GOAL_PROMISED))
-        return FALSE;
+        return 0;
     if (G_UNLIKELY(op->tag >= WL_GOAL_COLLECTIVE_TAGS))
         block->converted[op->kind == WL_OP_SEND]++;
     guint32 number = wl_graph_add_op(block->workload, op, core);
     if (G_UNLIKELY(*value))
         block->promises.items[*value - WL_GOAL_PROMISED] = number;
     *value = number + 1;
-    return TRUE;
+    return number + 1;
 }
 
 /* A label's op, or WL_GOAL_PROMISED plus its promise. */

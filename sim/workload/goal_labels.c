@@ -16,6 +16,16 @@ static WlKey key_of(const char *text, gsize length)
     return key;
 }
 
+static void lengthen(WlIndexList *usual)
+{
+    if (usual->count == usual->capacity) {
+        usual->capacity = MAX(LONGEST_GAP, 2 * usual->capacity);
+        usual->items = g_renew(guint32, usual->items, usual->capacity);
+    }
+    memset(usual->items + usual->count, 0, LONGEST_GAP * sizeof *usual->items);
+    usual->count += LONGEST_GAP;
+}
+
 guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsize length,
                                      gint64 number)
 {
@@ -31,8 +41,8 @@ guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsi
     guint64 place = (guint64)(number - labels->first);
     if (text[0] != labels->letter || place >= labels->usual.count + LONGEST_GAP)
         return &wl_map_claim(&labels->others, key_of(text, length))->value;
-    while (labels->usual.count <= place + LONGEST_GAP / 2)
-        wl_index_list_add(&labels->usual, 0);
+    if (place >= labels->usual.count)
+        lengthen(&labels->usual);
     return &labels->usual.items[place];
 }
 

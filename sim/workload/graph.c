@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/hot.h"
 #include "workload/graph_draft.h"
 
 enum { MOST_THREADS = 4 * WL_RANKS_LIMIT, LONGEST_CYCLE_SHOWN = 8 };
@@ -35,7 +36,7 @@ void wl_graph_free(WlGraph *graph)
     g_free(graph);
 }
 
-G_GNUC_NO_INLINE static void make_room(WlGraphDraft *draft)
+WL_APART void make_room(WlGraphDraft *draft)
 {
     if (draft->count + 1 >= draft->capacity) {
         draft->capacity = MAX(256, 2 * draft->capacity);

@@ -4,8 +4,8 @@
 #include "workload/workload.h"
 
 typedef struct {
-    guint32 from, to; /* ops of one rank, counted from 0 in the order they were added */
-    gboolean on_start;
+    guint32 from, to;  /* ops of one rank, counted from 0 in the order they were added */
+    gboolean on_start; /* TRUE or FALSE, and nothing else */
 } WlEdge;
 
 /* Gives the workload an empty graph. */
@@ -41,5 +41,8 @@ guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *rea
 /* Each op is started, and then ended. */
 void wl_graph_run_start(WlGraphRun *run, guint32 ticket, WlTime time);
 void wl_graph_run_end(WlGraphRun *run, guint32 ticket, WlTime time);
+
+/* See wl_program_prefetch(). */
+void wl_graph_run_prefetch(const WlGraphRun *run, guint32 thread, int depth);
 
 gboolean wl_graph_run_finished(const WlGraphRun *run, guint32 rank);

@@ -17,12 +17,13 @@ gboolean wl_graph_draft_link(WlGraphDraft *draft, const WlEdge *edges, gsize cou
 {
     WlDraftOp *ops = draft->ops;
     gboolean all_forward = TRUE;
-    for (const WlEdge *edge = edges; edge < edges + count; edge++) {
-        ops[edge->to].needs++;
-        ops[edge->from].successors++;
-        if (G_UNLIKELY(edge->on_start))
-            ops[edge->from].flags |= WL_STEP_START_LINKS;
-        if (G_UNLIKELY(edge->from >= edge->to))
+    for (gsize i = 0; i < count; i++) {
+        WlEdge edge = edges[i];
+        ops[edge.to].needs++;
+        ops[edge.from].successors++;
+        if (G_UNLIKELY(edge.on_start))
+            ops[edge.from].flags |= WL_STEP_START_LINKS;
+        if (G_UNLIKELY(edge.from >= edge.to))
             all_forward = FALSE;
     }
     /* Each list is filled from its end. */
@@ -34,9 +35,12 @@ gboolean wl_graph_draft_link(WlGraphDraft *draft, const WlEdge *edges, gsize cou
         successors[end++] = WL_NO_SUCCESSOR;
     }
     for (gsize i = count; i-- > 0;) {
-        guint32 *place = &successors[--ops[edges[i].from].successors];
-        guint32 successor = *place = 2 * edges[i].to + (edges[i].on_start != 0);
-        ops[edges[i].to + 1].tally += place[1] == successor + 2;
+        WlEdge edge = edges[i];
+        guint32 *place = &successors[--ops[edge.from].successors];
+        guint32 successor = 2 * edge.to + (guint32)edge.on_start;
+        if (place[1] == successor + 2)
+            (ops + edge.to)[1].tally++;
+        *place = successor;
     }
     return all_forward;
 }

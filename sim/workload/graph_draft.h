@@ -7,10 +7,11 @@
 #define WL_NO_SUCCESSOR G_MAXUINT32
 
 typedef struct {
-    guint32 offset;     /* in `packed`; once a step is laid out, its first op has the step's */
-    WlPacking packing;  /* before the op */
-    guint32 needs;      /* edges into it */
-    guint32 successors; /* where its list starts */
+    _Alignas(
+        16) guint32 offset; /* in `packed`; once a step is laid out, its first op has the step's */
+    WlPacking packing;      /* before the op */
+    guint32 needs;          /* edges into it */
+    guint32 successors;     /* where its list starts */
     /* At first, the edges into it that directly follow one from the same op into the op before.
      * Once steps are found, the links into the step that it begins. */
     guint32 tally;

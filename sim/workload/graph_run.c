@@ -1,4 +1,6 @@
+#include "base/hot.h"
 #include "base/map.h"
+#include "base/pages.h"
 #include "base/pool.h"
 #include "workload/graph_layout.h"
 
@@ -8,7 +10,7 @@ enum { PAGES = 4, CACHE_BYTES = 4 << 20, LARGEST_PAGE = 16384, CACHE_LINE = 64 }
 
 /* A step from its first release to its end. Its ops share its index as their ticket. */
 typedef struct {
-    guint32 next;
+    _Alignas(CACHE_LINE) guint32 next;
     guint32 rank;
     guint32 at; /* its next op or link */
     guint32 untaken;
@@ -19,16 +21,18 @@ typedef struct {
 } Step;
 
 typedef struct {
-    const guint8 *bytes; /* all the rank's, or its frames */
-    guint32 unfinished;  /* steps */
-} Rank;
+    WlFifo ready[2];     /* communication, computation */
+    const guint8 *bytes; /* all its rank's, or the rank's frames */
+    guint32 recent;      /* where in those it read last */
+    guint32 unfinished;  /* of a rank's first thread: the rank's steps */
+} Thread;
 
 struct WlGraphRun {
     WlPool steps;
-    Rank *ranks;
-    WlFifo *ready; /* two a thread: communication, computation */
+    Thread *threads;
     guint32 cores;
     guint page_bits;
+    guint32 frames_mask;
     guint32 (*pages)[PAGES]; /* by rank: which page each frame holds, plus 1; NULL if in memory */
     guint8 *frames;
     WlMap partly_released;
@@ -42,27 +46,36 @@ static inline gsize frame_size(const WlGraphRun *run)
     return ((gsize)1 << run->page_bits) + WL_GRAPH_LONGEST_ITEM;
 }
 
-G_GNUC_NO_INLINE static void load_page(WlGraphRun *run, guint32 rank, guint32 page)
+static inline Thread *first_thread(const WlGraphRun *run, guint32 rank)
+{
+    return &run->threads[(gsize)rank * run->cores];
+}
+
+WL_APART void load_page(WlGraphRun *run, guint32 rank, guint32 page)
 {
     const WlGraphRank *stored = &run->graph->ranks[rank];
     guint32 first = page << run->page_bits;
     run->pages[rank][page % PAGES] = page + 1;
     wl_spill_read(run->graph->spill, stored->offset + first,
-                  run->frames + (run->ranks[rank].bytes - run->frames) +
+                  run->frames + (first_thread(run, rank)->bytes - run->frames) +
                       page % PAGES * frame_size(run),
                   MIN(stored->length - first + WL_GRAPH_LONGEST_ITEM, frame_size(run)));
 }
 
-/* Valid until the next call. */
-static inline const guint8 *item_at(WlGraphRun *run, guint32 rank, guint32 offset)
+/* Where an item is in its rank's `bytes`, until the next call. */
+WL_HOT guint32 find_item(WlGraphRun *run, guint32 rank, guint32 offset)
 {
     if (!run->pages)
-        return run->ranks[rank].bytes + offset;
+        return offset;
     guint32 page = offset >> run->page_bits;
     if (G_UNLIKELY(run->pages[rank][page % PAGES] != page + 1))
         load_page(run, rank, page);
-    return run->ranks[rank].bytes + page % PAGES * frame_size(run) +
-           (offset - (page << run->page_bits));
+    return (offset & run->frames_mask) + page % PAGES * WL_GRAPH_LONGEST_ITEM;
+}
+
+WL_HOT const guint8 *item_at(WlGraphRun *run, guint32 rank, guint32 offset)
+{
+    return first_thread(run, rank)->bytes + find_item(run, rank, offset);
 }
 
 static inline Step *step_at(const WlGraphRun *run, guint32 ticket)
@@ -70,7 +83,7 @@ static inline Step *step_at(const WlGraphRun *run, guint32 ticket)
     return (Step *)run->steps.items + ticket;
 }
 
-static inline void make_ready(WlGraphRun *run, guint32 ticket, gboolean has_entry)
+WL_HOT void make_ready(WlGraphRun *run, guint32 ticket, gboolean has_entry)
 {
     Step *step = step_at(run, ticket);
     const guint8 *start = item_at(run, step->rank, step->at);
@@ -85,7 +98,8 @@ static inline void make_ready(WlGraphRun *run, guint32 ticket, gboolean has_entr
     step->flags = heading.flags;
     step->ended_at = 0;
     guint32 thread = step->rank * run->cores + heading.core;
-    wl_fifo_push(&run->ready[2 * thread + (heading.flags & WL_STEP_COMPUTES)], &run->steps, ticket);
+    wl_fifo_push(&run->threads[thread].ready[heading.flags & WL_STEP_COMPUTES], &run->steps,
+                 ticket);
     if (run->on_ready)
         run->on_ready(run->context, thread);
 }
@@ -111,8 +125,7 @@ static void release(WlGraphRun *run, guint32 rank, WlStepLink link, WlTime time)
 }
 
 /* Returns the offset after the links. */
-G_GNUC_NO_INLINE static guint32 follow_links(WlGraphRun *run, guint32 rank, guint32 offset,
-                                             WlTime time)
+WL_APART guint32 follow_links(WlGraphRun *run, guint32 rank, guint32 offset, WlTime time)
 {
     for (WlStepLink link = {0}; !link.is_last;) {
         const guint8 *start = item_at(run, rank, offset);
@@ -134,11 +147,11 @@ void wl_graph_run_start(WlGraphRun *run, guint32 ticket, WlTime time)
     step_at(run, ticket)->at = after;
 }
 
-G_GNUC_NO_INLINE static void end_step(WlGraphRun *run, guint32 ticket)
+WL_APART void end_step(WlGraphRun *run, guint32 ticket)
 {
     Step *step = step_at(run, ticket);
     guint32 rank = step->rank;
-    run->ranks[rank].unfinished--;
+    first_thread(run, rank)->unfinished--;
     if (step->flags & WL_STEP_LEADS_ON) {
         step->ready_at = step->ended_at;
         make_ready(run, ticket, FALSE);
@@ -149,7 +162,7 @@ G_GNUC_NO_INLINE static void end_step(WlGraphRun *run, guint32 ticket)
     if (step->flags & WL_STEP_END_LINKS)
         follow_links(run, rank, step->at, step->ended_at);
     wl_pool_give(&run->steps, ticket);
-    for (guint32 core = 0; core < run->cores && !run->ranks[rank].unfinished; core++)
+    for (guint32 core = 0; core < run->cores && !first_thread(run, rank)->unfinished; core++)
         run->on_ready(run->context, rank * run->cores + core);
 }
 
@@ -163,7 +176,8 @@ void wl_graph_run_end(WlGraphRun *run, guint32 ticket, WlTime time)
 
 guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *ready_at)
 {
-    WlFifo *ready = &run->ready[2 * (gsize)thread];
+    Thread *own = &run->threads[thread];
+    WlFifo *ready = own->ready;
     ready += !ready->head;
     guint32 ticket = ready->head;
     if (!ticket)
@@ -172,14 +186,26 @@ guint32 wl_graph_run_take(WlGraphRun *run, guint32 thread, WlOp *op, WlTime *rea
     if (--step->untaken == 0)
         ready->head = step->next;
     *ready_at = step->ready_at;
-    const guint8 *start = item_at(run, step->rank, step->at);
+    own->recent = find_item(run, step->rank, step->at);
+    const guint8 *start = own->bytes + own->recent;
     step->at += (guint32)(wl_op_unpack(start, &step->packing, op) - start);
     return ticket;
 }
 
+void wl_graph_run_prefetch(const WlGraphRun *run, guint32 thread, int depth)
+{
+    const Thread *own = &run->threads[thread];
+    if (depth == 0) {
+        __builtin_prefetch(own);
+        return;
+    }
+    __builtin_prefetch(step_at(run, own->ready[0].tail));
+    __builtin_prefetch(own->bytes + own->recent + CACHE_LINE / 4);
+}
+
 gboolean wl_graph_run_finished(const WlGraphRun *run, guint32 rank)
 {
-    return run->ranks[rank].unfinished == 0;
+    return first_thread(run, rank)->unfinished == 0;
 }
 
 /* A short rank gets only the frames that it can fill. */
@@ -194,13 +220,14 @@ static void make_frames(WlGraphRun *run, guint32 ranks)
 {
     guint32 page = CLAMP(CACHE_BYTES / ranks, WL_GRAPH_RANK_CACHE, PAGES * LARGEST_PAGE) / PAGES;
     run->page_bits = g_bit_storage(page) - 1;
+    run->frames_mask = (PAGES << run->page_bits) - 1;
     run->pages = g_malloc0_n(ranks, sizeof *run->pages);
     gsize size = 0;
     for (guint32 rank = 0; rank < ranks; rank++)
         size += frames_of(run, rank);
     const guint8 *at = run->frames = g_malloc(size);
     for (guint32 rank = 0; rank < ranks; at += frames_of(run, rank++))
-        run->ranks[rank].bytes = at;
+        first_thread(run, rank)->bytes = at;
 }
 
 WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, void *context)
@@ -209,15 +236,16 @@ WlGraphRun *wl_graph_run_new(const WlWorkload *workload, WlGraphReady ready, voi
     const WlGraph *graph = run->graph = workload->graph;
     run->cores = graph->cores;
     run->steps = WL_POOL_OF(Step);
-    run->ranks = g_new0(Rank, workload->ranks);
-    run->ready = g_new0(WlFifo, 2 * (gsize)workload->threads);
+    run->threads = WL_PAGES_OF(Thread, workload->threads);
     const guint8 *memory = wl_spill_memory(graph->spill);
     if (!memory)
         make_frames(run, workload->ranks);
     for (guint32 rank = 0; rank < workload->ranks; rank++) {
         if (memory)
-            run->ranks[rank].bytes = memory + graph->ranks[rank].offset;
-        run->ranks[rank].unfinished = graph->ranks[rank].steps;
+            first_thread(run, rank)->bytes = memory + graph->ranks[rank].offset;
+        for (guint32 core = 1; core < run->cores; core++)
+            first_thread(run, rank)[core].bytes = first_thread(run, rank)->bytes;
+        first_thread(run, rank)->unfinished = graph->ranks[rank].steps;
         if (graph->ranks[rank].steps)
             follow_links(run, rank, 0, 0);
     }
@@ -232,7 +260,6 @@ void wl_graph_run_free(WlGraphRun *run)
     wl_map_clear(&run->partly_released);
     g_free(run->pages);
     g_free(run->frames);
-    g_free(run->ranks);
-    g_free(run->ready);
+    wl_pages_free(run->threads);
     g_free(run);
 }

@@ -7,6 +7,7 @@
  *
  * An op's `counts` and `computation` are not stored, nor is what only a collective's steps have. */
 #pragma once
+#include "base/hot.h"
 #include "base/varint.h"
 #include "workload/op.h"
 
@@ -38,7 +39,7 @@ guint8 *wl_op_pack_other(guint8 *at, guint32 step, const WlOp *op);
 const guint8 *wl_op_unpack_full(const guint8 *at, WlPacking *packing, WlOp *op);
 
 /* Both return the place after the op. */
-static inline guint8 *wl_op_pack(guint8 *at, WlPacking *packing, const WlOp *op)
+WL_HOT guint8 *wl_op_pack(guint8 *at, WlPacking *packing, const WlOp *op)
 {
     guint32 step = op->place - packing->place;
     packing->place = op->place;
@@ -67,7 +68,7 @@ static inline guint32 wl_packed_bits(guint64 word, int from, int to)
     return (guint32)(word >> from) & ((1U << (to - from)) - 1);
 }
 
-static inline const guint8 *wl_op_unpack(const guint8 *at, WlPacking *packing, WlOp *op)
+WL_HOT const guint8 *wl_op_unpack(const guint8 *at, WlPacking *packing, WlOp *op)
 {
     guint64 word = 0;
     memcpy(&word, at, sizeof word);

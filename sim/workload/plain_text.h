@@ -5,6 +5,10 @@
 #include "base/lines.h"
 #include "base/scan.h"
 
+/* For a scanner's loop: all that it calls becomes part of it, so that an op's constant fields fold.
+ */
+#define WL_SCANNER __attribute__((flatten, noinline))
+
 /* Up to 18 digits. Their count repeats from line to line, so an unrolled loop is well predicted. */
 static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value)
 {
@@ -12,7 +16,7 @@ static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value
     guint64 number = (guint64)text[0] - '0';
     if (G_UNLIKELY(number > 9))
         return FALSE;
-#pragma GCC unroll 8
+#pragma GCC unroll 18
     for (int i = 1; i <= 18; i++) {
         guint64 digit = (guint64)text[i] - '0';
         if (digit > 9) {
@@ -25,17 +29,26 @@ static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value
     return FALSE;
 }
 
+/* 1, 4 or 8 bytes, with the first one lowest. */
+static WL_ALWAYS_INLINE guint64 wl_plain_bytes(const char *at, gsize count)
+{
+    guint64 word = 0;
+    guint32 half = 0;
+    if (count == 8)
+        memcpy(&word, at, sizeof word);
+    else if (count == 4)
+        memcpy(&half, at, sizeof half);
+    return count == 1 ? (guchar)*at : GUINT64_FROM_LE(word) | GUINT32_FROM_LE(half);
+}
+
 /* A literal of 1, 2, or 4 to 16 bytes, in two comparisons that may overlap. */
 static WL_ALWAYS_INLINE gboolean wl_plain_text(const char **at, const char *text)
 {
     gsize length = strlen(text);
     gsize width = length >= 8 ? 8 : length >= 4 ? 4 : 1;
-    guint64 words[2][2] = {0};
-    for (gsize end = 0; end < 2; end++) {
-        memcpy(&words[end][0], *at + end * (length - width), width);
-        memcpy(&words[end][1], text + end * (length - width), width);
-    }
-    if (words[0][0] != words[0][1] || words[1][0] != words[1][1])
+    gsize last = length - width;
+    if (wl_plain_bytes(*at, width) != wl_plain_bytes(text, width) ||
+        wl_plain_bytes(*at + last, width) != wl_plain_bytes(text + last, width))
         return FALSE;
     *at += length;
     return TRUE;

@@ -583,7 +583,7 @@ static WL_ALWAYS_INLINE gboolean read_plain_line(WlSimgridReader *reader, const 
     return TRUE;
 }
 
-static void read_plain_lines(WlSimgridReader *reader, WlLines *lines, guint32 owner)
+WL_SCANNER static void read_plain_lines(WlSimgridReader *reader, WlLines *lines, guint32 owner)
 {
     WlLinesAhead ahead = wl_lines_peek(lines);
     for (const char *at = ahead.at; at < ahead.end; ahead.at = at, ahead.number++) {

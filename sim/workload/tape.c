@@ -2,6 +2,7 @@
  * collective comes a byte that says whether its counts follow, as varints. */
 #include "workload/tape.h"
 
+#include "base/hot.h"
 #include "base/spill.h"
 #include "workload/op_packing.h"
 
@@ -99,7 +100,7 @@ static void write_chunk(WlTape *tape, Track *track)
     track->length = 0;
 }
 
-G_GNUC_NO_INLINE static void make_room(WlTape *tape, Track *track, guint32 needed)
+WL_APART void make_room(WlTape *tape, Track *track, guint32 needed)
 {
     if (!track->unwritten) {
         track->unwritten = g_steal_pointer(&tape->spare);
@@ -113,7 +114,7 @@ G_GNUC_NO_INLINE static void make_room(WlTape *tape, Track *track, guint32 neede
     }
 }
 
-G_GNUC_NO_INLINE static void add_collective(WlWorkload *workload, Track *track, const WlOp *op)
+WL_APART void add_collective(WlWorkload *workload, Track *track, const WlOp *op)
 {
     guint32 counts = op->counts ? wl_workload_communicator(workload, op->communicator)->size : 0;
     make_room(workload->tape, track, LONGEST_OP + counts * WL_VARINT_LONGEST);
@@ -174,7 +175,7 @@ static gboolean take_stretch(const Track *track, Reel *reel)
 }
 
 /* Brings the next bytes under a head that has reached its limit. FALSE at the track's end. */
-G_GNUC_NO_INLINE static gboolean wind_on(TapeStream *self, guint32 thread)
+WL_APART gboolean wind_on(TapeStream *self, guint32 thread)
 {
     const WlTape *tape = self->workload->tape;
     const guint8 *memory = wl_spill_memory(tape->spill);
@@ -199,7 +200,7 @@ G_GNUC_NO_INLINE static gboolean wind_on(TapeStream *self, guint32 thread)
     return TRUE;
 }
 
-G_GNUC_NO_INLINE static void take_counts(TapeStream *self, guint32 thread, WlOp *op)
+WL_APART void take_counts(TapeStream *self, guint32 thread, WlOp *op)
 {
     Head *head = &self->heads[thread];
     if (!*head->at++) {
@@ -230,6 +231,12 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
     return TRUE;
 }
 
+static void prefetch(const WlStream *stream, guint32 thread, int depth)
+{
+    const Head *head = &((const TapeStream *)stream)->heads[thread];
+    __builtin_prefetch(depth == 0 ? (const void *)head : head->at);
+}
+
 static void free_stream(WlStream *stream)
 {
     TapeStream *self = (TapeStream *)stream;
@@ -245,7 +252,7 @@ static void free_stream(WlStream *stream)
 WlStream *wl_tape_open(const WlWorkload *workload)
 {
     TapeStream *self = g_new0(TapeStream, 1);
-    self->stream = (WlStream){.next = next, .free = free_stream};
+    self->stream = (WlStream){.next = next, .prefetch = prefetch, .free = free_stream};
     self->workload = workload;
     self->heads = g_new0(Head, workload->threads);
     self->reels = g_new0(Reel, workload->threads);

@@ -71,6 +71,8 @@ struct WlStream {
     gboolean (*next)(WlStream *stream, guint32 thread, WlOp *op); /* FALSE at the thread's end */
     void (*mark)(WlStream *stream, guint32 thread, gint32 tag, const WlCore *core);
     void (*free)(WlStream *stream);
+    /* See wl_program_prefetch(). May be NULL. */
+    void (*prefetch)(const WlStream *stream, guint32 thread, int depth);
 };
 
 WlWorkload *wl_workload_new(const char *name, const char *format, guint32 ranks);
