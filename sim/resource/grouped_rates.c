@@ -201,6 +201,7 @@ void wl_grouped_relax(WlGrouped *grouped, double most_work)
             relax(grouped, resource);
             grouped->resources[resource].dirty = FALSE;
         }
-        wl_index_list_drop_first(dirty, round);
+        dirty->count -= round;
+        memmove(dirty->items, dirty->items + round, dirty->count * sizeof *dirty->items);
     }
 }

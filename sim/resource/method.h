@@ -1,7 +1,6 @@
 /* What the solver's three methods share. Each holds some of the flows, and a resource's flows are
  * all with one method, so that none need know of another. */
 #pragma once
-#include "base/pool.h"
 #include "resource/solver.h"
 
 #define WL_OVERLOAD 1e-9    /* the fraction by which an exact method may overfill a resource */
@@ -24,13 +23,6 @@ typedef struct {
     guint32 owner;
     double left, size; /* bytes, of the message that it is moving */
 } WlNewFlow;
-
-static inline void wl_index_list_drop_first(WlIndexList *list, guint32 count)
-{
-    list->count -= count;
-    for (guint32 i = 0; i < list->count; i++)
-        list->items[i] = list->items[count + i];
-}
 
 /* Takes a flow that a method gives up. */
 typedef void (*WlTakeFlow)(void *context, const WlNewFlow *flow);

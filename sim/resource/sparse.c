@@ -14,12 +14,13 @@
 
 #include <math.h>
 
+#include "base/hot.h"
 #include "base/pages.h"
 #include "base/pool.h"
 
 enum {
     MOST_FLOWS = 255, /* at a resource */
-    FEW_FLOWS = 16,   /* which are cheaper here than in groups, whatever they cost */
+    FEW_FLOWS = 12,   /* which are cheaper here than in groups, whatever they cost */
     MOST_HOPS = 254,
     NO_HOP = 255
 };
@@ -57,6 +58,12 @@ typedef struct {
 enum { HEADER_CELLS = sizeof(Flow) / sizeof(Hop) };
 G_STATIC_ASSERT(sizeof(Flow) % sizeof(Hop) == 0);
 
+/* A ring with room for every resource. It starts again when it is empty, so little of it is used. */
+typedef struct {
+    guint32 *items;
+    guint32 first, end, mask;
+} Queue;
+
 struct WlSparse {
     WlSolverSetup setup;
     WlEventKind due_event;
@@ -65,7 +72,8 @@ struct WlSparse {
     guint32 cells_used, cells_room;
     guint32 first_free[MOST_HOPS + 1]; /* by length */
     guint32 count;
-    WlIndexList changed, dirty;
+    WlIndexList changed;
+    Queue dirty;
     gboolean has_filled;        /* whether a resource has ever had the most flows */
     guint64 started_hops, work; /* since `credit` was counted */
     double credit;              /* work that it may do on resources with many flows */
@@ -103,12 +111,19 @@ static inline void give_flow(WlSparse *sparse, guint32 index)
     sparse->count--;
 }
 
+WL_APART void make_resources(WlSparse *sparse)
+{
+    sparse->resources = WL_PAGES_OF(Resource, sparse->setup.resources);
+    sparse->dirty.mask = G_MAXUINT32 >> (32 - g_bit_storage(sparse->setup.resources));
+    sparse->dirty.items = g_new(guint32, (gsize)sparse->dirty.mask + 1);
+}
+
 /* Writes through a link of 0 land in the unused cell 0, which spares a branch. */
 gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
 {
     guint32 length = new->length;
     if (G_UNLIKELY(!sparse->resources))
-        sparse->resources = WL_PAGES_OF(Resource, sparse->setup.resources);
+        make_resources(sparse);
     for (guint32 i = 0; G_UNLIKELY(sparse->has_filled) && i < length; i++)
         if (sparse->resources[new->hops[i].resource].flows == MOST_FLOWS)
             return FALSE;
@@ -140,17 +155,17 @@ gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
     return TRUE;
 }
 
-static inline void mark_dirty(WlSparse *sparse, Resource *resource, guint32 index)
+/* Without a branch, which could not be predicted. */
+static inline void mark_dirty_if(Queue *dirty, Resource *resource, guint32 index, guint32 is_so)
 {
-    if (!resource->is_dirty) {
-        resource->is_dirty = TRUE;
-        wl_index_list_add(&sparse->dirty, index);
-    }
+    dirty->items[dirty->end & dirty->mask] = index;
+    dirty->end += is_so & ~(guint32)resource->is_dirty;
+    resource->is_dirty |= (guint8)is_so;
 }
 
 static inline gboolean is_unsettled(const Resource *resource)
 {
-    return resource->held || resource->load > 1 + WL_OVERLOAD;
+    return (resource->held != 0) | (resource->load > 1 + WL_OVERLOAD);
 }
 
 /* Flows that start together and alike are mostly guessed rightly. */
@@ -177,8 +192,8 @@ static inline void place(WlSparse *sparse, Flow *flow)
         Resource *resource = &sparse->resources[hop->resource];
         resource->pace = resource->load == 0 || resource->pace == pace ? pace : 0;
         resource->load += hop->time * rate;
-        if (resource->flows > 1 && is_unsettled(resource))
-            mark_dirty(sparse, resource, hop->resource);
+        if (resource->flows > 1)
+            mark_dirty_if(&sparse->dirty, resource, hop->resource, is_unsettled(resource));
     }
 }
 
@@ -199,96 +214,103 @@ static inline void change_rate(WlSparse *sparse, guint32 index, double rate, dou
     }
     flow->pace = 1 / rate;
     sparse->work += flow->length;
+    Queue dirty = sparse->dirty;
+    Resource *resources = sparse->resources;
     for (const Hop *hop = flow->hops, *end = hop + flow->length; hop < end; hop++) {
-        Resource *resource = &sparse->resources[hop->resource];
+        Resource *resource = &resources[hop->resource];
         resource->load += hop->time * rise;
         resource->pace = 0;
-        if (is_unsettled(resource))
-            mark_dirty(sparse, resource, hop->resource);
+        mark_dirty_if(&dirty, resource, hop->resource, is_unsettled(resource));
     }
+    sparse->dirty.end = dirty.end;
 }
 
-/* A flow at the resource that is being relaxed. */
+/* Gives the hop's flow the water's level, if it has not that already. */
+static inline void hold(WlSparse *sparse, const Hop *hop, double level)
+{
+    double rate = 1 / flow_at(sparse, hop->flow)->pace;
+    if (fabs(level - rate) > WL_NEGLIGIBLE * level)
+        change_rate(sparse, hop->flow, level, level - rate);
+}
+
+static inline void capture(WlSparse *sparse, Resource *resource, const Hop *hop)
+{
+    Flow *flow = flow_at(sparse, hop->flow);
+    sparse->resources[flow->hops[flow->bottleneck].resource].held--;
+    resource->held++;
+    flow->bottleneck = (guint8)(hop - flow->hops);
+}
+
+/* A flow that another resource holds. */
 typedef struct {
-    guint32 cell;
-    double time, rate;
-    double demand; /* its rate, or no limit if this resource holds it */
+    const Hop *hop;
+    double rate;
 } Guest;
 
-static inline double water_level(const Guest *guests, guint32 count)
-{
-    for (double level = 0;;) {
-        double taken = 0, rising = 0, lowest_rising = INFINITY;
-        for (const Guest *guest = guests; guest < guests + count; guest++) {
-            if (guest->demand < level) {
-                taken += guest->time * guest->demand;
-            } else {
-                rising += guest->time;
-                lowest_rising = MIN(lowest_rising, guest->demand);
-            }
-        }
-        level = MAX(level, (1 - taken) / rising);
-        if (level <= lowest_rising)
-            return level;
-    }
-}
-
+/* First takes all guests to be under water, and then lowers those that prove to be above it. Each
+ * raises the level, so the fastest goes first. */
 static void relax(WlSparse *sparse, Resource *resource)
 {
-    Guest guests[MOST_FLOWS];
-    guint32 count = 0;
-    double load = 0;
+    const Hop *held[MOST_FLOWS + 1];
+    Guest guests[MOST_FLOWS + 1];
+    guint32 held_count = 0, guest_count = 0;
+    double rising = 0, taken = 0, load = 0, top = 0;
     for (guint32 cell = resource->first_hop; cell; cell = sparse->cells[cell].next) {
         const Hop *hop = &sparse->cells[cell];
         const Flow *flow = flow_at(sparse, hop->flow);
-        double rate = 1 / flow->pace;
-        guests[count++] = (Guest){cell, hop->time, rate,
-                                  flow->hops + flow->bottleneck == hop ? (double)INFINITY : rate};
+        int is_held = flow->hops + flow->bottleneck == hop;
+        double rate = 1 / flow->pace, guest_rate = rate * (1 - is_held);
+        held[held_count] = hop;
+        held_count += is_held;
+        guests[guest_count] = (Guest){hop, rate};
+        guest_count += 1 - is_held;
+        rising += hop->time * is_held;
+        taken += hop->time * guest_rate;
         load += hop->time * rate;
+        top = MAX(top, guest_rate);
     }
     resource->load = load; /* so that rounding does not build up */
-    if (!is_unsettled(resource))
-        return;
-    sparse->work += count;
-    double level = water_level(guests, count);
-    for (const Guest *guest = guests; guest < guests + count; guest++) {
-        if (guest->demand <= level * (1 + WL_OVERLOAD / 2))
-            continue;
-        guint32 index = sparse->cells[guest->cell].flow;
-        Flow *flow = flow_at(sparse, index);
-        if (isfinite(guest->demand)) {
-            sparse->resources[flow->hops[flow->bottleneck].resource].held--;
-            resource->held++;
-            flow->bottleneck = (guint8)(guest->cell - index - HEADER_CELLS);
+    sparse->work += resource->flows;
+    while (top * rising > (1 - taken) * (1 + WL_OVERLOAD / 2) && is_unsettled(resource)) {
+        double cut = top;
+        guint32 kept = 0;
+        taken = top = 0;
+        for (const Guest *guest = guests; guest < guests + guest_count; guest++) {
+            if (guest->rate == cut) {
+                capture(sparse, resource, held[held_count++] = guest->hop);
+                rising += guest->hop->time;
+                continue;
+            }
+            taken += guest->hop->time * guest->rate;
+            top = MAX(top, guest->rate);
+            guests[kept++] = *guest;
         }
-        if (fabs(level - guest->rate) > WL_NEGLIGIBLE * level)
-            change_rate(sparse, index, level, level - guest->rate);
+        sparse->work += guest_count;
+        guest_count = kept;
     }
+    for (guint32 i = 0; i < held_count; i++)
+        hold(sparse, held[i], (1 - taken) / rising);
 }
 
-/* Works in rounds, so that the list does not outgrow the resources that are dirty at once. */
 static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
 {
-    WlIndexList *dirty = &sparse->dirty;
+    Queue *dirty = &sparse->dirty;
+    double most = WORK_A_HOP * (double)(sparse->started_hops + sparse->cells_used);
     sparse->credit += WORK_A_HOP * (double)sparse->started_hops - (double)sparse->work;
-    sparse->credit =
-        CLAMP(sparse->credit, 0, WORK_A_HOP * (sparse->started_hops + sparse->cells_used));
+    sparse->credit = CLAMP(sparse->credit, 0, most);
     sparse->started_hops = sparse->work = 0;
-    while (dirty->count) {
-        guint32 round = dirty->count;
-        for (guint32 i = 0; i < round; i++) {
-            Resource *resource = &sparse->resources[dirty->items[i]];
-            gboolean is_cheap =
-                resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit;
-            gboolean needs_work = is_unsettled(resource) && !is_evenly_full(resource);
-            if (needs_work && is_cheap)
+    for (; dirty->first != dirty->end; dirty->first++) {
+        guint32 index = dirty->items[dirty->first & dirty->mask];
+        Resource *resource = &sparse->resources[index];
+        if (is_unsettled(resource) && !is_evenly_full(resource)) {
+            if (resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit)
                 relax(sparse, resource);
-            else if (needs_work)
-                wl_index_list_add(too_full, dirty->items[i]);
-            resource->is_dirty = FALSE;
+            else
+                wl_index_list_add(too_full, index);
         }
-        wl_index_list_drop_first(dirty, round);
+        resource->is_dirty = FALSE;
     }
+    dirty->first = dirty->end = 0;
 }
 
 static inline WlTime end_of(const Flow *flow)
@@ -308,7 +330,7 @@ void wl_sparse_settle(WlSparse *sparse, WlIndexList *too_full)
     for (guint32 i = 0; i < changed->count; i++)
         if (flow_at(sparse, changed->items[i])->is_changed)
             place(sparse, flow_at(sparse, changed->items[i]));
-    if (sparse->dirty.count)
+    if (sparse->dirty.end)
         relax_dirty_resources(sparse, too_full);
     for (guint32 i = 0; i < changed->count; i++) {
         Flow *flow = flow_at(sparse, changed->items[i]);
@@ -333,7 +355,7 @@ static inline void remove_flow(WlSparse *sparse, guint32 index)
         sparse->cells[hop->next].previous = hop->previous;
         resource->load = --resource->flows ? resource->load - hop->time * rate : 0;
         if (resource->held)
-            mark_dirty(sparse, resource, hop->resource);
+            mark_dirty_if(&sparse->dirty, resource, hop->resource, TRUE);
     }
     give_flow(sparse, index);
 }
@@ -351,7 +373,7 @@ static void on_due(void *context, guint32 index)
         double more = sparse->setup.drained(sparse->setup.context, flow->owner);
         if (more < 0) {
             remove_flow(sparse, index);
-            if (sparse->dirty.count)
+            if (sparse->dirty.end)
                 wl_engine_defer(sparse->setup.engine, sparse->setup.settle_event);
             return;
         }

@@ -1,6 +1,7 @@
 /* Exact rates where every bottleneck has only a few flows, which is the usual case. Each flow has
  * its own rate and its own event. */
 #pragma once
+#include "base/pool.h"
 #include "resource/method.h"
 
 typedef struct WlSparse WlSparse;
