@@ -2,6 +2,8 @@
 #include "base/pages.h"
 #include "resource/grouped_state.h"
 
+enum { SWAMPING_FLOWS = 32768, SWAMPING_SHARE = 16 /* at a resource, on average */ };
+
 void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *new)
 {
     if (!grouped->resources)
@@ -104,6 +106,7 @@ static void on_group_due(void *context, guint32 index)
         return;
     WlGroup *group = wl_group_touch(grouped, index);
     group->due = WL_NOT_DUE;
+    grouped->is_draining = TRUE;
     while (group->flows.count && until_next_end(group) == 0) {
         WlHeapEntry first = group->flows.entries[0];
         double more = grouped->setup.drained(grouped->setup.context,
@@ -116,6 +119,7 @@ static void on_group_due(void *context, guint32 index)
             end_flow(grouped, first.item);
         }
     }
+    grouped->is_draining = FALSE;
     if (grouped->flow_count)
         wl_engine_defer(grouped->setup.engine, grouped->setup.settle_event);
     else
@@ -174,9 +178,10 @@ guint64 wl_grouped_hops(const WlGrouped *grouped)
     return grouped->hop_count;
 }
 
-guint32 wl_grouped_resources(const WlGrouped *grouped)
+gboolean wl_grouped_is_swamped(const WlGrouped *grouped)
 {
-    return grouped->resources_in_use;
+    return grouped->flow_count >= SWAMPING_FLOWS && !grouped->is_draining &&
+           grouped->hop_count >= (guint64)SWAMPING_SHARE * grouped->resources_in_use;
 }
 
 guint32 wl_grouped_queue(const WlGrouped *grouped, guint32 resource)

@@ -20,6 +20,8 @@ void wl_grouped_give_up(WlGrouped *grouped, WlTakeFlow take, void *context);
 guint32 wl_grouped_count(const WlGrouped *grouped);
 guint32 wl_grouped_queue(const WlGrouped *grouped, guint32 resource);
 
-/* How many hops its flows have, and how many resources they cross. */
 guint64 wl_grouped_hops(const WlGrouped *grouped);
-guint32 wl_grouped_resources(const WlGrouped *grouped);
+
+/* Whether it has so many flows at each resource that they should not even be tried in groups, and
+ * may give them up now. */
+gboolean wl_grouped_is_swamped(const WlGrouped *grouped);

@@ -74,6 +74,7 @@ struct WlGrouped {
     guint32 flow_count, resources_in_use;
     guint64 hop_count;
     guint64 work;
+    gboolean is_draining; /* so its pools are in use */
 };
 
 static inline WlGroupedFlow *wl_grouped_flow(const WlGrouped *grouped, guint32 index)

@@ -19,10 +19,10 @@
 #define SAVINGS 8.0
 
 enum {
-    LEAST_CROWD = 64,   /* flows */
-    HUGE_CROWD = 32768, /* so many are not even tried in groups, */
-    HUGE_CROWDING = 64, /* if a resource has this many on average */
-    OLDEST = 32         /* messages' times after which the dense flows are dealt out */
+    FEW_FLOWS = 12,    /* at a bottleneck, which gain nothing from a group */
+    WIDE_CROWD = 1024, /* so many sparse flows may gain from being a crowd */
+    LEAST_CROWD = 64,  /* flows */
+    OLDEST = 32        /* messages' times after which the dense flows are dealt out */
 };
 
 struct WlSolver {
@@ -48,9 +48,23 @@ static inline guint32 dense_queue(const WlSolver *solver, guint32 resource)
                               : wl_grouped_queue(solver->grouped, resource);
 }
 
+static void add_to_crowd(void *context, const WlNewFlow *flow)
+{
+    wl_crowd_add(((WlSolver *)context)->crowd, flow);
+}
+
+static void form_crowd(WlSolver *solver)
+{
+    wl_grouped_give_up(solver->grouped, add_to_crowd, solver);
+    solver->is_crowded = TRUE;
+    solver->age = 0;
+}
+
 static void add_dense(void *context, const WlNewFlow *flow)
 {
     WlSolver *solver = context;
+    if (solver->crowd && wl_grouped_is_swamped(solver->grouped))
+        form_crowd(solver);
     if (solver->is_crowded) {
         wl_crowd_add(solver->crowd, flow);
     } else {
@@ -86,11 +100,6 @@ void wl_solver_start(WlSolver *solver, const WlHop *hops, guint32 length, double
     wl_engine_defer(solver->setup.engine, solver->setup.settle_event);
 }
 
-static void add_to_crowd(void *context, const WlNewFlow *flow)
-{
-    wl_crowd_add(((WlSolver *)context)->crowd, flow);
-}
-
 static void add_to_list(void *context, const WlNewFlow *flow)
 {
     WlNewFlow copy = *flow;
@@ -121,9 +130,6 @@ static gboolean settle_groups(WlSolver *solver)
     guint32 flows = wl_grouped_count(solver->grouped);
     guint64 hops = wl_grouped_hops(solver->grouped);
     gboolean may_crowd = solver->crowd && flows >= 2 * LEAST_CROWD;
-    if (may_crowd && flows >= HUGE_CROWD &&
-        hops >= (guint64)HUGE_CROWDING * wl_grouped_resources(solver->grouped))
-        return FALSE;
     double savings = SAVINGS * (double)hops;
     double budget = may_crowd ? savings - MAX(solver->overspent, -savings) : (double)INFINITY;
     gboolean is_settled = wl_grouped_settle(solver->grouped, &budget);
@@ -136,18 +142,19 @@ static void settle_dense(WlSolver *solver)
     if (!solver->is_crowded && solver->age < OLDEST) {
         if (settle_groups(solver))
             return;
-        wl_grouped_give_up(solver->grouped, add_to_crowd, solver);
-        solver->is_crowded = TRUE;
-        solver->age = 0;
+        form_crowd(solver);
     }
-    if (solver->is_crowded) {
-        if (!wl_crowd_settle(solver->crowd))
-            return;
-        solver->age += solver->lag;
-        if (solver->age < OLDEST && wl_crowd_count(solver->crowd) >= LEAST_CROWD)
-            return;
+    if (solver->is_crowded && !wl_crowd_settle(solver->crowd))
+        return;
+    solver->age += solver->lag;
+    if (solver->age >= OLDEST) {
+        deal_out(solver);
+    } else if (wl_crowd_count(solver->crowd) < LEAST_CROWD) {
+        solver->is_crowded = FALSE;
+        solver->overspent = 0;
+        wl_crowd_give_up(solver->crowd, add_dense, solver);
+        settle_groups(solver);
     }
-    deal_out(solver);
 }
 
 static inline void take_claimed(WlSolver *solver)
@@ -161,7 +168,11 @@ static void on_settle(void *context, G_GNUC_UNUSED guint32 unused)
 {
     WlSolver *solver = context;
     take_claimed(solver);
-    wl_sparse_settle(solver->sparse, &solver->claimed);
+    gboolean is_wide = solver->crowd && wl_sparse_count(solver->sparse) >= WIDE_CROWD;
+    wl_sparse_settle(solver->sparse, is_wide ? 1 : FEW_FLOWS, &solver->claimed);
+    if (solver->claimed.count && is_wide && !solver->is_crowded &&
+        wl_sparse_queue(solver->sparse, solver->claimed.items[0]) <= FEW_FLOWS)
+        form_crowd(solver);
     take_claimed(solver);
     if (has_dense_flows(solver))
         settle_dense(solver);

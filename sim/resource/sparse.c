@@ -20,13 +20,12 @@
 
 enum {
     MOST_FLOWS = 255, /* at a resource */
-    FEW_FLOWS = 12,   /* which are cheaper here than in groups, whatever they cost */
     MOST_HOPS = 254,
     NO_HOP = 255
 };
 
-/* About what the grouped method would spend on a hop, in hops visited. */
-#define WORK_A_HOP 16.0
+/* About what another method would spend on a hop, in hops visited. */
+#define WORK_A_HOP 36.0
 
 typedef struct {
     double load; /* the part of its time that is used */
@@ -58,7 +57,8 @@ typedef struct {
 enum { HEADER_CELLS = sizeof(Flow) / sizeof(Hop) };
 G_STATIC_ASSERT(sizeof(Flow) % sizeof(Hop) == 0);
 
-/* A ring with room for every resource. It starts again when it is empty, so little of it is used. */
+/* A ring with room for every resource. It starts again when it is empty, so little of it is used.
+ */
 typedef struct {
     guint32 *items;
     guint32 first, end, mask;
@@ -292,7 +292,7 @@ static void relax(WlSparse *sparse, Resource *resource)
         hold(sparse, held[i], (1 - taken) / rising);
 }
 
-static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
+static void relax_dirty_resources(WlSparse *sparse, guint32 few, WlIndexList *too_full)
 {
     Queue *dirty = &sparse->dirty;
     double most = WORK_A_HOP * (double)(sparse->started_hops + sparse->cells_used);
@@ -303,7 +303,7 @@ static void relax_dirty_resources(WlSparse *sparse, WlIndexList *too_full)
         guint32 index = dirty->items[dirty->first & dirty->mask];
         Resource *resource = &sparse->resources[index];
         if (is_unsettled(resource) && !is_evenly_full(resource)) {
-            if (resource->flows <= FEW_FLOWS || (double)sparse->work < sparse->credit)
+            if (resource->flows <= few || (double)sparse->work < sparse->credit)
                 relax(sparse, resource);
             else
                 wl_index_list_add(too_full, index);
@@ -324,14 +324,14 @@ static inline void schedule(WlSparse *sparse, guint32 index, WlTime due)
     wl_engine_schedule(sparse->setup.engine, due, sparse->due_event, index);
 }
 
-void wl_sparse_settle(WlSparse *sparse, WlIndexList *too_full)
+void wl_sparse_settle(WlSparse *sparse, guint32 few, WlIndexList *too_full)
 {
     const WlIndexList *changed = &sparse->changed;
     for (guint32 i = 0; i < changed->count; i++)
         if (flow_at(sparse, changed->items[i])->is_changed)
             place(sparse, flow_at(sparse, changed->items[i]));
     if (sparse->dirty.end)
-        relax_dirty_resources(sparse, too_full);
+        relax_dirty_resources(sparse, few, too_full);
     for (guint32 i = 0; i < changed->count; i++) {
         Flow *flow = flow_at(sparse, changed->items[i]);
         if (flow->is_changed && (guint64)end_of(flow) < (guint64)flow->due)

@@ -12,9 +12,9 @@ void wl_sparse_free(WlSparse *sparse);
 /* Returns FALSE, and does nothing, if the path is too long or a resource has no room. */
 gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *flow);
 
-/* Solves the changes since the last call. Resources whose many flows cost too much are left
- * unsolved, and listed to be given up. */
-void wl_sparse_settle(WlSparse *sparse, WlIndexList *too_full);
+/* Solves the changes since the last call. While they cost too much, resources with more than a few
+ * flows are left unsolved, and listed to be given up. */
+void wl_sparse_settle(WlSparse *sparse, guint32 few, WlIndexList *too_full);
 
 /* Gives up a resource's flows. It must then give up all that they meet. */
 void wl_sparse_give_up(WlSparse *sparse, guint32 resource, WlTakeFlow take, void *context);
