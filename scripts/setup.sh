@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that the named groups lack: build, test, lint, bench,
-# instructions, coverage, slurm, validate or deb.
+# instructions, coverage, fuzz, slurm, validate or deb.
 # It uses apt as root or through sudo; where it can do neither, it prints the command. It leaves apt
 # alone where the libraries come from elsewhere, as in a conda environment, and with APT=no.
 set -eu
@@ -88,6 +88,14 @@ for group in "$@"; do
     instructions)
         need_command python3 python3
         need_command valgrind valgrind
+        ;;
+    fuzz)
+        need_command python3 python3
+        need_command zstd zstd
+        need_command clang clang
+        need_command llvm-symbolizer llvm
+        find "$(clang -print-resource-dir 2> /dev/null)" -name 'libclang_rt.fuzzer*' 2> /dev/null |
+            grep -q . || missing="$missing libclang-rt-dev"
         ;;
     coverage)
         need_command gcovr gcovr

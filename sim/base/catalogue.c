@@ -6,11 +6,11 @@
 
 #include "base/config.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/lines.h"
 #include "base/suggest.h"
 
 #define BUNDLED "bundled:"
-#define LARGEST_FILE ((gsize)32 << 20)
 
 /* Written by glib-compile-resources; see the Makefile. */
 GResource *wl_bundle_get_resource(void);
@@ -151,8 +151,13 @@ char *wl_catalogue_find_any(const char *name, GError **error)
 
 char *wl_catalogue_read(const char *path, GError **error)
 {
+    return wl_catalogue_read_up_to(path, WL_SETTINGS_LIMIT, error);
+}
+
+char *wl_catalogue_read_up_to(const char *path, gsize limit, GError **error)
+{
     if (!wl_catalogue_is_bundled(path))
-        return wl_lines_read_all(path, LARGEST_FILE, error);
+        return wl_lines_read_all(path, limit, error);
     g_autofree char *inner = g_strconcat("/", path + strlen(BUNDLED), NULL);
     g_autoptr(GBytes) bytes = g_resource_lookup_data(wl_bundle_get_resource(), inner, 0, NULL);
     if (!bytes) {

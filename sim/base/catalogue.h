@@ -34,6 +34,7 @@ gboolean wl_catalogue_is_bundled(const char *path);
 
 /* The text of a file from wl_catalogue_find(). */
 char *wl_catalogue_read(const char *path, GError **error);
+char *wl_catalogue_read_up_to(const char *path, gsize limit, GError **error);
 
 /* Copies the files of a bundled folder into a real one, for readers that need files. */
 gboolean wl_catalogue_unpack(const char *path, const char *folder, GError **error);

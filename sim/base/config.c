@@ -59,6 +59,8 @@ static WlConfig *convert(const config_setting_t *setting, const WlPrescan *scan)
     int type = config_setting_type(setting);
     if (type == CONFIG_TYPE_STRING) {
         config->text = g_utf8_make_valid(config_setting_get_string(setting), -1);
+        for (char *at = config->text; *at && g_strcmp0(config->name, "kind") == 0; at++)
+            *at = g_ascii_tolower(*at);
     } else if (type == CONFIG_TYPE_BOOL) {
         config->text = g_strdup(config_setting_get_bool(setting) ? "true" : "false");
     } else {

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/source.h"
 
-enum { BLOCK = 64 * 1024, LONGEST_LINE = 64 * 1024 * 1024, PADDING = 40 };
+enum { BLOCK = 64 * 1024, PADDING = 40 };
 
 struct WlLines {
     char *path;
@@ -17,7 +18,8 @@ struct WlLines {
     gsize next;     /* where the next line starts */
     gsize complete; /* the end of the last whole line in the buffer */
     gsize filled;
-    gboolean begun, ended;
+    gboolean ended;
+    WlIsContent *is_content; /* until the first lines are in hand */
     guint32 number;
 };
 
@@ -38,10 +40,19 @@ WlLines *wl_lines_open(const char *path, GError **error)
     const guint8 *mark = lines->source->magic;
     if (memcmp(mark, "\xff\xfe", 2) == 0 || memcmp(mark, "\xfe\xff", 2) == 0)
         decode_from(lines, "UTF-16");
-    lines->capacity =
-        lines->source->decoder ? BLOCK : (gsize)CLAMP(lines->source->size + 1, 256, BLOCK);
+    lines->capacity = lines->source->decoder || lines->decoded
+                          ? BLOCK
+                          : (gsize)CLAMP(lines->source->size + 1, 256, BLOCK);
     lines->buffer = g_malloc(lines->capacity + PADDING);
     return g_steal_pointer(&lines);
+}
+
+WlLines *wl_lines_open_below_banner(const char *path, WlIsContent *is_content, GError **error)
+{
+    WlLines *lines = wl_lines_open(path, error);
+    if (lines)
+        lines->is_content = is_content;
+    return lines;
 }
 
 void wl_lines_free(WlLines *lines)
@@ -55,20 +66,28 @@ void wl_lines_free(WlLines *lines)
     g_free(lines);
 }
 
+static gssize read_bytes(WlLines *lines, char *space, gsize room, GError **error)
+{
+    if (!lines->decoded)
+        return wl_source_read(lines->source, space, room, error);
+    gsize got = 0;
+    return g_input_stream_read_all(lines->decoded, space, room, &got, NULL, error) ? (gssize)got
+                                                                                   : -1;
+}
+
 static gboolean read_more(WlLines *lines, GError **error)
 {
     if (lines->filled == lines->capacity) {
-        if (lines->capacity >= LONGEST_LINE)
-            return wl_refuse(error, "%s:%u: the line is longer than 64 MiB; is this a text file?",
-                             lines->path, lines->number + 1);
-        lines->capacity *= 2;
+        if (lines->capacity >= WL_LINE_LIMIT)
+            return wl_refuse(error, "%s:%u: the line is longer than %d MiB; is this a text file?",
+                             lines->path, lines->number + 1, WL_LINE_LIMIT >> 20);
+        lines->capacity = MIN(2 * lines->capacity, WL_LINE_LIMIT);
         lines->buffer = g_realloc(lines->buffer, lines->capacity + PADDING);
     }
     char *space = lines->buffer + lines->filled;
     gsize room = lines->capacity - lines->filled;
     g_autoptr(GError) cause = NULL;
-    gssize got = lines->decoded ? g_input_stream_read(lines->decoded, space, room, NULL, &cause)
-                                : wl_source_read(lines->source, space, room, &cause);
+    gssize got = read_bytes(lines, space, room, &cause);
     if (got < 0)
         return wl_refuse(error, "%s:%u: %s%s", lines->path, lines->number + 1,
                          lines->decoded ? "cannot read: " : "", cause->message);
@@ -83,11 +102,6 @@ static gboolean read_more(WlLines *lines, GError **error)
     }
     lines->filled += (gsize)got;
     lines->ended = got == 0;
-    if (!lines->begun && got >= 3 && memcmp(space, "\xef\xbb\xbf", 3) == 0) {
-        lines->filled -= 3;
-        memmove(space, space + 3, lines->filled);
-    }
-    lines->begun = TRUE;
     memset(lines->buffer + lines->filled, 0, PADDING);
     return TRUE;
 }
@@ -102,14 +116,52 @@ static gsize end_of_whole_lines(const WlLines *lines)
     return 0;
 }
 
-static void normalise(char *text, gsize length)
+static void end_lines_alike(char *text, gsize length)
 {
     char *end = text + length;
     for (char *at = text; (at = memchr(at, '\r', (gsize)(end - at))); at++)
         *at = at + 1 < end && at[1] == '\n' ? '\0' : '\n';
-    for (char *at = text; (at = memchr(at, 0xc2, (gsize)(end - at))); at++)
-        if ((guchar)at[1] == 0xa0)
-            at[0] = at[1] = ' ';
+}
+
+/* It looks into the padding too, and so may say no in vain. */
+static gboolean is_ascii(const char *text, gsize length)
+{
+    guint64 bits[4] = {0};
+    for (gsize at = 0; at < length; at += sizeof bits) {
+        guint64 words[4];
+        memcpy(words, text + at, sizeof words);
+        for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
+            bits[i] |= words[i];
+    }
+    return !((bits[0] | bits[1] | bits[2] | bits[3]) & 0x8080808080808080U);
+}
+
+/* What word processors, web pages and files joined by cat leave in text, and nobody sees. */
+static void replace_invisibles(WlLines *lines)
+{
+    static const struct {
+        const char *bytes;
+        gboolean is_space;
+    } invisibles[] = {{"\u00a0", TRUE}, {"\u202f", TRUE},  {"\u2007", TRUE},
+                      {"\u2009", TRUE}, {"\ufeff", FALSE}, {"\u200b", FALSE}};
+    const char *end = lines->buffer + lines->complete;
+    char *out = lines->buffer;
+    for (const char *at = out; at < end;) {
+        gsize i = (guchar)*at < 0xc2 ? G_N_ELEMENTS(invisibles) : 0;
+        while (i < G_N_ELEMENTS(invisibles) &&
+               memcmp(at, invisibles[i].bytes, strlen(invisibles[i].bytes)) != 0)
+            i++;
+        if (i == G_N_ELEMENTS(invisibles)) {
+            *out++ = *at++;
+            continue;
+        }
+        at += strlen(invisibles[i].bytes);
+        if (invisibles[i].is_space)
+            *out++ = ' ';
+    }
+    memmove(out, end, lines->filled - lines->complete);
+    lines->filled -= (gsize)(end - out);
+    lines->complete -= (gsize)(end - out);
 }
 
 static gboolean refill(WlLines *lines, GError **error)
@@ -124,7 +176,12 @@ static gboolean refill(WlLines *lines, GError **error)
             lines->buffer[lines->filled++] = '\n';
         lines->complete = end_of_whole_lines(lines);
     }
-    normalise(lines->buffer, lines->complete);
+    end_lines_alike(lines->buffer, lines->complete);
+    if (!is_ascii(lines->buffer, lines->complete))
+        replace_invisibles(lines);
+    if (lines->is_content)
+        wl_banner_blank(lines->buffer, lines->complete, lines->is_content);
+    lines->is_content = NULL;
     return lines->complete > 0;
 }
 
@@ -167,19 +224,33 @@ gboolean wl_lines_blame(const WlLines *lines, GError **error)
     return wl_blame(error, "%s:%u: ", lines->path, MAX(1, lines->number));
 }
 
+/* Counts the bytes of a compressed file, and keeps none. A fault is left for the real reading. */
+static gboolean is_larger(const char *path, gsize limit)
+{
+    g_autoptr(WlSource) source = wl_source_open(path, NULL);
+    if (!source || !source->decoder)
+        return source && source->size > limit;
+    g_autofree char *block = g_malloc(BLOCK);
+    gsize size = 0;
+    for (gssize got; size <= limit && (got = wl_source_read(source, block, BLOCK, NULL)) > 0;)
+        size += (gsize)got;
+    return size > limit;
+}
+
 char *wl_lines_read_all(const char *path, gsize limit, GError **error)
 {
+    if (is_larger(path, limit)) {
+        wl_error_set(error, WL_ERROR_INPUT, "%s: is larger than %zu MiB; is it the right file?",
+                     path, limit >> 20);
+        return NULL;
+    }
     g_autoptr(WlLines) lines = wl_lines_open(path, error);
     if (!lines)
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     GError *failure = NULL;
-    for (const char *line; !failure && (line = wl_lines_next(lines, &failure));) {
+    for (const char *line; (line = wl_lines_next(lines, &failure));)
         g_string_append_c(g_string_append(text, line), '\n');
-        if (text->len > limit)
-            wl_error_set(&failure, WL_ERROR_INPUT,
-                         "%s: is larger than %zu MiB; is it the right file?", path, limit >> 20);
-    }
     if (failure) {
         g_propagate_error(error, failure);
         return NULL;

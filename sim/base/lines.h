@@ -2,14 +2,18 @@
  *
  * Lines come out as UTF-8 without their ending. A byte-order mark, UTF-16, CRLF, a lone CR and a
  * missing last newline are all accepted, and no-break spaces become spaces. A NUL byte, a line
- * of over 64 MiB, and anything but a regular file are refused. UTF-8 text may be compressed
+ * past WL_LINE_LIMIT, and anything but a regular file are refused. UTF-8 text may be compressed
  * (base/source.h). */
 #pragma once
-#include <glib.h>
+#include "base/banner.h"
 
 typedef struct WlLines WlLines;
 
 WlLines *wl_lines_open(const char *path, GError **error);
+
+/* The same, but the lines of a banner come as blank ones. */
+WlLines *wl_lines_open_below_banner(const char *path, WlIsContent *is_content, GError **error);
+
 void wl_lines_free(WlLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlLines, wl_lines_free)
 

@@ -2,19 +2,22 @@
 
 #include <string.h>
 
+#include "base/banner.h"
 #include "base/catalogue.h"
 #include "base/error.h"
-
-/* libconfig checks each new name against all others in its group, so their number is bounded. */
-enum { DEEPEST_NESTING = 64, MOST_INCLUDES = 256, MOST_IN_GROUP = 1000 };
+#include "base/limits.h"
+#include "base/text.h"
 
 typedef struct {
     WlPrescan *out;
     GPtrArray *open_files; /* the chain of includes, as canonical paths */
     guint includes;
+    gsize bytes;         /* of all the files */
+    gboolean keeps_case; /* of names, in this group */
+    gsize name;          /* where the last name stands in the output */
     guint depth;
-    guint settings[DEEPEST_NESTING + 1]; /* in each group that is open */
-    gsize comma;                         /* where the last comma stands in the output */
+    guint settings[WL_NESTING_LIMIT + 1]; /* in each group that is open */
+    gsize comma;                          /* where the last comma stands in the output */
     char last; /* the last token: '0' for a number, 'a' for a name, else its first character */
 } Scanner;
 
@@ -120,8 +123,10 @@ static void scan_name(Scanner *scanner, Source *source)
     while (g_ascii_isalnum(source->at[length]) || source->at[length] == '_' ||
            source->at[length] == '-')
         length++;
-    g_string_append_len(scanner->out->text, source->at, (gssize)length);
-    source->at += length;
+    GString *text = scanner->out->text;
+    scanner->name = text->len;
+    for (; length; length--, source->at++)
+        g_string_append_c(text, scanner->keeps_case ? *source->at : g_ascii_tolower(*source->at));
     scanner->last = 'a';
 }
 
@@ -132,8 +137,8 @@ static gboolean scan_include(Scanner *scanner, Source *source, GError **error)
     gsize length = *quote == '"' ? string_length(quote) : 0;
     if (!length)
         return wl_refuse(error, "@include needs a file name in quotes");
-    if (++scanner->includes > MOST_INCLUDES)
-        return wl_refuse(error, "more than %d includes; merge some files", MOST_INCLUDES);
+    if (++scanner->includes > WL_INCLUDES_LIMIT)
+        return wl_refuse(error, "more than %d includes; merge some files", WL_INCLUDES_LIMIT);
     g_autofree char *name = g_strndup(quote + 1, length - 2);
     g_autofree char *path = wl_path_beside(source->file, name);
     if (!scan_file(scanner, path, error))
@@ -143,6 +148,13 @@ static gboolean scan_include(Scanner *scanner, Source *source, GError **error)
     return TRUE;
 }
 
+/* The names in a lesson's `values` are its author's, to whom g and G may differ. */
+static gboolean opens_own_names(const Scanner *scanner)
+{
+    const char *name = scanner->out->text->str + scanner->name;
+    return g_str_has_prefix(name, "values") && !name[6 + strspn(name + 6, " \n=:")];
+}
+
 static gboolean scan_punctuation(Scanner *scanner, Source *source, GError **error)
 {
     char mark = *source->at++;
@@ -150,17 +162,19 @@ static gboolean scan_punctuation(Scanner *scanner, Source *source, GError **erro
         return wl_refuse(error,
                          "a stray character outside quotes; use plain \" quotes around text");
     if (strchr("{([", mark)) {
-        if (scanner->depth == DEEPEST_NESTING)
-            return wl_refuse(error, "nested more than %d deep; flatten it", DEEPEST_NESTING);
+        if (scanner->depth == WL_NESTING_LIMIT)
+            return wl_refuse(error, "nested more than %d deep; flatten it", WL_NESTING_LIMIT);
         scanner->settings[++scanner->depth] = 0;
+        scanner->keeps_case = mark == '{' && opens_own_names(scanner);
     } else if (strchr("})]", mark)) {
         scanner->depth -= scanner->depth > 0;
+        scanner->keeps_case = FALSE;
         if (scanner->last == ',')
             scanner->out->text->str[scanner->comma] = ' ';
     } else if (mark == ',') {
         scanner->comma = scanner->out->text->len;
-    } else if (strchr("=:", mark) && ++scanner->settings[scanner->depth] > MOST_IN_GROUP) {
-        return wl_refuse(error, "more than %d settings in one group; use a list", MOST_IN_GROUP);
+    } else if (strchr("=:", mark) && ++scanner->settings[scanner->depth] > WL_GROUP_LIMIT) {
+        return wl_refuse(error, "more than %d settings in one group; use a list", WL_GROUP_LIMIT);
     }
     g_string_append_c(scanner->out->text, mark);
     scanner->last = mark;
@@ -190,7 +204,7 @@ static gboolean scan_token(Scanner *scanner, Source *source, GError **error)
                          "a name cannot hold dots; nest groups: fabric = { link = { ... }; };");
     } else if (g_ascii_isdigit(first) || strchr("+-.", first)) {
         return scan_number(scanner, source, error);
-    } else if (strncmp(source->at, "@include", strlen("@include")) == 0) {
+    } else if (wl_text_starts(source->at, "@include")) {
         return scan_include(scanner, source, error);
     } else {
         return scan_punctuation(scanner, source, error);
@@ -208,6 +222,20 @@ static gboolean scan_text(Scanner *scanner, const char *path, const char *text, 
     return TRUE;
 }
 
+/* A name alone, a name and one value, or a line with any of the syntax's marks. */
+static gboolean may_be_setting(const char *line)
+{
+    const char *after = line + strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+    const char *value = after + strspn(after, " \t:");
+    const char *end = line + strcspn(line, "#");
+    while (end > line && g_ascii_isspace(end[-1]))
+        end--;
+    gboolean has_name = g_ascii_islower(*line) && strchr(" \t:=", *after);
+    return strchr("@/", *line) || strchr(";{([", end[-1]) || strchr(line, '{') ||
+           (strchr(line, '"') && strchr(line, '=')) ||
+           (has_name && (*value == '=' || !g_ascii_isalpha(*value) || !strpbrk(value, " \t")));
+}
+
 static gboolean scan_file(Scanner *scanner, const char *path, GError **error)
 {
     g_autofree char *canonical = g_canonicalize_filename(path, NULL);
@@ -216,6 +244,12 @@ static gboolean scan_file(Scanner *scanner, const char *path, GError **error)
     g_autofree char *text = wl_catalogue_read(path, error);
     if (!text)
         return FALSE;
+    gsize length = strlen(text);
+    scanner->bytes += length;
+    if (scanner->bytes > WL_SETTINGS_LIMIT)
+        return wl_refuse(error, "%s takes the text past %d MiB; include less", path,
+                         WL_SETTINGS_LIMIT >> 20);
+    wl_banner_blank(text, length, may_be_setting);
     g_ptr_array_add(scanner->open_files, g_steal_pointer(&canonical));
     if (!scan_text(scanner, path, text, error))
         return FALSE;

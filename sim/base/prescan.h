@@ -1,8 +1,9 @@
 /* Makes a settings file safe for libconfig 1.5, which wraps large integers, drops the rest of a
  * file after an unclosed comment or string, and can exit the process on an @include.
  *
- * The scan resolves includes, takes out comments and trailing commas, bounds the nesting, and puts
- * every number in quotes, so that libconfig parses the structure and wirelag reads the digits. */
+ * The scan resolves includes, takes out a banner, comments and trailing commas, bounds the nesting,
+ * puts names in lower case and every number in quotes, so that libconfig parses the structure and
+ * wirelag reads the digits. */
 #pragma once
 #include <glib.h>
 

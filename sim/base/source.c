@@ -10,8 +10,9 @@
 #include <zstd_errors.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 
-enum { BLOCK = 32 * 1024, ALWAYS_ALLOWED = 1 << 30, HIGHEST_RATIO = 2000 };
+enum { BLOCK = 32 * 1024, TRUSTED = 1 << 20 /* bytes given out, whatever the ratio */ };
 
 static const char *const SUFFIXES[] = {".gz", ".zst"};
 
@@ -20,6 +21,7 @@ struct WlDecoder {
     ZSTD_DCtx *zstd;  /* or this */
     gboolean inside;  /* a member or frame has begun and not ended */
     gboolean drained; /* the file has no more */
+    gboolean is_vetted;
     guint64 consumed, produced;
     gsize next, filled;
     guint8 input[BLOCK];
@@ -36,6 +38,24 @@ gboolean wl_source_is_compressed(const guint8 *first_bytes, gsize length)
     return length >= 4 &&
            (is_gzip(first_bytes) || memcmp(first_bytes, "\x28\xb5\x2f\xfd", 4) == 0 ||
             memcmp(first_bytes, "\x50\x2a\x4d\x18", 4) == 0);
+}
+
+static WlDecoder *new_decoder(const guint8 *magic)
+{
+    WlDecoder *decoder = g_new0(WlDecoder, 1);
+    if (is_gzip(magic))
+        decoder->gzip = G_CONVERTER(g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP));
+    else
+        decoder->zstd = ZSTD_createDCtx();
+    return decoder;
+}
+
+static void free_decoder(WlDecoder *decoder)
+{
+    if (decoder->gzip)
+        g_object_unref(decoder->gzip);
+    ZSTD_freeDCtx(decoder->zstd);
+    g_free(decoder);
 }
 
 static gssize read_start(WlSource *source)
@@ -67,25 +87,15 @@ WlSource *wl_source_open(const char *path, GError **error)
     }
     source->size = (guint64)status.st_size;
     gssize got = read_start(source);
-    if (got > 0 && wl_source_is_compressed(source->magic, (gsize)got)) {
-        source->decoder = g_new0(WlDecoder, 1);
-        if (is_gzip(source->magic))
-            source->decoder->gzip =
-                G_CONVERTER(g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP));
-        else
-            source->decoder->zstd = ZSTD_createDCtx();
-    }
+    if (got > 0 && wl_source_is_compressed(source->magic, (gsize)got))
+        source->decoder = new_decoder(source->magic);
     return g_steal_pointer(&source);
 }
 
 void wl_source_free(WlSource *source)
 {
-    if (source->decoder) {
-        if (source->decoder->gzip)
-            g_object_unref(source->decoder->gzip);
-        ZSTD_freeDCtx(source->decoder->zstd);
-        g_free(source->decoder);
-    }
+    if (source->decoder)
+        free_decoder(source->decoder);
     if (source->descriptor >= 0)
         close(source->descriptor);
     g_free(source->whole);
@@ -139,19 +149,29 @@ static gboolean step_zstd(WlDecoder *decoder, ZSTD_inBuffer *in, ZSTD_outBuffer 
     return TRUE;
 }
 
-/* Decodes what it can of one block of input, which may be nothing. */
-static gboolean step(WlSource *source, ZSTD_outBuffer *out, GError **error)
+static gboolean has_ended(const WlDecoder *decoder)
 {
-    WlDecoder *decoder = source->decoder;
+    return decoder->drained && !decoder->inside;
+}
+
+static gboolean has_grown(const WlDecoder *decoder, guint64 allowed)
+{
+    return decoder->produced > MAX(allowed, WL_EXPANSION_RATIO_LIMIT * decoder->consumed);
+}
+
+/* Decodes what it can of one block of input, which may be nothing. */
+static gboolean step(const WlSource *source, WlDecoder *decoder, ZSTD_outBuffer *out,
+                     GError **error)
+{
     if (decoder->next == decoder->filled) {
-        gssize got = read_plain(source, decoder->input, BLOCK, error);
+        gssize got = pread(source->descriptor, decoder->input, BLOCK, (off_t)decoder->consumed);
         if (got < 0)
-            return FALSE;
+            return wl_refuse(error, "cannot read: %s", g_strerror(errno));
         decoder->next = 0;
         decoder->filled = (gsize)got;
         decoder->drained = got == 0;
     }
-    if (decoder->drained && !decoder->inside)
+    if (has_ended(decoder))
         return TRUE;
     ZSTD_inBuffer in = {decoder->input + decoder->next, decoder->filled - decoder->next, 0};
     if (!(decoder->gzip ? step_gzip : step_zstd)(decoder, &in, out, error))
@@ -163,12 +183,33 @@ static gboolean step(WlSource *source, ZSTD_outBuffer *out, GError **error)
         return wl_refuse(
             error, "the %s data is cut short at byte %" G_GUINT64_FORMAT "; copy the file again",
             decoder->gzip ? "gzip" : "zstd", decoder->consumed);
-    if (decoder->produced > MAX(ALWAYS_ALLOWED, HIGHEST_RATIO * source->size))
-        return wl_refuse(error,
-                         "the data grows to over 1 GiB and %d times the file's size; if that is "
-                         "right, decompress it first",
-                         HIGHEST_RATIO);
     return TRUE;
+}
+
+/* Decoding alone is much quicker than reading what comes out, so data that grows fast is first
+ * decoded up to the limit and thrown away. Other faults are left for the real reading. */
+static gboolean will_pass_limit(const WlSource *source)
+{
+    WlDecoder *scout = new_decoder(source->magic);
+    g_autofree guint8 *waste = g_malloc(TRUSTED);
+    for (gboolean fine = TRUE; fine && !has_ended(scout) && scout->produced <= WL_EXPANSION_LIMIT;)
+        fine = step(source, scout, &(ZSTD_outBuffer){waste, TRUSTED, 0}, NULL);
+    gboolean passes = has_grown(scout, WL_EXPANSION_LIMIT);
+    free_decoder(scout);
+    return passes;
+}
+
+static gboolean check_growth(WlSource *source, GError **error)
+{
+    WlDecoder *decoder = source->decoder;
+    gboolean is_suspect = !decoder->is_vetted && has_grown(decoder, TRUSTED);
+    decoder->is_vetted |= is_suspect;
+    if (!has_grown(decoder, WL_EXPANSION_LIMIT) && !(is_suspect && will_pass_limit(source)))
+        return TRUE;
+    return wl_refuse(error,
+                     "the data grows to over %d MiB and %d times its compressed size; if that is "
+                     "right, decompress it first",
+                     WL_EXPANSION_LIMIT >> 20, WL_EXPANSION_RATIO_LIMIT);
 }
 
 gssize wl_source_read(WlSource *source, void *bytes, gsize length, GError **error)
@@ -176,8 +217,8 @@ gssize wl_source_read(WlSource *source, void *bytes, gsize length, GError **erro
     if (!source->decoder)
         return read_plain(source, bytes, length, error);
     ZSTD_outBuffer out = {bytes, length, 0};
-    while (!out.pos && (!source->decoder->drained || source->decoder->inside))
-        if (!step(source, &out, error))
+    while (!out.pos && !has_ended(source->decoder))
+        if (!step(source, source->decoder, &out, error) || !check_growth(source, error))
             return -1;
     return (gssize)out.pos;
 }

@@ -1,7 +1,7 @@
 /* The bytes of a regular file, decompressed on the way if it starts as gzip or zstd data does.
  *
  * Several members or frames in a row read as one. Compressed data that ends early, fails its
- * checksum, or grows past 1 GiB and 2,000 times its own size is an error. */
+ * checksum, or grows past the limit (base/limits.h) is an error. */
 #pragma once
 #include <glib.h>
 

@@ -4,16 +4,23 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 typedef struct {
     const char *name;
     double factor;
 } Unit;
 
+/* Those of over two letters may end in an s. */
 static const Unit TIME_UNITS[] = {
-    {"ps", 1},     {"ns", 1e3},   {"nsec", 1e3}, {"us", 1e6},    {"usec", 1e6},
-    {"µs", 1e6},   {"μs", 1e6},   {"ms", 1e9},   {"msec", 1e9},  {"s", 1e12},
-    {"sec", 1e12}, {"min", 6e13}, {"h", 3.6e15}, {"d", 8.64e16}, {NULL, 0},
+    {"ps", 1},        {"psec", 1},      {"picosecond", 1},
+    {"ns", 1e3},      {"nsec", 1e3},    {"nanosecond", 1e3},
+    {"us", 1e6},      {"usec", 1e6},    {"microsecond", 1e6},
+    {"ms", 1e9},      {"msec", 1e9},    {"millisecond", 1e9},
+    {"s", 1e12},      {"sec", 1e12},    {"second", 1e12},
+    {"min", 6e13},    {"minute", 6e13}, {"h", 3.6e15},
+    {"hour", 3.6e15}, {"d", 8.64e16},   {"day", 8.64e16},
+    {NULL, 0},
 };
 
 static const char *const EXAMPLES[] = {
@@ -23,14 +30,6 @@ static const char *const EXAMPLES[] = {
     [WL_QUANTITY_RATE] = "a rate such as \"100 Gbit/s\" or \"12.5 GB/s\"",
     [WL_QUANTITY_FLOPS] = "a speed such as \"10 Gflop/s\"",
 };
-
-static gboolean is_one_of(const char *text, const char *const *words)
-{
-    for (; *words; words++)
-        if (g_ascii_strcasecmp(text, *words) == 0)
-            return TRUE;
-    return FALSE;
-}
 
 /* Takes k, M, G, T or P, with an optional i, off the front of a unit. */
 static double take_prefix(const char **unit, gboolean binary)
@@ -50,9 +49,12 @@ static double take_prefix(const char **unit, gboolean binary)
 /* Each *_factor() gives 0 for a unit that it does not know, and sets error for an ambiguous one. */
 static double time_factor(const char *unit)
 {
-    for (const Unit *known = TIME_UNITS; known->name; known++)
-        if (g_ascii_strcasecmp(unit, known->name) == 0)
+    for (const Unit *known = TIME_UNITS; known->name; known++) {
+        gsize length = strlen(known->name);
+        if (wl_text_starts(unit, known->name) &&
+            (!unit[length] || (length > 2 && wl_text_is(unit + length, "s"))))
             return known->factor;
+    }
     return 0;
 }
 
@@ -60,6 +62,8 @@ static double bytes_factor(const char *unit, double number, GError **error)
 {
     const char *rest = unit;
     double factor = take_prefix(&rest, strlen(unit) == 1);
+    if (!wl_text_is_one_of(rest, WL_WORDS("", "B", "byte", "bytes")))
+        return 0;
     if (factor == 1000 && strcmp(unit, "kB") != 0) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "\"%g %s\" may mean %.0f or %.0f bytes; write \"%g kB\" or \"%g KiB\"", number,
@@ -68,30 +72,34 @@ static double bytes_factor(const char *unit, double number, GError **error)
     }
     if (factor > 1 && strcmp(rest, "b") == 0 && g_ascii_isupper(unit[0])) {
         wl_error_set(error, WL_ERROR_INPUT,
-                     "\"%g %s\" may mean bits or bytes; write bytes, with a B", number, unit);
+                     "\"%g %s\" may mean bits or bytes: %.0f or %.0f bytes; write bytes, with a B",
+                     number, unit, number * factor / 8, number * factor);
         return 0;
     }
-    return is_one_of(rest, (const char *const[]){"", "B", "byte", "bytes", NULL}) ? factor : 0;
+    return factor;
 }
 
 static double rate_factor(const char *unit, double number, GError **error)
 {
     const char *rest = unit;
     double factor = take_prefix(&rest, FALSE);
+    /* In a unit that is all of one case, a b says nothing. But gbps is always bits. */
     gboolean lower_case = factor > 1000 && g_ascii_islower(unit[0]);
-    if (!*rest || (lower_case && strcmp(rest, "b/s") == 0)) {
-        g_autofree char *prefix = *unit ? g_ascii_strup(unit, 1) : g_strdup("G");
+    if (wl_text_is_one_of(rest, WL_WORDS("", "b")) || strcmp(rest, "BPS") == 0 ||
+        (lower_case && (strcmp(rest, "b/s") == 0 || strcmp(rest, "b/sec") == 0))) {
+        g_autofree char *prefix =
+            rest > unit ? g_strndup(unit, (gsize)(rest - unit)) : g_strdup(*unit ? "" : "G");
+        *prefix = g_ascii_toupper(*prefix);
         wl_error_set(error, WL_ERROR_INPUT, "%g%s %s; write \"%g %sbit/s\" or \"%g %sB/s\"", number,
                      unit, *unit ? "may mean bits or bytes" : "has no unit", number, prefix, number,
                      prefix);
         return 0;
     }
-    if (is_one_of(rest, (const char *const[]){"bit/s", "bits/s", "bit/sec", "bits/sec", NULL}))
+    if (wl_text_is_one_of(rest, WL_WORDS("bit/s", "bits/s", "bit/sec", "bits/sec", "bit", "bitps")))
         return factor / 8;
-    if (is_one_of(rest, (const char *const[]){"byte/s", "bytes/s", "bytes/sec", NULL}))
+    if (wl_text_is_one_of(rest, WL_WORDS("byte/s", "bytes/s", "byte/sec", "bytes/sec")))
         return factor;
-    if (strcmp(rest, "BPS") != 0 &&
-        is_one_of(rest, (const char *const[]){"b/s", "b/sec", "bps", NULL}))
+    if (wl_text_is_one_of(rest, WL_WORDS("b/s", "b/sec", "bps")))
         return rest[0] == 'B' ? factor : factor / 8;
     return 0;
 }
@@ -99,7 +107,7 @@ static double rate_factor(const char *unit, double number, GError **error)
 static double flops_factor(const char *unit)
 {
     double factor = take_prefix(&unit, FALSE);
-    return is_one_of(unit, (const char *const[]){"flop/s", "flops", "f", NULL}) ? factor : 0;
+    return wl_text_is_one_of(unit, WL_WORDS("flop/s", "flops/s", "flops", "f")) ? factor : 0;
 }
 
 static double unit_factor(const char *unit, double number, WlQuantity quantity, GError **error)
@@ -118,13 +126,27 @@ static double unit_factor(const char *unit, double number, WlQuantity quantity, 
     }
 }
 
-/* Copies text without its outer spaces, no-break spaces included. */
+/* Copies text without its outer spaces, with plain spaces for no-break ones, and u for micro. */
 static char *trimmed(const char *text)
 {
     GString *copy = g_string_new(text);
-    g_string_replace(copy, "\u00a0", " ", 0);
-    g_string_replace(copy, "\u202f", " ", 0);
+    static const char *const spellings[][2] = {{"\u00a0", " "}, {"\u202f", " "}, {"\u2009", " "},
+                                               {"\u00b5", "u"}, {"\u03bc", "u"}, {"\u039c", "u"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(spellings) && !g_str_is_ascii(copy->str); i++)
+        g_string_replace(copy, spellings[i][0], spellings[i][1], 0);
     return g_strstrip(g_string_free(copy, FALSE));
+}
+
+static gboolean refuse_comma(const char *text, const char *comma, GError **error)
+{
+    int whole = (int)MIN(comma - text, 30);
+    int digits = (int)MIN(strspn(comma + 1, "0123456789"), 30);
+    if (digits != 3 || comma[4] == ',' || comma[4] == '.')
+        return wl_refuse(error, "\"%.60s\" has a comma; use a decimal point, and no separators",
+                         text);
+    return wl_refuse(
+        error, "\"%.60s\" has a comma, and may mean %.*s%.3s or %.*s.%.3s; write one of those",
+        text, whole, text, comma + 1, whole, text, comma + 1);
 }
 
 gboolean wl_quantity_parse(const char *text, WlQuantity quantity, double *value, GError **error)
@@ -141,8 +163,7 @@ gboolean wl_quantity_parse(const char *text, WlQuantity quantity, double *value,
     if (number < 0)
         return wl_refuse(error, "%.60s is negative; write %s", clean, EXAMPLES[quantity]);
     if (unit[0] == ',' && g_ascii_isdigit(unit[1]))
-        return wl_refuse(error, "\"%.60s\" has a comma; use a decimal point, and no separators",
-                         clean);
+        return refuse_comma(clean, unit, error);
     while (g_ascii_isspace(*unit))
         unit++;
 

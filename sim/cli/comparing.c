@@ -17,7 +17,7 @@ gboolean wl_comparing_begin(WlComparing *comparing, const WlArguments *arguments
     gboolean is_watched = wl_progress_bar_init(&comparing->bar);
     comparing->predictor =
         (WlPredictor){comparing->request, threads, NULL, is_watched ? wl_progress_bar_update : NULL,
-                      &comparing->bar};
+                      &comparing->bar,    FALSE};
     return !arguments->output || wl_folder_prepare(arguments->output, error);
 }
 

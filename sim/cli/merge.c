@@ -60,6 +60,8 @@ static gboolean enter_directory(const WlShards *shards, char **output, GError **
 static gboolean merge(const WlArguments *arguments, GError **error)
 {
     g_autoptr(WlShards) shards = wl_shards_read((const char *const *)arguments->operands, error);
+    if (shards && shards->is_foreign)
+        return wl_shards_merge_rows(shards, arguments, error);
     g_auto(WlArguments) study = {0};
     if (!shards || !parse_study(shards, &study, error))
         return FALSE;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "cli/answer.h"
 #include "cli/record_launch.h"
 #include "workload/recording_file.h"
@@ -66,7 +67,7 @@ static gboolean fail(const char *path, const char *deed, GError **error)
     return FALSE;
 }
 
-/* Leaves a folder with no trace in it. Removes nothing unless all of it is a recording. */
+/* Refuses a folder that holds anything but a recording that may be replaced. */
 static gboolean prepare_folder(const Options *options, gboolean *made, GError **error)
 {
     const char *folder = options->output;
@@ -86,9 +87,36 @@ static gboolean prepare_folder(const Options *options, gboolean *made, GError **
     if (paths->len && !options->force)
         return wl_refuse(
             error, "%s: holds a recording; choose another -o, or replace it with --force", folder);
+    return TRUE;
+}
+
+static gboolean remove_ranks(const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = wl_trace_list_folder(folder);
     for (guint i = 0; i < paths->len; i++)
-        if (g_unlink(paths->pdata[i]) != 0)
+        if (is_rank_file(paths->pdata[i]) && g_unlink(paths->pdata[i]) != 0)
             return fail(paths->pdata[i], "remove it", error);
+    return TRUE;
+}
+
+/* A full disk ends a rank's trace, and the program goes on to succeed. */
+static gboolean is_whole(const char *folder)
+{
+    g_autoptr(WlWorkload) trace = wl_trace_read(folder, NULL);
+    return trace && !trace->is_cut;
+}
+
+static gboolean replace_recording(const char *folder, const char *draft, GError **error)
+{
+    g_auto(WlSignalHold) hold = wl_signals_hold();
+    g_autoptr(GPtrArray) paths = wl_trace_list_folder(draft);
+    if (!remove_ranks(folder, error))
+        return FALSE;
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *path = g_strconcat(folder, strrchr(paths->pdata[i], '/'), NULL);
+        if (g_rename(paths->pdata[i], path) != 0)
+            return fail(paths->pdata[i], "move it", error);
+    }
     return TRUE;
 }
 
@@ -101,12 +129,11 @@ static guint count_ranks(const char *folder)
     return ranks;
 }
 
-static int report(const Options *options, int status)
+static int report(const Options *options, const char *folder, int status)
 {
-    guint ranks = count_ranks(options->output);
+    guint ranks = count_ranks(folder);
     g_autofree char *text =
-        ranks ? g_strdup_printf("recorded %u rank%s in %s", ranks, ranks == 1 ? "" : "s",
-                                options->output)
+        ranks ? g_strdup_printf("recorded %u rank%s in %s", ranks, ranks == 1 ? "" : "s", folder)
         : status
             ? g_strdup_printf("nothing was recorded: %s failed with status %d, and no rank had "
                               "begun to record",
@@ -116,6 +143,30 @@ static int report(const Options *options, int status)
                        "drops LD_PRELOAD, or the nodes do not share the trace's folder");
     wl_print_remark("wirelag: ", text);
     return ranks || status ? status : WL_ERROR_ENVIRONMENT;
+}
+
+/* The old recording stays until the new one is whole. That is made inside the folder, which every
+ * node sees, and is hidden from the readers. */
+static int record_over(const Options *options, const char *program, const char *library,
+                       GError **error)
+{
+    g_autofree char *draft = g_build_filename(options->output, ".new", NULL);
+    int status = 0;
+    if (!remove_ranks(draft, error) ||
+        (g_mkdir_with_parents(draft, 0777) != 0 && !fail(draft, "make the folder", error)))
+        return WL_ERROR_ENVIRONMENT;
+    gboolean ran = wl_record_launch(program, options->command, library, draft, &status, error);
+    gboolean replaces = ran && !status && is_whole(draft);
+    if (replaces && !replace_recording(options->output, draft, error))
+        return WL_ERROR_ENVIRONMENT;
+    (void)g_rmdir(draft); /* which succeeds only if it is empty */
+    if (!ran)
+        return WL_ERROR_INPUT;
+    status = report(options, replaces ? options->output : draft, status);
+    if (!replaces)
+        wl_print_remark("wirelag: ",
+                        "the old recording is kept, as the job failed or its trace is not whole");
+    return status || replaces ? status : WL_ERROR_ENVIRONMENT;
 }
 
 static int record(char **argv, GError **error)
@@ -134,11 +185,13 @@ static int record(char **argv, GError **error)
     int status = 0;
     if (!library || !prepare_folder(&options, &made, error))
         return WL_ERROR_ENVIRONMENT;
+    if (count_ranks(options.output))
+        return record_over(&options, program, library, error);
     gboolean ran =
         wl_record_launch(program, options.command, library, options.output, &status, error);
     if (made)
         g_rmdir(options.output); /* which succeeds only if it is empty */
-    return ran ? report(&options, status) : WL_ERROR_INPUT;
+    return ran ? report(&options, options.output, status) : WL_ERROR_INPUT;
 }
 
 const WlCommand wl_record_command = {

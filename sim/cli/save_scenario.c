@@ -135,9 +135,5 @@ gboolean wl_arguments_save_scenario(const WlArguments *arguments, GError **error
     for (WlOption option = 0; option < WL_OPTIONS; option++)
         if (arguments->options[option] || arguments->flags[option])
             append_setting(file, wl_option_info(option)->name, arguments->options[option]);
-    g_autoptr(WlOutput) output = wl_output_open(path, error);
-    if (!output)
-        return FALSE;
-    wl_output_print(output, "%s", file->str);
-    return wl_output_commit(output, error);
+    return wl_file_write(path, file->str, file->len, error);
 }

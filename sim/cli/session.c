@@ -140,6 +140,10 @@ static gboolean begin_first(WlSession *session, const WlRound *round, GError **e
     if (round->saved && !arguments->merged)
         (void)fprintf(stderr, "note: %u of %u runs were saved before, and are not made again\n",
                       round->saved, round->own);
+    else if (round->own && !arguments->merged && !session->has_rounds &&
+             wl_journal_count(runner->journal))
+        wl_print_remark("note: ", "the saved runs are of other inputs or another build of wirelag, "
+                                  "so all are made again");
     return !runner->shard || !session->folder ||
            wl_shard_describe(arguments, runner->shard, runner->shards, round->identity, error);
 }
@@ -155,19 +159,10 @@ static gboolean begin(void *context, const WlRound *round, GError **error)
         (!session->began_us && !begin_writing(session, error)) ||
         (is_first && !begin_first(session, round, error)))
         return FALSE;
+    session->has_rounds = TRUE;
     if (round->own > 1 && wl_journal_path(session->runner.journal))
         catch_interrupts();
     return TRUE;
-}
-
-static gboolean write_tables(const char *folder, const json_t *document, GError **error)
-{
-    g_autofree char *json = wl_document_to_json(document);
-    g_autofree char *csv = wl_document_to_csv(document);
-    g_autofree char *json_path = g_build_filename(folder, "results.json", NULL);
-    g_autofree char *csv_path = g_build_filename(folder, "results.csv", NULL);
-    return wl_file_write(json_path, json, strlen(json), error) &&
-           wl_file_write(csv_path, csv, strlen(csv), error);
 }
 
 static void mark_shard(const WlSession *session, json_t *document, WlSheet *sheet)
@@ -175,6 +170,8 @@ static void mark_shard(const WlSession *session, json_t *document, WlSheet *shee
     const WlRunner *runner = &session->runner;
     wl_row_set_count(document, "shard", runner->shard);
     wl_row_set_count(document, "shards", runner->shards);
+    g_autofree char *study = wl_digest_text(session->first.identity);
+    wl_row_set_text(document, "study", study);
     if (sheet)
         wl_sheet_add_line(sheet, "This is shard %u of %u, with %u of the study's %u runs.",
                           runner->shard, runner->shards, session->first.own, session->first.runs);
@@ -206,7 +203,7 @@ gboolean wl_session_deliver(WlSession *session, json_t *document, WlSheet *sheet
     if (has_failures)
         wl_document_add_failures(document, session->failed_rows, session->failures_go_last);
     if (fine && folder && (is_shard || has_failures))
-        fine = write_tables(folder, document, error);
+        fine = wl_folder_write_tables(folder, document, error);
     g_autofree char *text = wl_is_for_people(arguments) ? wl_sheet_text(sheet) : NULL;
     wl_print_answer(arguments, document, text);
     if (fine && folder && !is_shard)

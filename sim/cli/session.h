@@ -25,7 +25,7 @@ typedef struct {
     WlRound first;      /* the first round that is not whole; it has no runs before that */
     gint64 began_us;    /* the first round of any kind; 0 before that */
     gboolean is_quick;  /* no run was saved before, and so far these took next to no time */
-    gboolean has_made_shard, has_delivered;
+    gboolean has_rounds, has_made_shard, has_delivered;
 } WlSession;
 
 /* Plans, runs rounds on the session's runner, and delivers. It passes on any error of the runner's.

@@ -31,12 +31,12 @@ gboolean wl_shard_parse(const char *text, guint *shard, guint *shards, GError **
     g_auto(GStrv) parts = g_strsplit(text, "/", -1);
     gint64 count = 0;
     gint64 index = 0;
-    if (g_strv_length(parts) != 2 || !wl_count_parse(parts[1], 1, WL_MOST_SHARDS, &count, NULL) ||
+    if (g_strv_length(parts) != 2 || !wl_count_parse(parts[1], 1, WL_SHARDS_LIMIT, &count, NULL) ||
         !wl_count_parse(parts[0], 1, count, &index, NULL))
         return wl_refuse(error,
                          "--shard: \"%.40s\" is no part of a study; write I/N with I from 1 to N, "
                          "and N up to %d, as in --shard 2/8",
-                         text, WL_MOST_SHARDS);
+                         text, WL_SHARDS_LIMIT);
     *shard = (guint)index;
     *shards = (guint)count;
     return TRUE;
@@ -62,7 +62,7 @@ static gboolean is_sound(const Description *description)
         if (!json_is_string(json_array_get(description->words, i)))
             return FALSE;
     return json_array_size(description->words) && description->shard >= 1 &&
-           description->shard <= description->shards && description->shards <= WL_MOST_SHARDS;
+           description->shard <= description->shards && description->shards <= WL_SHARDS_LIMIT;
 }
 
 static gboolean read_description(const char *folder, Description *description, GError **error)
@@ -112,6 +112,7 @@ void wl_shards_free(WlShards *shards)
         g_free(shards->folders[i]);
     g_free(shards->folders);
     g_free(shards->study);
+    g_free(shards->build);
     g_free(shards->directory);
     g_strfreev(shards->words);
     g_free(shards);
@@ -136,16 +137,18 @@ static gboolean add_shard(WlShards *shards, const char *folder, const char *firs
     g_autofree char *build = name_build();
     if (!read_description(folder, &description, error))
         return FALSE;
-    if (strcmp(description.build, build) != 0)
-        return wl_refuse(error,
-                         "%s was made by another build of wirelag, whose results may differ; merge "
-                         "with that build, or make the shard again",
-                         folder);
     if (!shards->count) {
         shards->count = (guint)description.shards;
         shards->folders = g_new0(char *, shards->count);
         shards->study = g_strdup(description.study);
+        shards->build = g_strdup(description.build);
+        shards->is_foreign = strcmp(description.build, build) != 0;
     }
+    if (strcmp(description.build, shards->build) != 0)
+        return wl_refuse(error,
+                         "%s was made by another build of wirelag than %s, and their results may "
+                         "differ; make all the shards with one",
+                         folder, first);
     if (strcmp(description.study, shards->study) != 0)
         return wl_refuse(error,
                          "%s is a shard of another study than %s: their options or their files "

@@ -7,14 +7,15 @@
 #include "study/runner.h"
 
 #define WL_SHARD_FORMAT 1
-#define WL_MOST_SHARDS 100000
 
 struct WlShards {
     guint count;
-    char **folders;  /* absolute, by shard from 0 */
-    char *study;     /* the identity of their round */
-    char *directory; /* in which the first was made */
-    GStrv words;     /* of its command */
+    char **folders;      /* absolute, by shard from 0 */
+    char *study;         /* the identity of their round */
+    char *build;         /* of wirelag, that made them */
+    gboolean is_foreign; /* that is not this build */
+    char *directory;     /* in which the first was made */
+    GStrv words;         /* of its command */
 };
 
 /* Reads I/N. NULL leaves both as they are. */
@@ -24,10 +25,13 @@ gboolean wl_shard_parse(const char *text, guint *shard, guint *shards, GError **
 gboolean wl_shard_describe(const WlArguments *arguments, guint shard, guint shards, WlDigest study,
                            GError **error);
 
-/* Refuses shards of different studies or of another build, and names those that are missing. */
+/* Refuses shards of different studies or builds, and names those that are missing. */
 WlShards *wl_shards_read(const char *const *folders, GError **error);
 void wl_shards_free(WlShards *shards);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlShards, wl_shards_free)
+
+/* The whole of a merge of foreign shards (merge_rows.c). */
+gboolean wl_shards_merge_rows(const WlShards *shards, const WlArguments *arguments, GError **error);
 
 gboolean wl_shards_read_runs(const WlShards *shards, WlJournal *journal, GError **error);
 

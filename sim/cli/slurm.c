@@ -57,7 +57,7 @@ static gboolean read_tasks(Submission *submission, guint runs, GError **error)
 {
     const char *given = wl_arguments_flag(submission->arguments, "tasks");
     gint64 tasks = USUAL_TASKS;
-    if (given && !wl_count_parse(given, 1, WL_MOST_SHARDS, &tasks, error))
+    if (given && !wl_count_parse(given, 1, WL_SHARDS_LIMIT, &tasks, error))
         return wl_blame(error, "--tasks: ");
     submission->tasks = MIN((guint)tasks, runs);
     return TRUE;

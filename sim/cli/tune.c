@@ -20,10 +20,11 @@ static gboolean check_output(const WlArguments *arguments, GError **error)
     return wl_prepare_file(path, error);
 }
 
-static gboolean write_plot(const char *path, const char *ending, WlPicture picture, GError **error)
+static gboolean add_plot(GPtrArray *outputs, const char *path, const char *ending,
+                         WlPicture picture, GError **error)
 {
     g_autofree char *stem = g_strconcat(path, ending, NULL);
-    gboolean fine = wl_picture_write(stem, &picture, error);
+    gboolean fine = wl_outputs_add_picture(outputs, stem, &picture, error);
     wl_picture_clear(&picture);
     return fine;
 }
@@ -32,11 +33,12 @@ static gboolean write_files(const char *path, const WlTuning *tuning, json_t *do
                             GError **error)
 {
     g_autofree char *text = wl_tuning_text(tuning);
-    if (!wl_file_write(path, text, strlen(text), error))
-        return FALSE;
+    g_autoptr(GPtrArray) outputs = wl_outputs_new();
     wl_row_set_text(document, "file", path);
-    return write_plot(path, ".winners", wl_tuning_draw_winners(document), error) &&
-           write_plot(path, ".gain", wl_tuning_draw_gains(document), error);
+    return wl_outputs_add(outputs, path, text, strlen(text), error) &&
+           add_plot(outputs, path, ".winners", wl_tuning_draw_winners(document), error) &&
+           add_plot(outputs, path, ".gain", wl_tuning_draw_gains(document), error) &&
+           wl_outputs_commit(outputs, error);
 }
 
 static char *explain_use(const char *path, const WlTuning *tuning)

@@ -61,6 +61,7 @@ gboolean wl_points_share_series(const WlPoint *a, const WlPoint *b)
 {
     return a->benchmark == b->benchmark && a->suite == b->suite && a->library == b->library &&
            a->memory == b->memory && a->algorithm == b->algorithm && a->mapping == b->mapping &&
+           a->mpi == b->mpi && a->progress == b->progress && a->path == b->path &&
            a->load == b->load && a->settings == b->settings && a->nodes == b->nodes &&
            a->ppn == b->ppn && a->ranks == b->ranks && a->statistic == b->statistic &&
            a->victims == b->victims;

@@ -27,7 +27,8 @@ typedef struct {
     const char *algorithm; /* that was forced */
     const char *mapping;   /* of consecutive ranks: "core", "socket", or "node" for cyclic */
     const char *load;      /* for --load */
-    const char *settings;  /* lines of KEY=VALUE that the run needs, such as bench.window=1 */
+    const char *mpi, *progress, *path; /* of the machine, from a CSV's columns */
+    const char *settings; /* lines of KEY=VALUE that the run needs, such as bench.window=1 */
     guint32 nodes, ppn;
     guint32 ranks; /* at most nodes * ppn */
     WlBytes bytes; /* as --sizes counts them under that suite */

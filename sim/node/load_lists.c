@@ -152,9 +152,18 @@ static gboolean read_thefts(Reading *reading, WlLines *lines, GError **error)
     return FALSE;
 }
 
+/* It starts with a number, and that is no date, time of day or place in a list. */
+static gboolean may_be_theft(const char *line)
+{
+    char *end = NULL;
+    line += strspn(line, SEPARATORS);
+    (void)g_ascii_strtod(line, &end);
+    return end != line && (!*end || !strchr("-/:)", *end));
+}
+
 gboolean wl_thief_read(WlThief *thief, const char *path, WlTime unit, GError **error)
 {
-    g_autoptr(WlLines) lines = wl_lines_open(path, error);
+    g_autoptr(WlLines) lines = wl_lines_open_below_banner(path, may_be_theft, error);
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(WlTheft));
     Reading reading = {.list = list, .unit = unit};
     if (!lines || !read_thefts(&reading, lines, error))

@@ -16,48 +16,65 @@ gboolean wl_folder_prepare(const char *folder, GError **error)
     return FALSE;
 }
 
-gboolean wl_file_write(const char *path, const void *bytes, gsize length, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                 &cause))
-        return TRUE;
-    wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot write %s: %s", path, cause->message);
-    return FALSE;
-}
-
-static gboolean write_bytes(const char *stem, const char *ending, GBytes *bytes, GError **error)
+static gboolean add_bytes(GPtrArray *outputs, const char *stem, const char *ending, GBytes *bytes,
+                          GError **error)
 {
     g_autofree char *path = g_strconcat(stem, ending, NULL);
-    return wl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return wl_outputs_add(outputs, path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                          error);
+}
+
+gboolean wl_outputs_add_picture(GPtrArray *outputs, const char *stem, const WlPicture *picture,
+                                GError **error)
+{
+    return add_bytes(outputs, stem, ".svg", picture->svg, error) &&
+           add_bytes(outputs, stem, ".png", picture->png, error) &&
+           add_bytes(outputs, stem, ".pdf", picture->pdf, error);
 }
 
 gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error)
 {
-    return wl_graphics_load(error) && write_bytes(stem, ".svg", picture->svg, error) &&
-           write_bytes(stem, ".png", picture->png, error) &&
-           write_bytes(stem, ".pdf", picture->pdf, error);
+    g_autoptr(GPtrArray) outputs = wl_outputs_new();
+    return wl_outputs_add_picture(outputs, stem, picture, error) &&
+           wl_outputs_commit(outputs, error);
 }
 
-/* Frees the text. */
-static gboolean write_text(const char *folder, const char *name, char *text, GError **error)
+static gboolean add_text(GPtrArray *outputs, const char *folder, const char *name, const char *text,
+                         GError **error)
 {
-    g_autofree char *owned = text;
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return wl_file_write(path, owned, strlen(owned), error);
+    return wl_outputs_add(outputs, path, text, strlen(text), error);
 }
 
-/* The old page names the plots that were written with it. Those that the new one lacks would pass
- * for its results. */
-static void remove_stale_plots(const char *folder, const char *page)
+static gboolean add_tables(GPtrArray *outputs, const char *folder, const json_t *document,
+                           GError **error)
+{
+    g_autofree char *json = wl_document_to_json(document);
+    g_autofree char *csv = wl_document_to_csv(document);
+    return add_text(outputs, folder, "results.json", json, error) &&
+           add_text(outputs, folder, "results.csv", csv, error);
+}
+
+gboolean wl_folder_write_tables(const char *folder, const json_t *document, GError **error)
+{
+    g_autoptr(GPtrArray) outputs = wl_outputs_new();
+    return add_tables(outputs, folder, document, error) && wl_outputs_commit(outputs, error);
+}
+
+/* A page names the plots that were written with it. */
+static GStrv name_old_plots(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "report.html", NULL);
+    g_autofree char *page = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        (void)g_file_get_contents(path, &page, NULL, NULL);
+    return wl_html_figure_names(page ? page : "");
+}
+
+/* Those that the new page lacks would pass for its results. */
+static void remove_stale_plots(const char *folder, GStrv old, const char *page)
 {
     static const char *const endings[] = {".svg", ".png", ".pdf"};
-    g_autofree char *path = g_build_filename(folder, "report.html", NULL);
-    g_autofree char *old_page = NULL;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &old_page, NULL, NULL))
-        return;
-    g_auto(GStrv) old = wl_html_figure_names(old_page);
     g_auto(GStrv) kept = wl_html_figure_names(page);
     for (char **name = old; *name; name++) {
         for (gsize i = 0;
@@ -71,16 +88,20 @@ static void remove_stale_plots(const char *folder, const char *page)
 gboolean wl_folder_write(const char *folder, const json_t *document, const WlSheet *sheet,
                          const GArray *figures, GError **error)
 {
-    if (!write_text(folder, "results.json", wl_document_to_json(document), error) ||
-        !write_text(folder, "results.csv", wl_document_to_csv(document), error))
+    g_autoptr(GPtrArray) outputs = wl_outputs_new();
+    if (!add_tables(outputs, folder, document, error))
         return FALSE;
     for (guint i = 0; i < figures->len; i++) {
         const WlFigure *figure = &g_array_index(figures, WlFigure, i);
         g_autofree char *stem = g_build_filename(folder, figure->name, NULL);
-        if (!wl_picture_write(stem, &figure->picture, error))
+        if (!wl_outputs_add_picture(outputs, stem, &figure->picture, error))
             return FALSE;
     }
-    char *page = wl_page_html(document, sheet, figures);
-    remove_stale_plots(folder, page);
-    return write_text(folder, "report.html", page, error);
+    g_autofree char *page = wl_page_html(document, sheet, figures);
+    g_auto(GStrv) old = name_old_plots(folder);
+    if (!add_text(outputs, folder, "report.html", page, error) ||
+        !wl_outputs_commit(outputs, error))
+        return FALSE;
+    remove_stale_plots(folder, old, page);
+    return TRUE;
 }

@@ -1,16 +1,19 @@
 /* What -o writes: results.json, results.csv, each plot as SVG, PNG and PDF, and report.html. */
 #pragma once
+#include "base/output.h"
 #include "report/page.h"
 
 /* Makes the folder, and checks that it can be written, so that a long study does not fail late. */
 gboolean wl_folder_prepare(const char *folder, GError **error);
 
-/* Each file is replaced whole or not at all. An earlier report's other plots are removed. */
+/* All the files are replaced, or none. An earlier report's other plots are removed. */
 gboolean wl_folder_write(const char *folder, const json_t *document, const WlSheet *sheet,
                          const GArray *figures, GError **error);
 
-/* Writes STEM.svg, STEM.png and STEM.pdf. */
-gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error);
+/* The same for results.json and results.csv alone. */
+gboolean wl_folder_write_tables(const char *folder, const json_t *document, GError **error);
 
-/* The same promise for one file. */
-gboolean wl_file_write(const char *path, const void *bytes, gsize length, GError **error);
+/* STEM.svg, STEM.png and STEM.pdf, alone or among other files. */
+gboolean wl_picture_write(const char *stem, const WlPicture *picture, GError **error);
+gboolean wl_outputs_add_picture(GPtrArray *outputs, const char *stem, const WlPicture *picture,
+                                GError **error);

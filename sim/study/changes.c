@@ -67,6 +67,8 @@ static gboolean add_swept(const WlChanges *changes, GPtrArray *sweep, const WlCo
         wl_is_range(text) ? wl_range_expand(text, kind_of(key->name),
                                             wl_random(changes->seed, g_str_hash(key->name)), error)
                           : g_strdupv((char *[]){(char *)text, NULL});
+    if (texts && !wl_request_check_values(sweep->len + g_strv_length(texts), error))
+        return FALSE;
     for (char **each = texts; each && *each; each++)
         g_ptr_array_add(sweep, wl_request_derive(key, key->name, *each));
     return texts != NULL;

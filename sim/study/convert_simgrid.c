@@ -150,6 +150,8 @@ static char *rank_file(const char *folder, guint32 rank)
     return g_strdup_printf("%s/rank-%u.txt", folder, rank);
 }
 
+enum { OPS_BETWEEN_LOOKS = 1 << 16 /* for a signal */ };
+
 /* `folder` is NULL for the first pass. */
 static gboolean write_ranks(Writer *writer, const char *folder, GError **error)
 {
@@ -162,8 +164,14 @@ static gboolean write_ranks(Writer *writer, const char *folder, GError **error)
             return FALSE;
         g_array_set_size(writer->requests, 0);
         SAY(writer, "%u init\n", writer->rank);
-        for (WlOp op; stream->next(stream, writer->rank, &op);)
+        guint ops = 0;
+        for (WlOp op; stream->next(stream, writer->rank, &op);) {
+            if (folder && ops++ % OPS_BETWEEN_LOOKS == 0 && wl_signals_are_waiting()) {
+                wl_error_set(error, WL_ERROR_ENVIRONMENT, "the conversion was stopped");
+                return FALSE;
+            }
             write_op(writer, &op);
+        }
         SAY(writer, "%u finalize\n", writer->rank);
         if (output && !wl_output_commit(output, error))
             return FALSE;
@@ -183,8 +191,10 @@ static gboolean remove_rank_files(const char *folder)
     return g_rmdir(folder) == 0 || errno == ENOENT;
 }
 
-static gboolean write_folder(Writer *writer, const char *folder, GError **error)
+/* A signal waits until the draft has become the trace, or is gone. */
+static gboolean write_folder(Writer *writer, const char *folder, WlOutput *index, GError **error)
 {
+    g_auto(WlSignalHold) hold = wl_signals_hold();
     g_autofree char *draft = g_strconcat(folder, ".XXXXXX", NULL);
     if (!g_mkdtemp_full(draft, 0777)) {
         wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot make %s: %s", folder, g_strerror(errno));
@@ -198,7 +208,7 @@ static gboolean write_folder(Writer *writer, const char *folder, GError **error)
             folder);
     if (!fine)
         remove_rank_files(draft);
-    return fine;
+    return fine && wl_output_commit(index, error);
 }
 
 gboolean wl_convert_to_simgrid(const WlWorkload *trace, const char *path, GPtrArray *warnings,
@@ -224,7 +234,7 @@ gboolean wl_convert_to_simgrid(const WlWorkload *trace, const char *path, GPtrAr
     wl_flattener_init(&writer.flattener, linear ? linear : trace);
     write_ranks(&writer, NULL, NULL);
     wl_flattener_begin_writing(&writer.flattener);
-    gboolean fine = write_folder(&writer, folder, error) && wl_output_commit(index, error);
+    gboolean fine = wl_output_flush(index, error) && write_folder(&writer, folder, index, error);
     wl_flattener_warn(&writer.flattener, warnings);
     wl_flattener_clear(&writer.flattener);
     if (writer.expanded)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/output.h"
 
 #define TITLE "wirelag runs, format "
 #define FIRST_LINE TITLE G_STRINGIFY(WL_JOURNAL_FORMAT) "\n"
@@ -131,6 +132,11 @@ gboolean wl_journal_read(WlJournal *journal, const char *path, GError **error)
     return TRUE;
 }
 
+guint wl_journal_count(const WlJournal *journal)
+{
+    return g_hash_table_size(journal->entries);
+}
+
 GBytes *wl_journal_find(WlJournal *journal, WlDigest key)
 {
     Entry *entry = g_hash_table_lookup(journal->entries, &key);
@@ -220,5 +226,5 @@ void wl_journal_tidy(WlJournal *journal)
             append_record(file, entry->key, entry->content);
     }
     /* If this fails, the old file stays, and is as good. */
-    (void)g_file_set_contents(journal->path, file->str, (gssize)file->len, NULL);
+    (void)wl_file_write(journal->path, file->str, file->len, NULL);
 }

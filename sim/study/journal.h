@@ -4,7 +4,10 @@
  *   record   mark (8 bytes)  check (16)  length (8)  key (16)  content
  *
  * A record is appended by one write, and nothing is ever changed in place. A reader passes over
- * whatever fails its check and finds the next mark, so a torn or damaged record costs one run. */
+ * whatever fails its check and finds the next mark, so a torn or damaged record costs one run.
+ *
+ * That much is the format, which every release reads. A record's content is private to the build
+ * that wrote it: the build is part of the key, so no other finds the record, or looks inside. */
 #pragma once
 #include "base/digest.h"
 
@@ -22,6 +25,9 @@ const char *wl_journal_path(const WlJournal *journal);
 
 /* Takes in the records of a file, its own or another's, which need not exist. */
 gboolean wl_journal_read(WlJournal *journal, const char *path, GError **error);
+
+/* The records that it holds. */
+guint wl_journal_count(const WlJournal *journal);
 
 /* A record's content, or NULL. Not while another thread saves. */
 GBytes *wl_journal_find(WlJournal *journal, WlDigest key);

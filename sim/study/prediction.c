@@ -12,6 +12,7 @@ typedef struct {
     GArray *members; /* guint: places among the points */
     WlRequest *request;
     GPtrArray *hosts; /* each rank's, if the nodes are not all full */
+    gboolean follows_columns;
 } Series;
 
 static void clear_series(void *data)
@@ -39,7 +40,7 @@ static GArray *list_series(const WlPoint *points, guint count)
             place--;
         if (!place) {
             Series series = {&points[i], g_array_new(FALSE, FALSE, sizeof(guint)), wl_request_new(),
-                             g_ptr_array_new_with_free_func(g_free)};
+                             g_ptr_array_new_with_free_func(g_free), FALSE};
             place = g_array_append_val(all, series)->len;
         }
         g_array_append_val(g_array_index(all, Series, place - 1).members, i);
@@ -182,6 +183,59 @@ static WlStudy *plan_with_cores(Series *series, GError **error)
     return larger;
 }
 
+static gboolean users_file_sets(const WlSettings *system, const char *key)
+{
+    const WlSettingTable *table = wl_settings_table(system);
+    for (gsize row = 0; row < table->count; row++)
+        if (wl_settings_users_at(system, row) && wl_setting_is_under(table->rows[row].key, key))
+            return TRUE;
+    return wl_settings_is_users(system, key);
+}
+
+static gboolean options_set(const WlRequest *request, WlOption option, const char *key)
+{
+    const GPtrArray *changes = request->values[WL_OPTION_SET];
+    for (guint i = 0; i < changes->len; i++) {
+        const char *text = ((WlConfig *)changes->pdata[i])->text;
+        if (g_str_has_prefix(text, key) && strchr("= ", text[strlen(key)]))
+            return TRUE;
+    }
+    return wl_request_first(request, option) != NULL;
+}
+
+/* What a CSV says of the library counts where it differs from the system, and no option says
+ * otherwise. But a user's own file stands, as another library would undo its calibration. */
+static gboolean state_columns(Series *series, GPtrArray *warnings, GError **error)
+{
+    const WlPoint *like = series->like;
+    const struct {
+        WlOption option;
+        const char *key, *said;
+    } columns[] = {{WL_OPTION_MPI, "mpi", like->mpi},
+                   {WL_OPTION_PROGRESS, "mpi.progress", like->progress},
+                   {WL_OPTION_PATH, "mpi.path", like->path}};
+    const WlConfig *name = wl_request_first(series->request, WL_OPTION_ON);
+    if (!name || !(like->mpi || like->progress || like->path))
+        return TRUE;
+    g_autoptr(WlSettings) system = wl_study_load_settings(wl_system_table(), name, warnings, error);
+    for (gsize i = 0; system && i < G_N_ELEMENTS(columns); i++) {
+        const char *key = columns[i].key;
+        const char *said = columns[i].said;
+        const WlConfig *own = wl_settings_value(system, key);
+        const char *usual = own ? own->text : wl_setting_find(wl_system_table(), key)->fallback;
+        if (!said || g_strcmp0(said, usual) == 0 ||
+            options_set(series->request, columns[i].option, key))
+            continue;
+        const char *column = wl_option_info(columns[i].option)->name;
+        if (series->follows_columns && !users_file_sets(system, key))
+            add_stated(series->request, like, columns[i].option, said);
+        else
+            wl_warn(warnings, "%s: its %s is %.60s, but the system's, %s, is used; --%s chooses",
+                    like->file, column, said, usual, column);
+    }
+    return system != NULL;
+}
+
 static WlStudy *plan_series(Series *series, const WlRequest *options, const char *library,
                             const WlPoint *points, GError **error)
 {
@@ -192,7 +246,11 @@ static WlStudy *plan_series(Series *series, const WlRequest *options, const char
         g_ptr_array_set_size(series->request->values[WL_OPTION_MPI], 0);
         add_stated(series->request, like, WL_OPTION_MPI, like->library);
     }
-    g_autoptr(WlStudy) study = plan_with_cores(series, error);
+    g_autoptr(GPtrArray) warnings = wl_warnings_new();
+    g_autoptr(WlStudy) study =
+        state_columns(series, warnings, error) ? plan_with_cores(series, error) : NULL;
+    if (study)
+        wl_warnings_add_all(study->warnings, warnings);
     if (study && study->cases->len != MAX(series->request->values[WL_OPTION_SIZES]->len, 1)) {
         wl_error_set(error, WL_ERROR_INPUT,
                      "measurements are set against one machine; give each option one value");
@@ -248,7 +306,8 @@ WlStudy *wl_series_study(const WlRequest *options, const WlPoint *points, guint 
     g_autofree char *library = NULL;
     if (points->library && !name_library(options, &library, error))
         return NULL;
-    return plan_series(&(Series){points, members, request, hosts}, options, library, points, error);
+    return plan_series(&(Series){points, members, request, hosts, TRUE}, options, library, points,
+                       error);
 }
 
 gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
@@ -264,6 +323,7 @@ gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, co
         Series *series = &g_array_index(all, Series, i);
         if (series->like->library && !library && !name_library(options, &library, error))
             return FALSE;
+        series->follows_columns = predictor->follows_columns;
         WlStudy *study = plan_series(series, options, library, points, error);
         if (!study)
             return FALSE;

@@ -11,6 +11,9 @@ typedef struct {
     GPtrArray *warnings;    /* gains the runs' warnings; may be NULL */
     WlStudyWatcher watcher; /* may be NULL */
     void *context;
+    /* Whether a point's own mpi, progress and path count. A fit and a diagnosis are of the one
+     * system that they are given, and only warn of those. */
+    gboolean follows_columns;
 } WlPredictor;
 
 /* Sets times[i] to the simulated counterpart of points[i].time. The points may be any selection,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/scan.h"
+#include "base/text.h"
 
 static gboolean read_line(GPtrArray *hosts, const char *at, GError **error)
 {
@@ -32,11 +33,21 @@ static gboolean read_line(GPtrArray *hosts, const char *at, GError **error)
     return TRUE;
 }
 
+/* Hosts alone, one with its slots, or a rank with its number. */
+static gboolean may_place_rank(const char *line)
+{
+    gsize length = strcspn(line, " \t#=");
+    const char *rest = wl_skip_spaces(line + length);
+    gboolean is_name = g_ascii_isalnum(line[*line == '+']) && line[length - 1] != ':';
+    return is_name && (!*rest || *rest == '#' || wl_text_starts(rest, "slot") ||
+                       wl_text_starts(rest, "max") || wl_scan_keyword(&line, "rank"));
+}
+
 GPtrArray *wl_rank_file_read(const char *path, GError **error)
 {
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
     GError *failure = NULL;
-    g_autoptr(WlLines) lines = wl_lines_open(path, &failure);
+    g_autoptr(WlLines) lines = wl_lines_open_below_banner(path, may_place_rank, &failure);
     for (const char *line; !failure && (line = wl_lines_next(lines, &failure));) {
         line = wl_skip_spaces(line);
         if (*line && *line != '#' && !read_line(hosts, line, &failure))

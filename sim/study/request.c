@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/suggest.h"
 #include "study/ranges.h"
 
@@ -140,6 +141,13 @@ static gboolean add_described(GPtrArray *values, const char *option, const WlCon
     return TRUE;
 }
 
+gboolean wl_request_check_values(guint count, GError **error)
+{
+    return count <= WL_RUNS_LIMIT ||
+           wl_refuse(error, "has more values than the %d runs that a study may have; sweep fewer",
+                     WL_RUNS_LIMIT);
+}
+
 static gboolean add_item(GPtrArray *values, WlOption option, const WlConfig *source,
                          const char *text, GError **error)
 {
@@ -151,6 +159,8 @@ static gboolean add_item(GPtrArray *values, WlOption option, const WlConfig *sou
     g_auto(GStrv) texts = is_count && wl_is_range(text)
                               ? wl_range_expand(text, WL_RANGE_WHOLE, 0, error)
                               : g_strdupv((char *[]){(char *)text, NULL});
+    if (texts && !wl_request_check_values(values->len + g_strv_length(texts), error))
+        return wl_blame(error, "%s: ", source->origin);
     for (char **each = texts; each && *each; each++)
         g_ptr_array_add(values, wl_request_derive(source, OPTIONS[option].name, *each));
     return texts || wl_blame(error, "%s: ", source->origin);

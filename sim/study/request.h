@@ -107,6 +107,9 @@ gboolean wl_request_is_changed(const WlRequest *request, const WlRequest *over, 
 /* Whether it would replace a value of that option, and not merely add one. */
 gboolean wl_request_is_replaced(const WlRequest *request, const WlRequest *over, WlOption option);
 
+/* Refuses a list that alone would give a study too many runs, before it is made. */
+gboolean wl_request_check_values(guint count, GError **error);
+
 /* An option's first value, or NULL. */
 static inline const WlConfig *wl_request_first(const WlRequest *request, WlOption option)
 {

@@ -10,7 +10,6 @@ enum { BLOCK = 32 };
 typedef enum {
     END,
     NAME,     /* const char *, which is never freed; or any text in an array's element */
-    TEXT,     /* char *, which wl_result_free() frees */
     WARNINGS, /* from wl_warnings_new() */
     ARRAY,    /* GArray */
 } Kind;
@@ -20,38 +19,39 @@ struct Pointer {
     Kind kind;
     gsize offset;
     const Pointer *inner; /* of an array whose elements hold text */
+    gsize size;           /* of those elements */
 };
 
 static const Pointer IN_USE[] = {
-    {NAME, offsetof(WlUse, subject), NULL},
-    {NAME, offsetof(WlUse, name), NULL},
-    {NAME, offsetof(WlUse, detail), NULL},
-    {NAME, offsetof(WlUse, rule), NULL},
-    {NAME, offsetof(WlUse, origin), NULL},
-    {NAME, offsetof(WlUse, stand_in), NULL},
-    {END, 0, NULL},
+    {NAME, offsetof(WlUse, subject), NULL, 0},
+    {NAME, offsetof(WlUse, name), NULL, 0},
+    {NAME, offsetof(WlUse, detail), NULL, 0},
+    {NAME, offsetof(WlUse, rule), NULL, 0},
+    {NAME, offsetof(WlUse, origin), NULL, 0},
+    {NAME, offsetof(WlUse, stand_in), NULL, 0},
+    {END, 0, NULL, 0},
 };
 
-static const Pointer IN_LINK[] = {{NAME, offsetof(WlLinkUse, name), NULL}, {END, 0, NULL}};
+static const Pointer IN_LINK[] = {{NAME, offsetof(WlLinkUse, name), NULL, 0}, {END, 0, NULL, 0}};
 
 G_STATIC_ASSERT(WL_MOST_FIGURES == 4);
 
 /* Every pointer in a WlResult. */
 static const Pointer IN_RESULT[] = {
-    {WARNINGS, offsetof(WlResult, warnings), NULL},
-    {ARRAY, offsetof(WlResult, uses), IN_USE},
-    {ARRAY, offsetof(WlResult, rank_finish), NULL},
-    {ARRAY, offsetof(WlResult, pairs), NULL},
-    {NAME, offsetof(WlResult, benchmark.suite), NULL},
-    {NAME, offsetof(WlResult, benchmark.figures[0].name), NULL},
-    {NAME, offsetof(WlResult, benchmark.figures[1].name), NULL},
-    {NAME, offsetof(WlResult, benchmark.figures[2].name), NULL},
-    {NAME, offsetof(WlResult, benchmark.figures[3].name), NULL},
-    {ARRAY, offsetof(WlResult, fabric.tiers), NULL},
-    {ARRAY, offsetof(WlResult, fabric.links), NULL},
-    {ARRAY, offsetof(WlResult, replay.sizes), NULL},
-    {ARRAY, offsetof(WlResult, replay.busiest_links), IN_LINK},
-    {END, 0, NULL},
+    {WARNINGS, offsetof(WlResult, warnings), NULL, 0},
+    {ARRAY, offsetof(WlResult, uses), IN_USE, sizeof(WlUse)},
+    {ARRAY, offsetof(WlResult, rank_finish), NULL, 0},
+    {ARRAY, offsetof(WlResult, pairs), NULL, 0},
+    {NAME, offsetof(WlResult, benchmark.suite), NULL, 0},
+    {NAME, offsetof(WlResult, benchmark.figures[0].name), NULL, 0},
+    {NAME, offsetof(WlResult, benchmark.figures[1].name), NULL, 0},
+    {NAME, offsetof(WlResult, benchmark.figures[2].name), NULL, 0},
+    {NAME, offsetof(WlResult, benchmark.figures[3].name), NULL, 0},
+    {ARRAY, offsetof(WlResult, fabric.tiers), NULL, 0},
+    {ARRAY, offsetof(WlResult, fabric.links), NULL, 0},
+    {ARRAY, offsetof(WlResult, replay.sizes), NULL, 0},
+    {ARRAY, offsetof(WlResult, replay.busiest_links), IN_LINK, sizeof(WlLinkUse)},
+    {END, 0, NULL, 0},
 };
 
 static void put_number(GString *record, guint64 number)
@@ -159,10 +159,12 @@ static const char *take_text(Reader *reader)
 
 static void take_pointers(Reader *reader, char *whole, const Pointer *pointers);
 
-static GArray *take_array(Reader *reader, const Pointer *inner)
+static GArray *take_array(Reader *reader, const Pointer *pointer)
 {
+    const Pointer *inner = pointer->inner;
     guint32 size = take_number(reader);
     guint32 count = take_number(reader);
+    reader->is_short |= inner && size != pointer->size;
     const char *elements = take(reader, (guint64)size * count);
     GArray *array = g_array_new(FALSE, FALSE, MAX(size, 1));
     if (elements && size)
@@ -188,11 +190,9 @@ static void take_pointers(Reader *reader, char *whole, const Pointer *pointers)
         if (!target)
             continue;
         if (pointer->kind == ARRAY)
-            target = take_array(reader, pointer->inner);
+            target = take_array(reader, pointer);
         else if (pointer->kind == WARNINGS)
             target = take_warnings(reader);
-        else if (pointer->kind == TEXT)
-            target = g_strdup(take_text(reader));
         else
             target = g_intern_string(take_text(reader));
         memcpy(whole + pointer->offset, &target, sizeof target);

@@ -58,6 +58,7 @@ WlValidation *wl_validation_new(const WlPredictor *predictor, const WlMeasuremen
         wl_validation_prepare(predictor->request, measurements, validation->warnings, error);
     WlPredictor own = *predictor;
     own.warnings = validation->warnings;
+    own.follows_columns = TRUE;
     if (!validation->system || !wl_predict(&own, NULL, points, count, validation->times, error))
         return NULL;
     validation->system_name = wl_request_first(predictor->request, WL_OPTION_ON)->text;

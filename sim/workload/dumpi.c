@@ -4,13 +4,14 @@
 
 #include "base/lines.h"
 #include "base/source.h"
+#include "base/text.h"
 #include "base/warnings.h"
 #include "workload/dumpi_rank.h"
 #include "workload/rank_files.h"
 #include "workload/tape.h"
 #include "workload/trace.h"
 
-enum { LONGEST_META = 1 << 20, DAY_S = 86400 };
+enum { DAY_S = 86400 };
 
 /* The value on a meta file's line `key=value`, or NULL. */
 static char *meta_value(const char *text, const char *key)
@@ -18,7 +19,7 @@ static char *meta_value(const char *text, const char *key)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     gsize length = strlen(key);
     for (guint i = 0; lines[i]; i++)
-        if (strncmp(lines[i], key, length) == 0 && lines[i][length] == '=')
+        if (wl_text_starts(g_strchug(lines[i]), key) && lines[i][length] == '=')
             return g_strstrip(g_strdup(lines[i] + length + 1));
     return NULL;
 }
@@ -27,7 +28,7 @@ static char *meta_value(const char *text, const char *key)
  * file. `prefix` is given where a rank's file has shown it. */
 static GPtrArray *files_of_meta(const char *meta, const char *prefix, GError **error)
 {
-    g_autofree char *text = wl_lines_read_all(meta, LONGEST_META, error);
+    g_autofree char *text = wl_lines_read_all(meta, WL_SCRIPT_LIMIT, error);
     if (!text)
         return NULL;
     g_autofree char *count = meta_value(text, "numprocs");
@@ -215,7 +216,8 @@ static WlWorkload *read_dumpi(const char *path, GError **error)
 static WlTraceRole recognise(const WlTraceSample *sample)
 {
     if (is_meta(sample->path))
-        return g_str_has_prefix(sample->line, "hostname=") ||
+        return wl_text_starts(sample->line, "hostname=") ||
+                       wl_text_starts(sample->line, "numprocs=") ||
                        g_strstr_len((const char *)sample->content, (gssize)sample->content_length,
                                     "numprocs=")
                    ? WL_TRACE_WHOLE

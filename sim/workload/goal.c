@@ -244,7 +244,7 @@ static gboolean scan_file(Reader *reader, GError **error)
 
 static WlWorkload *read_goal(const char *path, GError **error)
 {
-    g_autoptr(WlLines) lines = wl_lines_open(path, error);
+    g_autoptr(WlLines) lines = wl_trace_open_text(path, error);
     Reader reader = {.path = path, .lines = lines, .rank = NO_RANK};
     gboolean fine = lines && scan_file(&reader, error);
     g_autoptr(WlWorkload) workload = reader.workload;

@@ -47,7 +47,7 @@ static char *resolve(const char *index, const char *entry)
 static gboolean read_index(const char *index, GPtrArray *entries, GArray *numbers, GError **error)
 {
     GError *failure = NULL;
-    g_autoptr(WlLines) lines = wl_lines_open(index, &failure);
+    g_autoptr(WlLines) lines = wl_trace_open_text(index, &failure);
     for (char *line; !failure && (line = wl_lines_next(lines, &failure));) {
         if (!*g_strstrip(line) || *line == '#')
             continue;
@@ -78,9 +78,9 @@ static char *find_entry(const char *index, const char *entry, guint32 line, GErr
 static WlLines *open_entry(const char *index, const char *entry, guint32 line, GError **error)
 {
     g_autofree char *beside = wl_path_beside(index, entry);
-    WlLines *lines = wl_lines_open(beside, NULL);
+    WlLines *lines = wl_trace_open_text(beside, NULL);
     g_autofree char *path = lines ? NULL : find_entry(index, entry, line, error);
-    return path ? wl_lines_open(path, error) : lines;
+    return path ? wl_trace_open_text(path, error) : lines;
 }
 
 typedef struct {
@@ -97,7 +97,7 @@ static RanksSeen survey(const char *path, gboolean only_first)
     RanksSeen seen = {0};
     g_autoptr(GByteArray) present = (GByteArray *)g_array_new(FALSE, TRUE, 1);
     g_autoptr(GError) fault = NULL;
-    g_autoptr(WlLines) lines = wl_lines_open(path, NULL);
+    g_autoptr(WlLines) lines = wl_trace_open_text(path, NULL);
     for (const char *line;
          lines && !(only_first && seen.distinct) && (line = wl_lines_next(lines, &fault));) {
         gint64 rank = rank_of(line);
@@ -144,7 +144,7 @@ static gboolean is_copy(const char *path)
 /* Sets the error that keeps a file's first action from being read. */
 static void refuse_unreadable(const char *path, GError **error)
 {
-    g_autoptr(WlLines) lines = wl_lines_open(path, error);
+    g_autoptr(WlLines) lines = wl_trace_open_text(path, error);
     for (gboolean more = lines != NULL; more;)
         more = wl_lines_next(lines, error) != NULL;
 }
@@ -214,7 +214,7 @@ static WlWorkload *read_files(const char *name, const GPtrArray *files, const GA
         g_autoptr(WlLines) lines =
             index_lines
                 ? open_entry(name, files->pdata[i], g_array_index(index_lines, guint32, i), error)
-                : wl_lines_open(files->pdata[i], error);
+                : wl_trace_open_text(files->pdata[i], error);
         if (!lines ||
             !wl_simgrid_read_file(reader, lines, files->len > 1 ? i : WL_SIMGRID_ALL_RANKS, error))
             return NULL;

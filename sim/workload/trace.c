@@ -4,9 +4,9 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
-#include "base/lines.h"
 #include "base/scan.h"
 #include "base/source.h"
+#include "base/text.h"
 
 enum { SAMPLE_BYTES = 512, SAMPLE_LINES = 10000, DEEPEST_SEARCH = 2 };
 
@@ -19,9 +19,27 @@ typedef struct {
     WlTraceRole role;
 } Guess;
 
+/* An action after its rank, an index's entry, or the start of a schedule or of DUMPI's meta file.
+ */
+static gboolean may_start_trace(const char *line)
+{
+    if (g_ascii_isdigit(*line) && strchr(" \t", line[strspn(line, "0123456789")]))
+        return TRUE;
+    const char *extension = wl_text_find(line, ".txt");
+    return *line == '/' || wl_text_starts(line, "num_ranks") || wl_text_starts(line, "rank ") ||
+           wl_text_starts(line, "hostname=") || wl_text_starts(line, "numprocs=") ||
+           (!strchr(line, ':') && !strchr(line, '=') &&
+            (extension || (strchr(line, '/') && !strchr(line, ' '))));
+}
+
+WlLines *wl_trace_open_text(const char *path, GError **error)
+{
+    return wl_lines_open_below_banner(path, may_start_trace, error);
+}
+
 static char *first_line(const char *path)
 {
-    g_autoptr(WlLines) lines = wl_lines_open(path, NULL);
+    g_autoptr(WlLines) lines = wl_trace_open_text(path, NULL);
     for (const char *line;
          lines && wl_lines_number(lines) < SAMPLE_LINES && (line = wl_lines_next(lines, NULL));) {
         line = wl_skip_spaces(line);

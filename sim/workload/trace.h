@@ -2,6 +2,7 @@
  *
  * A new format is one file that defines a WlTraceFormat, and one row in trace.c. */
 #pragma once
+#include "base/lines.h"
 #include "workload/workload.h"
 
 /* What a file's name and first bytes are enough to tell. */
@@ -34,6 +35,9 @@ WlWorkload *wl_trace_read(const char *path, GError **error);
 
 /* What that does for a folder that is compiled in: "bundled:scenarios/traces/lammps-melt.wlt". */
 WlWorkload *wl_trace_read_bundled(const char *path, GError **error);
+
+/* Opens a trace's file of text, below any scheduler's banner. */
+WlLines *wl_trace_open_text(const char *path, GError **error);
 
 /* Whether a path is a folder, or a file that starts as a trace does. */
 gboolean wl_trace_is_one(const char *path);

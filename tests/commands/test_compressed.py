@@ -81,4 +81,4 @@ class Compressed(Case):
         wide = self.write("wide.zst", ZSTD_START[:5] + b"\xa0" + zstd(GOAL)[6:])
         self.refused(["inspect", wide], "wide.zst", "128 MiB")
         huge = self.write("huge.zst", ZSTD_START + (zstd_block(1, 1 << 17) + b"\0") * 9000)
-        self.refused(["inspect", huge], "huge.zst", "over 1 GiB", "decompress it first")
+        self.refused(["inspect", huge], "huge.zst", "over 256 MiB", "decompress it first")

@@ -127,7 +127,7 @@ class Saved(Case):
         self.assertEqual(self.again(*command, executable=other)[1], 1)
         other.write_bytes(other.read_bytes().replace(build, build[::-1]))
         self.assertEqual(self.again(*command, executable=other)[1], 0)
-        self.refused(["merge", "kept"], "another build")
+        self.warned(["merge", "kept"], "another build")
 
     def test_a_torn_or_damaged_record_costs_one_run(self):
         command = ["bench", "latency", *STAR, "--sizes", "1..8"]

@@ -1,5 +1,5 @@
 """Calibrates each published set of measurements on its `calibrate` files, and predicts its
-`predict` files. Every set goes through the same steps; machines.py has what is known of each.
+`predict` files. Every set goes through the same steps; published.py has what is known of each.
 
 It fails if a command does, or if under nine points in ten are within a factor of 2. The medians are
 printed beside their aims."""
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from baseline import COLLECTIVES, LogGP, Row
-from machines import FACTS, FILE_OPTIONS, LEFT_OUT, Facts
+from published import FACTS, FILE_OPTIONS, LEFT_OUT, Facts
 
 MEASURED = Path(__file__).resolve().parents[3] / "shared" / "measured"
 BENCHMARKS = {"osu_latency": "latency", "osu_bw": "bandwidth", "osu_allreduce": "allreduce",

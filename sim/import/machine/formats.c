@@ -3,11 +3,12 @@
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "import/machine/machine.h"
 #include "import/machine/readers.h"
 
-#define LARGEST_FILE ((gsize)256 << 20)
-#define LINE "^[ \\t]*+"
+#define LINE "^ *+"
+#define SLURM_SIGN LINE "(Switch|Block|Ring)Name *+="
 
 static const struct {
     const char *root, *name;
@@ -22,16 +23,16 @@ static const struct {
     const char *sign, *name;
     WlTextReader *read;
 } TEXT_FORMATS[] = {
-    {LINE "GPU0[ \\t]++X\\b", "nvidia-smi topo", wl_nvidia_smi_read},
+    {LINE "GPU0 ++X\\b", "nvidia-smi topo", wl_nvidia_smi_read},
     {LINE "CA '[^'\\n]++'", "ibstat", wl_ibstat_read},
     {LINE "Infiniband device '", "ibstatus", wl_ibstatus_read},
     {LINE "hca_id:", "ibv_devinfo", wl_ibv_devinfo_read},
     {LINE "# ++Transport: ", "ucx_info", wl_ucx_info_read},
     {LINE "([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7] [^:\\n]{3,80}: ", "lspci",
      wl_lspci_read},
-    {LINE "((Switch|Ca|Hca)[ \\t]++\\d++[ \\t]++\"|(CA|SW)([ \\t]++\\d++){2}[ \\t]++0x)",
-     "ibnetdiscover", wl_ibnetdiscover_read},
-    {LINE "(Switch|Block|Ring)Name[ \\t]*+=", "Slurm topology", wl_slurm_topology_read},
+    {LINE "((Switch|Ca|Hca) ++\\d++ ++\"|(CA|SW)( ++\\d++){2} ++0x)", "ibnetdiscover",
+     wl_ibnetdiscover_read},
+    {SLURM_SIGN, "Slurm topology", wl_slurm_topology_read},
 };
 
 /* Line by line, since a search of the whole text can take time in the square of its length. */
@@ -47,20 +48,33 @@ static gboolean has_sign(const char *text, const char *sign)
     return FALSE;
 }
 
+static gboolean has_any_sign(const char *text)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(TEXT_FORMATS); i++)
+        if (has_sign(text, TEXT_FORMATS[i].sign))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean is_xml(const char *text)
 {
     text += strspn(text, " \t\n");
     return text[0] == '<' && (text[1] == '?' || text[1] == '!' || g_ascii_isalpha(text[1]));
 }
 
+static gboolean starts_description(const char *line)
+{
+    return wl_text_find(line, "Nodes=") || wl_text_find(line, "Switches=") || has_any_sign(line);
+}
+
 /* nvidia-smi underlines its header even in a file, and pasting can lose the escape character. */
 static char *read_text(const char *path, GError **error)
 {
-    char *text = wl_lines_read_all(path, LARGEST_FILE, error);
+    char *text = wl_lines_read_all(path, WL_DESCRIPTION_LIMIT, error);
     if (!text || is_xml(text))
         return text;
     char *out = text;
-    for (const char *at = text; *at;) {
+    for (const char *at = g_strdelimit(text, "\t", ' '); *at;) {
         gsize escape = *at == '\033' ? 1 : strncmp(at, "^[[", 3) == 0 ? 2 : 0;
         const char *code = at + escape;
         gsize digits = *code == '[' ? strspn(code + 1, "0123456789;") : 0;
@@ -70,6 +84,11 @@ static char *read_text(const char *path, GError **error)
             *out++ = *at++;
     }
     *out = '\0';
+    /* The other readers pass over the lines that they do not know. */
+    if (has_sign(text, SLURM_SIGN))
+        wl_banner_blank(text, (gsize)(out - text), starts_description);
+    else if (strchr(text, '<') && !has_any_sign(text))
+        wl_banner_blank(text, (gsize)(out - text), is_xml);
     return text;
 }
 
@@ -128,8 +147,5 @@ gboolean wl_is_machine_description(const char *path)
     if (g_str_has_suffix(path, ".cfg") || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return FALSE;
     g_autofree char *text = read_text(path, NULL);
-    gboolean is_one = text && is_xml(text);
-    for (gsize i = 0; text && !is_one && i < G_N_ELEMENTS(TEXT_FORMATS); i++)
-        is_one = has_sign(text, TEXT_FORMATS[i].sign);
-    return is_one;
+    return text && (is_xml(text) || has_any_sign(text));
 }

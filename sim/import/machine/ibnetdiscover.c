@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "import/machine/readers.h"
 
 typedef struct {
@@ -85,7 +86,7 @@ static gboolean read_port(Reader *reader, const char *line)
     g_auto(GStrv) rate =
         wl_capture(reader->description, "\\b(\\d+)x([a-z]DR(?:10)?)\\b", *port[4] ? port[5] : line);
     guint known = reader->fabric->chips->len;
-    WlIbChip *peer = chip_of(reader, port[2], !g_str_has_prefix(port[2], "H-"), port[4]);
+    WlIbChip *peer = chip_of(reader, port[2], !wl_text_starts(port[2], "H-"), port[4]);
     peer->is_only_named |= peer->number >= known;
     WlIbCable cable = {{reader->chip, peer},
                        .ports = {wl_leading_count(port[1], 10), wl_leading_count(port[3], 10)}};
@@ -132,10 +133,10 @@ static gboolean read_line(Reader *reader, const char *line, GError **error)
     if (*line == '[' && g_ascii_isdigit(line[1]) && reader->chip)
         return read_port(reader, line) ||
                wl_refuse(error, "cannot read this port; it should be as in [1] \"S-0002c9\"[7]");
-    if (g_str_has_prefix(line, "devid=")) {
+    if (wl_text_starts(line, "devid=")) {
         reader->id =
             wl_keep(description, "15b3:%04x", wl_leading_count(line + strlen("devid="), 16));
-    } else if (g_str_has_prefix(line, "sysimgguid=")) {
+    } else if (wl_text_starts(line, "sysimgguid=")) {
         const char *guid = line + strlen("sysimgguid=");
         if (g_ascii_isxdigit(guid[strspn(guid, "0x")]))
             reader->image = wl_keep(description, "%.*s", (int)strcspn(guid, " \t#"), guid);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "import/machine/readers.h"
 
 typedef struct {
@@ -55,7 +56,7 @@ static const char *read_id(WlDescription *description, const char *title)
     guint32 vendor = code_of(VENDORS, title);
     if (both)
         return wl_keep(description, "%s", both[1]);
-    if (vendor == 0x8086 && strstr(title, "Xeon Phi"))
+    if (vendor == 0x8086 && wl_text_find(title, "Xeon Phi"))
         return "8086:22";
     return vendor ? wl_keep(description, "%04x:%s", vendor, product ? product[1] : "") : NULL;
 }
@@ -90,13 +91,13 @@ static void read_link(Reader *reader, const char *line)
     WlSeenSlot slot = {0};
     if (link)
         slot = wl_seen_slot(g_ascii_strtod(link[1], NULL), wl_leading_count(link[2], 10));
-    if (g_str_has_prefix(line, "LnkCap:")) {
+    if (wl_text_starts(line, "LnkCap:")) {
         reader->device->capable = slot;
         return;
     }
     reader->device->slot = slot;
     wl_count(description, "links", 1);
-    if (strstr(line, "(downgraded)"))
+    if (wl_text_find(line, "(downgraded)"))
         g_hash_table_add(reader->downgraded, reader->device);
 }
 
@@ -104,18 +105,18 @@ static void read_detail(Reader *reader, const char *line)
 {
     WlDescription *description = reader->description;
     WlDevice *device = reader->device;
-    const char *node = strstr(line, "NUMA node");
-    if (g_str_has_prefix(line, "LnkCap:") || g_str_has_prefix(line, "LnkSta:")) {
+    const char *node = wl_text_find(line, "NUMA node");
+    if (wl_text_starts(line, "LnkCap:") || wl_text_starts(line, "LnkSta:")) {
         read_link(reader, line);
     } else if (node) {
         device->place = MIN(wl_leading_count(node + strcspn(node, "0123456789"), 10), 1023);
         description->places = MAX(description->places, device->place + 1);
-    } else if (g_str_has_prefix(line, "Bus:") && strstr(line, "secondary=")) {
-        const char *bus = strstr(line, "secondary=") + strlen("secondary=");
+    } else if (wl_text_starts(line, "Bus:") && wl_text_find(line, "secondary=")) {
+        const char *bus = wl_text_find(line, "secondary=") + strlen("secondary=");
         g_hash_table_insert(reader->bridges, (void *)bus_key(description, device, bus), device);
         description->detail = WL_DETAIL_LSPCI;
-    } else if (strstr(line, "Express") &&
-               (strstr(line, "Root Port") || strstr(line, "Downstream Port"))) {
+    } else if (wl_text_find(line, "Express") &&
+               (wl_text_find(line, "Root Port") || wl_text_find(line, "Downstream Port"))) {
         g_hash_table_add(reader->ports, device);
     }
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "import/machine/readers.h"
 
 typedef struct {
@@ -57,11 +58,6 @@ static gboolean begin_port(Reader *reader, const char *number)
     return TRUE;
 }
 
-static gboolean is(const char *text, const char *word)
-{
-    return g_ascii_strcasecmp(text, word) == 0;
-}
-
 static gboolean has(Reader *reader, const char *pattern, const char *text)
 {
     g_auto(GStrv) match = wl_capture(reader->description, pattern, text);
@@ -73,17 +69,17 @@ static void read_adapter_field(Reader *reader, const char *key, const char *valu
 {
     WlDevice *adapter = &reader->adapter;
     WlDescription *description = reader->description;
-    if (is(key, "CA type") && has(reader, "^MT\\d+", value)) {
+    if (wl_text_is(key, "CA type") && has(reader, "^MT\\d+", value)) {
         adapter->id = wl_keep(description, "15b3:%04x", wl_leading_count(value + 2, 10));
-    } else if (is(key, "CA type") && *value) {
+    } else if (wl_text_is(key, "CA type") && *value) {
         adapter->title = wl_keep(description, "%s", value);
-    } else if (is(key, "vendor_id")) {
+    } else if (wl_text_is(key, "vendor_id")) {
         guint32 vendor = wl_leading_count(value, 16);
         adapter->id = wl_keep(description, "%04x", vendor == 0x02c9 ? 0x15b3 : vendor);
-    } else if (is(key, "vendor_part_id") && adapter->id) {
+    } else if (wl_text_is(key, "vendor_part_id") && adapter->id) {
         adapter->id = wl_keep(description, "%.4s:%04x", adapter->id, wl_leading_count(value, 10));
-    } else if ((is(key, "System image GUID") || is(key, "sys_image_guid")) &&
-               value[strspn(value, "0x:")]) {
+    } else if ((wl_text_is(key, "System image GUID") || wl_text_is(key, "sys_image_guid")) &&
+               value[strspn(value, "0xX:")]) {
         adapter->card = wl_keep(description, "%s", value);
     }
 }
@@ -91,19 +87,20 @@ static void read_adapter_field(Reader *reader, const char *key, const char *valu
 static void read_port_field(Reader *reader, const char *key, const char *value)
 {
     WlDevice *port = reader->port;
-    if (is(key, "State")) {
+    if (wl_text_is(key, "State")) {
         port->state = has(reader, "(^|[ _])active\\b", value) ? WL_PORT_ACTIVE : WL_PORT_INACTIVE;
-    } else if (is(key, "Rate") || is(key, "active_speed")) {
+    } else if (wl_text_is(key, "Rate") || wl_text_is(key, "active_speed")) {
         g_auto(GStrv) lanes = wl_capture(reader->description, "\\((\\d+)X", value);
         reader->gigabits = g_ascii_strtod(value, NULL);
-        reader->is_per_lane = !is(key, "Rate");
+        reader->is_per_lane = !wl_text_is(key, "Rate");
         reader->is_fdr10 = has(reader, "FDR10|^10\\.0 Gbps \\(8\\)", value);
         port->lanes = lanes ? wl_leading_count(lanes[1], 10) : port->lanes;
-    } else if (is(key, "active_width")) {
+    } else if (wl_text_is(key, "active_width")) {
         port->lanes = wl_leading_count(value, 10);
-    } else if (is(key, "active_mtu")) {
+    } else if (wl_text_is(key, "active_mtu")) {
         port->mtu = wl_leading_count(value, 10);
-    } else if ((is(key, "Link layer") || is(key, "link_layer")) && is(value, "Ethernet")) {
+    } else if ((wl_text_is(key, "Link layer") || wl_text_is(key, "link_layer")) &&
+               wl_text_is(value, "Ethernet")) {
         port->layer = WL_LAYER_ROCE;
     }
 }
@@ -183,8 +180,8 @@ gboolean wl_ucx_info_read(WlDescription *description, char **lines, GError **err
         g_auto(GStrv) device = wl_capture(description, "^#\\s+Device: ([^\\s:]+)(:\\d+)?", *line);
         g_auto(GStrv) rate =
             wl_capture(description, "^#\\s+bandwidth: ([\\d.]+)(?:/ppn \\+ ([\\d.]+))? MB", *line);
-        if (strstr(*line, "Transport: "))
-            is_managed = g_str_has_suffix(*line, "Transport: cm");
+        if (wl_text_find(*line, "Transport: "))
+            is_managed = has(&reader, "Transport: cm$", *line);
         if (device) {
             end_port(&reader);
             g_hash_table_add(names, (void *)wl_keep(description, "%s%s", device[1], device[2]));

@@ -6,7 +6,7 @@
 /* How much a tool knows of a node's layout. */
 enum { WL_DETAIL_PORTS, WL_DETAIL_MATRIX, WL_DETAIL_NCCL, WL_DETAIL_LSPCI, WL_DETAIL_HWLOC };
 
-/* Lines have no terminal codes, and no spaces at either end. */
+/* Lines have no terminal codes, no tabs, and no spaces at either end. */
 typedef gboolean WlTextReader(WlDescription *description, char **lines, GError **error);
 typedef gboolean WlXmlReader(WlDescription *description, const WlXml *root, GError **error);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/warnings.h"
 #include "import/measurement/cells.h"
 #include "import/measurement/columns.h"
@@ -31,7 +32,8 @@ static gboolean is_heading(const WlReading *reading)
 {
     g_auto(WlCsvColumns) columns = {0};
     return isnan(reading->value[0]) && strpbrk(reading->line, "sS") &&
-           wl_csv_columns_read(&columns, reading->line);
+           !wl_reading_has(reading, "Transfer Size (Bytes)") &&
+           wl_csv_columns_read(&columns, reading->cells);
 }
 
 static gboolean starts(WlReading *reading)
@@ -44,10 +46,10 @@ static gboolean starts(WlReading *reading)
 /* "" where the cell or its column is missing. */
 static const char *cell(const Csv *csv, WlColumnRole role)
 {
-    static const char *const blanks[] = {"-", "NA", "N/A", "n/a", "null", "NULL", "None", NULL};
+    static const char *const blanks[] = {"-", "NA", "N/A", "null", "None", NULL};
     const char *text =
         wl_csv_columns_have(&csv->columns, role) ? csv->cells[csv->columns.place[role]] : "";
-    return g_strv_contains(blanks, text) ? "" : text;
+    return wl_text_is_one_of(text, blanks) ? "" : text;
 }
 
 static void refuse_cell(const Csv *csv, WlColumnRole role, const char *expected)
@@ -99,6 +101,13 @@ static const char *read_word(const Csv *csv, WlColumnRole role, const char *cons
     return *word ? g_intern_string(word) : NULL;
 }
 
+/* NULL for a blank, and for the word that says nothing. */
+static const char *read_unless(const Csv *csv, WlColumnRole role, const char *nothing)
+{
+    const char *text = cell(csv, role);
+    return *text && !wl_text_is(text, nothing) ? g_intern_string(text) : NULL;
+}
+
 static const char *read_mapping(const Csv *csv)
 {
     static const char *const words[] = {"block",  "cyclic", "random", "core",
@@ -144,7 +153,7 @@ static const char *library_apart(const char *name)
 /* Swept settings of the benchmark are the measurement's. Those of the machine are not. */
 static void read_settings(const Csv *csv, WlPoint *like)
 {
-    static const char *const machine[] = {"system", "mpi", "progress", "model", "path", NULL};
+    static const char *const machine[] = {"system", "model", NULL};
     for (guint i = 0; csv->columns.headings[i]; i++) {
         const char *key = csv->columns.headings[i];
         gboolean is_key = strchr(key, '.') && wl_csv_columns_have(&csv->columns, WL_COLUMN_SYSTEM);
@@ -152,8 +161,7 @@ static void read_settings(const Csv *csv, WlPoint *like)
             *csv->cells[i])
             wl_point_add_setting(like, "%s=%s", key, csv->cells[i]);
         else if ((is_key || g_strv_contains(machine, key)) &&
-                 strcmp(csv->cells[i], csv->first_cells[i]) != 0 && !library_apart(csv->cells[i]) &&
-                 !library_apart(csv->first_cells[i]))
+                 strcmp(csv->cells[i], csv->first_cells[i]) != 0)
             wl_warn(csv->reading->into->warnings,
                     "%s: has rows that differ in %.60s, which are taken as repeats on one machine",
                     csv->reading->path, key);
@@ -183,17 +191,19 @@ static WlPoint describe_row(const Csv *csv, const WlBenchmark *benchmark)
     const char *suite = read_word(csv, WL_COLUMN_SUITE, suites);
     const char *memory = read_word(csv, WL_COLUMN_MEMORY, memories);
     const char *library = cell(csv, WL_COLUMN_LIBRARY);
-    const char *load = cell(csv, WL_COLUMN_LOAD);
     gboolean is_imbs = csv->launch.command && strstr(csv->launch.command, "IMB-");
     WlPoint like = {
         g_intern_string(benchmark->name),
         benchmark->name,
         suite ? suite : g_intern_string(is_imbs ? "imb" : "osu"),
         .library = g_intern_string(library_apart(*library ? library : suite)),
+        .mpi = library_apart(library) ? NULL : read_unless(csv, WL_COLUMN_LIBRARY, "loggops"),
+        .progress = read_unless(csv, WL_COLUMN_PROGRESS, ""),
+        .path = read_unless(csv, WL_COLUMN_PATH, "auto"),
         .memory = g_strcmp0(memory, "host") == 0 ? NULL : memory,
         .algorithm = read_algorithm(csv),
         .mapping = read_mapping(csv),
-        .load = *load && strcmp(load, "idle") != 0 ? g_intern_string(load) : NULL,
+        .load = read_unless(csv, WL_COLUMN_LOAD, "idle"),
         .nodes = read_count(csv, WL_COLUMN_NODES),
         .ppn = read_count(csv, WL_COLUMN_PPN),
         .ranks = read_count(csv, WL_COLUMN_RANKS),
@@ -255,7 +265,7 @@ static void add_point(Csv *csv, const WlBenchmark *benchmark)
 static gboolean add_direct(const Csv *csv)
 {
     WlDirectKind kind = 0;
-    while (kind < WL_DIRECT_KINDS && strcmp(DIRECTS[kind], cell(csv, WL_COLUMN_BENCHMARK)) != 0)
+    while (kind < WL_DIRECT_KINDS && !wl_text_is(cell(csv, WL_COLUMN_BENCHMARK), DIRECTS[kind]))
         kind++;
     if (kind == WL_DIRECT_KINDS)
         return FALSE;
@@ -275,7 +285,7 @@ static gboolean add_direct(const Csv *csv)
 static void read_row(Csv *csv)
 {
     WlReading *reading = csv->reading;
-    g_auto(GStrv) cells = wl_cells_split(reading->line, csv->columns.delimiter);
+    g_auto(GStrv) cells = wl_cells_split(reading->cells, csv->columns.delimiter);
     guint count = g_strv_length(cells);
     guint needed = g_strv_length(csv->columns.headings);
     while (count > needed && !*cells[count - 1])
@@ -310,7 +320,7 @@ static void read_heading(Csv *csv)
     const WlCsvColumns *columns = &csv->columns;
     wl_csv_columns_clear(&csv->columns);
     g_clear_pointer(&csv->first_cells, g_strfreev);
-    wl_csv_columns_read(&csv->columns, reading->line);
+    wl_csv_columns_read(&csv->columns, reading->cells);
     csv->launch = wl_launch_take(reading);
     csv->like = (WlPoint){0};
     if (columns->repeated)

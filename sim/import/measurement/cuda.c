@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/measurement/reading.h"
 
 typedef struct {
@@ -41,18 +42,19 @@ static void read_copies(WlReading *reading)
     Copies copies = {0};
     while (wl_reading_next(reading)) {
         g_auto(GStrv) heading = wl_reading_match(
-            reading, "(?-i)(Host|Device) to (Host|Device) Bandwidth, (\\d+) Dev", reading->line);
-        g_auto(GStrv) row =
-            wl_reading_match(reading,
-                             "(?-i)bandwidthTest-(.2.)(-Paged)?.*Bandwidth = (\\S+) "
-                             "(.)B/s.*Size = (\\d+) .*NumDevsUsed = (\\d+)",
-                             reading->line);
+            reading, "(Host|Device) to (Host|Device) Bandwidth, (\\d+) Dev", reading->line);
+        g_auto(GStrv) row = wl_reading_match(reading,
+                                             "bandwidthTest-(.2.)(-Paged)?.*Bandwidth = (\\S+) "
+                                             "(.)B/s.*Size = (\\d+) .*NumDevsUsed = (\\d+)",
+                                             reading->line);
         if (heading) {
-            const char direction[] = {*heading[1], '2', *heading[2], '\0'};
+            const char direction[] = {g_ascii_toupper(*heading[1]), '2',
+                                      g_ascii_toupper(*heading[2]), '\0'};
             copies = (Copies){g_intern_string(direction), .devices = wl_text_number(heading[3])};
         } else if (row) {
-            Copies own = {row[1], *row[2] != '\0', wl_text_number(row[6]),
-                          *row[4] == 'G' ? 1e9 : 1 << 20};
+            g_autofree char *direction = g_ascii_strup(row[1], -1);
+            Copies own = {direction, *row[2] != '\0', wl_text_number(row[6]),
+                          wl_text_is(row[4], "G") ? 1e9 : 1 << 20};
             add_copy(reading, &own, wl_text_number(row[5]), row[3]);
         } else if (wl_reading_has(reading, "PAGEABLE")) {
             copies.is_pageable = TRUE;
@@ -86,7 +88,7 @@ static void read_peers(WlReading *reading)
             kind = wl_reading_has(reading, "Unidirectional P2P=Enabled") ? WL_DIRECT_PEER_RATE
                    : wl_reading_has(reading, "P2P=Enabled Latency")      ? WL_DIRECT_PEER_LATENCY
                                                                          : WL_DIRECT_KINDS;
-        if (strcmp(reading->word[0], "CPU") == 0)
+        if (wl_text_is(reading->word[0], "CPU"))
             kind = WL_DIRECT_KINDS;
         if (reading->words < 2 || !wl_reading_has_numbers(reading, reading->words))
             continue;

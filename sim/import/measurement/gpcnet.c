@@ -4,6 +4,7 @@
  * rings are `bench exchange`: a latency is half of a step, and a step sends two messages. */
 #include <math.h>
 
+#include "base/text.h"
 #include "import/measurement/reading.h"
 #include "workload/gpcnet.h"
 
@@ -28,7 +29,7 @@ static void name_victims_test(const Gpcnet *gpcnet, const char *name, WlPoint *l
         [WL_VICTIMS_SUM] = {"Multiple Allreduce", "allreduce alone", "allreduce congested"},
     };
     for (WlVictimTest test = 0; test < WL_VICTIM_TESTS; test++) {
-        if (g_str_equal(name, tests[test][0])) {
+        if (wl_text_is(name, tests[test][0])) {
             like->benchmark = "gpcnet";
             like->test = tests[test][gpcnet->is_congested ? 2 : 1];
             like->victims = 1 + test + (gpcnet->is_congested ? WL_VICTIM_TESTS : 0);
@@ -39,9 +40,8 @@ static void name_victims_test(const Gpcnet *gpcnet, const char *name, WlPoint *l
 /* Its rings join the ranks in one seat of each node. */
 static void name_ring(const char *name, WlPoint *like)
 {
-    gboolean is_natural = g_str_equal(name, "Nat Two-sided BW");
-    if (is_natural || g_str_equal(name, "RR Two-sided Lat") ||
-        g_str_equal(name, "RR Two-sided BW")) {
+    gboolean is_natural = wl_text_is(name, "Nat Two-sided BW");
+    if (is_natural || wl_text_is(name, "RR Two-sided Lat") || wl_text_is(name, "RR Two-sided BW")) {
         like->benchmark = "exchange";
         like->test = "GPCNeT ring";
         like->mapping = is_natural ? "node" : "random";
@@ -64,7 +64,7 @@ static void read_row(WlReading *reading, const Gpcnet *gpcnet)
     double bytes = wl_text_number(row[2]);
     double value = wl_text_number(row[3]);
     wl_rows_begin(reading, like, WL_RANKS_FIRST, (WlJobFacts){0});
-    if (*row[4] == 'u')
+    if (wl_text_is(row[4], "usec"))
         wl_rows_add_time(reading, bytes, like.victims ? value : 2 * value,
                          wl_text_rounding(row[3]));
     else

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/measurement/reading.h"
 
 #define SMALL 8
@@ -81,7 +82,7 @@ static void add_summary(WlReading *reading, const Summary *summary)
 
 static void read_entry(const WlReading *reading, const char *key, Entry *entry)
 {
-    if (g_str_has_prefix(reading->word[0], key))
+    if (wl_text_starts(reading->word[0], key))
         *entry = (Entry){wl_text_number(reading->word[0] + strlen(key)), reading->number};
 }
 

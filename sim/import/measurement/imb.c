@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/measurement/reading.h"
 #include "workload/benchmark.h"
 
@@ -57,7 +58,7 @@ static void begin_section(WlReading *reading, Imb *imb)
         wl_reading_match(reading, "# Benchmarking +(?:Multi-)?(\\S*)", reading->line);
     WlPoint like = {wl_benchmark_respell(name[1]), name[1], imb->suite,
                     .memory = imb->is_on_device ? "device" : NULL};
-    gboolean is_ping_ping = g_str_has_prefix(name[1], "PingPing");
+    gboolean is_ping_ping = wl_text_starts(name[1], "PingPing");
     if (is_ping_ping) {
         like.benchmark = "bibandwidth";
         like.suite = "osu";
@@ -95,7 +96,7 @@ static void read_ranks(WlReading *reading)
 static guint find_column(const WlReading *reading, const char *heading)
 {
     for (guint i = 0; i < reading->words; i++)
-        if (strcmp(reading->word[i], heading) == 0)
+        if (wl_text_is(reading->word[i], heading))
             return i;
     return NO_COLUMN;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/warnings.h"
 #include "import/measurement/reading.h"
 
@@ -70,7 +71,7 @@ static void name_table(WlReading *reading, const Nccl *nccl, WlPoint *like)
 {
     like->benchmark = nccl->test ? wl_benchmark_respell(nccl->test)
                                  : wl_reading_guess_benchmark(reading, nccl->launch.command);
-    if (!nccl->test && (!like->benchmark || strstr("latency bandwidth", like->benchmark))) {
+    if (!nccl->test && (!like->benchmark || wl_text_find("latency bandwidth", like->benchmark))) {
         like->benchmark = g_intern_string(infer_benchmark(nccl));
         if (like->benchmark)
             wl_warn(reading->into->warnings,
@@ -127,7 +128,7 @@ static void read_result(WlReading *reading, Nccl *nccl, guint column)
     nccl->size = NAN;
     if (value[1] >= 10)
         nccl->bus_factor = value[2] / value[1];
-    nccl->skips_in_place = !isnan(value[3]) && strcmp(reading->word[column + 7], "N/A") == 0;
+    nccl->skips_in_place = !isnan(value[3]) && wl_text_is(reading->word[column + 7], "N/A");
 }
 
 static void read_row(WlReading *reading, Nccl *nccl)
@@ -140,7 +141,7 @@ static void read_row(WlReading *reading, Nccl *nccl)
     nccl->has_blocks |= reading->value[0] > reading->value[1] * type_size(reading);
     gboolean has_operation = g_ascii_isalpha(*reading->word[3]);
     guint column = has_operation ? 4 : 3;
-    nccl->reduces = has_operation && strcmp(reading->word[3], "none") != 0;
+    nccl->reduces = has_operation && !wl_text_is(reading->word[3], "none");
     gboolean has_root =
         nccl->has_headings ? nccl->has_root : reading->words > column + RESULT_COLUMNS;
     nccl->is_rooted = has_root && *reading->word[column] != '-';
@@ -166,7 +167,7 @@ static void read_comment(WlReading *reading, Nccl *nccl)
     g_auto(GStrv) test = wl_reading_match(reading, "test starting: *(\\S+)", reading->line);
     g_auto(GStrv) host = wl_reading_match(reading, "Rank +\\d+ .*?\\bon +(\\S+)", reading->line);
     if (test || wl_reading_has(reading, "nThread ") || wl_reading_has(reading, "Avg bus band") ||
-        g_str_has_prefix(reading->word[0], "##"))
+        wl_text_starts(reading->word[0], "##"))
         end_table(reading, nccl);
     if (test)
         nccl->test = g_intern_string(test[1]);

@@ -21,12 +21,11 @@ static gboolean starts_screen(WlReading *reading)
            wl_reading_has(reading, "in both directions simultaneously");
 }
 
-static double scale_of(const char *prefix)
+/* `letters` are the prefixes of the first powers of `step`. */
+static double scale_of(const char *prefix, const char *letters, double step)
 {
-    static const char letters[] = "numKMG";
-    static const double scales[] = {1e-9, 1e-6, 1e-3, 1e3, 1e6, 1e9};
-    const char *letter = *prefix ? strchr(letters, *prefix) : NULL;
-    return letter ? scales[letter - letters] : 1;
+    const char *letter = *prefix ? strchr(letters, g_ascii_tolower(*prefix)) : NULL;
+    return letter ? pow(step, (double)(letter - letters + 1)) : 1;
 }
 
 static void read_screen(WlReading *reading)
@@ -37,8 +36,8 @@ static void read_screen(WlReading *reading)
             reading, "([\\d.]+) +([KMG]?)(?:B|bytes) +\\d+ times -->.* in +([\\d.]+) +([num]?)sec",
             reading->line);
         if (row) {
-            wl_rows_add_time(reading, round(wl_text_number(row[1]) * scale_of(row[2])),
-                             wl_text_number(row[3]) * scale_of(row[4]) * 1e6,
+            wl_rows_add_time(reading, round(wl_text_number(row[1]) * scale_of(row[2], "kmg", 1000)),
+                             wl_text_number(row[3]) * 1e6 / scale_of(row[4], "mun", 1000),
                              wl_text_rounding(row[3]));
         } else if (wl_reading_has(reading, " times -->")) {
             wl_reading_omit(reading, reading->number, 1, "without a usable size and result");

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/measurement/reading.h"
 
 typedef struct {
@@ -46,10 +47,10 @@ static void read_banner(WlReading *reading, Osu *osu)
 {
     g_auto(GStrv) parts = wl_reading_match(
         reading, "# OSU (MPI|NCCL)(-\\w+)? (Non-blocking )?(.*?) Test", reading->line);
-    g_autofree char *title = g_strstrip(g_strdup(strstr(reading->line, "# OSU ") + 2));
+    g_autofree char *title = g_strstrip(g_strdup(wl_text_find(reading->line, "# OSU ") + 2));
     WlPoint like = {.test = title, .suite = "osu"};
     like.benchmark = parts ? name_benchmark(reading, parts[4], *parts[3]) : NULL;
-    gboolean is_multiple = parts && g_str_has_prefix(parts[4], "Multi");
+    gboolean is_multiple = parts && wl_text_starts(parts[4], "Multi");
     if (parts && like.benchmark) {
         like.test = name_test(like.benchmark, is_multiple);
         like.library = *parts[1] == 'N' ? WL_NCCL_LIBRARY : NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/warnings.h"
 
 enum { DIGEST_LENGTH = 12, LONGEST_LINE = 1 << 16 };
@@ -69,7 +70,7 @@ double wl_reading_find(WlReading *reading, const char *pattern)
 
 gboolean wl_reading_has(const WlReading *reading, const char *text)
 {
-    return strstr(reading->line, text) != NULL;
+    return wl_text_find(reading->line, text) != NULL;
 }
 
 gboolean wl_reading_has_numbers(const WlReading *reading, guint count)
@@ -121,7 +122,8 @@ static void keep_line(WlReading *reading, const char *line)
     }
     g_auto(GStrv) label = wl_reading_match(
         reading, "^(\\[\\d+,\\d+\\]<std...>:|\\[\\d+\\] | *\\d+: )", reading->text->str);
-    reading->line = reading->text->str + (label && label[0] ? strlen(label[0]) : 0);
+    reading->cells = reading->text->str + (label && label[0] ? strlen(label[0]) : 0);
+    reading->line = g_strdelimit(g_string_assign(reading->spaced, reading->cells)->str, "\t", ' ');
 }
 
 static void split_line(WlReading *reading)
@@ -131,9 +133,9 @@ static void split_line(WlReading *reading)
         reading->word[i] = "";
         reading->value[i] = NAN;
     }
-    for (reading->words = 0; *(at += strspn(at, " \t")) && reading->words < WL_MOST_WORDS;) {
+    for (reading->words = 0; *(at += strspn(at, " ")) && reading->words < WL_MOST_WORDS;) {
         const char *word = at;
-        at += strcspn(at, " \t");
+        at += strcspn(at, " ");
         if (*at)
             *at++ = '\0';
         wl_hasher_add_text(reading->digest, word);
@@ -246,6 +248,7 @@ gboolean wl_reading_run(WlReading *reading, GError **error)
     if (!lines)
         return FALSE;
     g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) spaced = g_string_new(NULL);
     g_autoptr(GString) split = g_string_new(NULL);
     g_autoptr(WlHasher) digest = wl_hasher_new();
     g_autoptr(GHashTable) patterns =
@@ -255,6 +258,7 @@ gboolean wl_reading_run(WlReading *reading, GError **error)
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(WlPoint));
     reading->lines = lines;
     reading->text = text;
+    reading->spaced = spaced;
     reading->split = split;
     reading->digest = digest;
     reading->patterns = patterns;

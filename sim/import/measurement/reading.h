@@ -44,7 +44,8 @@ typedef struct {
     GStrv wanted; /* the benchmarks that the suffix names; NULL for all */
 
     /* The present line, without a launcher's labels, and its first words. */
-    const char *line;
+    const char *line;  /* with spaces for tabs */
+    const char *cells; /* with its tabs */
     guint32 number;
     guint words;
     const char *word[WL_MOST_WORDS];
@@ -55,7 +56,7 @@ typedef struct {
 
     /* For reading.c, launch.c and job.c. */
     WlLines *lines;
-    GString *text, *split;
+    GString *text, *spaced, *split;
     WlHasher *digest;
     GHashTable *patterns;
     const WlDialect *dialect;

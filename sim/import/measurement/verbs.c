@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/warnings.h"
 #include "import/measurement/reading.h"
 
@@ -54,9 +55,9 @@ static guint find_column(const WlReading *reading, const char *prefix, const cha
 {
     for (guint i = 0, column = 0; i < reading->words; i++) {
         *heading = reading->word[i];
-        if (g_str_has_prefix(*heading, prefix))
+        if (wl_text_starts(*heading, prefix))
             return column;
-        column += strcmp(*heading, "BW") != 0 && strcmp(*heading, "#") != 0;
+        column += !wl_text_is(*heading, "BW") && !wl_text_is(*heading, "#");
     }
     return 0;
 }
@@ -81,7 +82,7 @@ static void begin_table(WlReading *reading, Perftest *test)
 {
     const char *heading = "";
     guint rate = find_column(reading, "average[", &heading);
-    test->unit = !rate ? 0 : strstr(heading, "Gb") ? 1e9 / 8 : 1 << 20;
+    test->unit = !rate ? 0 : wl_text_find(heading, "Gb") ? 1e9 / 8 : 1 << 20;
     test->column = rate ? rate : find_column(reading, "t_typical", &heading);
     test->column = test->column ? test->column : find_column(reading, "t_avg", &heading);
     const char *operation = test->operation ? test->operation

@@ -2,13 +2,11 @@
  * its fixed rules; here that is an error. */
 #include <string.h>
 
+#include "base/banner.h"
 #include "base/catalogue.h"
 #include "base/error.h"
-#include "base/lines.h"
 #include "base/warnings.h"
 #include "study/env/openmpi.h"
-
-enum { LARGEST_FILE = 1 << 20 };
 
 typedef struct {
     WlTranslation *translation;
@@ -23,6 +21,11 @@ typedef struct {
     gint64 from, algorithm;
     WlOpenmpiParameters parameters;
 } SizeRule;
+
+static gboolean starts_with_number(const char *line)
+{
+    return g_ascii_isdigit(*line) && strchr(" \t#", line[strspn(line, "0123456789xX")]);
+}
 
 static void skip_blanks(Reader *reader)
 {
@@ -188,11 +191,10 @@ gboolean wl_openmpi_read_rules(WlTranslation *translation, const WlConfig *varia
                                GString *rules[WL_COLLECTIVES], GError **error)
 {
     g_autofree char *path = wl_path_beside(variable->file, variable->text);
-    g_autofree char *text = wl_catalogue_is_bundled(path)
-                                ? wl_catalogue_read(path, error)
-                                : wl_lines_read_all(path, LARGEST_FILE, error);
+    g_autofree char *text = wl_catalogue_read_up_to(path, WL_SCRIPT_LIMIT, error);
     if (!text)
         return wl_blame(error, "%s: ", variable->origin);
+    wl_banner_blank(text, strlen(text), starts_with_number);
     Reader reader = {
         translation, wl_openmpi_version(translation->system.mpi.variables), radix, path, text, 1};
     return read_file(&reader, rules, error) ||

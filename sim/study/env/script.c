@@ -1,13 +1,11 @@
 #include <string.h>
 
+#include "base/banner.h"
 #include "base/catalogue.h"
 #include "base/error.h"
-#include "base/lines.h"
 #include "base/warnings.h"
 #include "study/env/script_state.h"
 #include "study/env/translation.h"
-
-enum { LARGEST_SCRIPT = 1 << 20, MOST_VARIABLES = 2000 };
 
 WlConfig *wl_variables_find(const GPtrArray *variables, const char *name)
 {
@@ -78,19 +76,13 @@ static void assign(WlScript *script, const char *name, const char *value, const 
         export(script, name);
 }
 
-static gboolean is_assignment(const WlWord *word)
-{
-    gsize length = wl_shell_name_length(word->text);
-    return length && (word->text[length] == '=' || g_str_has_prefix(word->text + length, "+="));
-}
-
 /* NAME, NAME=VALUE or NAME+=VALUE. */
 static void declare(WlScript *script, const WlWord *word, gboolean exports)
 {
     g_autofree char *name = g_strndup(word->text, wl_shell_name_length(word->text));
     if (exports && *name)
         export(script, name);
-    if (!is_assignment(word))
+    if (!wl_shell_is_assignment(word->text))
         return;
     const char *old =
         word->text[strlen(name)] == '+' ? g_hash_table_lookup(script->values, name) : "";
@@ -132,7 +124,7 @@ static void read_command(WlScript *script, WlWord *const *words, guint count)
 {
     const char *name = words[0]->text;
     guint assignments = 0;
-    while (assignments < count && is_assignment(words[assignments]))
+    while (assignments < count && wl_shell_is_assignment(words[assignments]->text))
         assignments++;
     if (assignments == count) {
         for (guint i = 0; i < count; i++)
@@ -224,6 +216,17 @@ static gboolean mentions_variables(const char *text)
     return FALSE;
 }
 
+/* Whether a line may set or pass a variable, or change how the next ones are read. */
+static gboolean may_matter(const char *line)
+{
+    return g_regex_match_simple(
+               "^([a-z_]\\w*\\s*\\+?=|[^:\\s]*\\b(export|set|setenv|declare|source|if|case|for|"
+               "while|"
+               "until|mpirun|mpiexec|srun)(\\s|$)|[.$] |\\d+\\s)|\\w\\+?=|<<|\\\\$|mpirun|mpiexec",
+               line, G_REGEX_RAW, 0) ||
+           mentions_variables(line);
+}
+
 static gboolean read_commands(WlScript *script, const char *text, GError **error)
 {
     /* A file of parameters has nothing but assignments and comments, and expands nothing. */
@@ -242,9 +245,9 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
         g_autoptr(GPtrArray) words = wl_shell_next(&shell, error);
         if (!words)
             return wl_blame(error, "%s:%u: ", script->path, shell.line);
-        if (script->variables->len > MOST_VARIABLES)
+        if (script->variables->len > WL_VARIABLES_LIMIT)
             return wl_refuse(error, "%s:%u: sets over %d variables; check the file", script->path,
-                             line, MOST_VARIABLES);
+                             line, WL_VARIABLES_LIMIT);
         if (follows_semicolon)
             wl_warn(script->warnings,
                     "%s:%u: the shell ends a value at \";\", and so does this run; quote the value",
@@ -308,11 +311,10 @@ gboolean wl_script_read(const WlConfig *given, GPtrArray *variables, GPtrArray *
                         GError **error)
 {
     g_autofree char *path = wl_path_beside(given->file, given->text);
-    g_autofree char *text = wl_catalogue_is_bundled(path)
-                                ? wl_catalogue_read(path, error)
-                                : wl_lines_read_all(path, LARGEST_SCRIPT, error);
+    g_autofree char *text = wl_catalogue_read_up_to(path, WL_SCRIPT_LIMIT, error);
     if (!text)
         return wl_blame(error, "%s: ", given->origin);
+    wl_banner_blank(text, strlen(text), may_matter);
     if (g_regex_match_simple("\\A(?:\\s|#[^\\n]*+)*+[0-9]+\\s", text, G_REGEX_RAW, 0))
         return wl_refuse(error,
                          "%s: %s looks like Open MPI's rules, not a script; write --env "

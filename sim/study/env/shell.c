@@ -68,15 +68,15 @@ static void add_char(Command *command, char character)
     g_string_append_c(command->text, character);
 }
 
-static gboolean is_assignment(const Command *command)
+gboolean wl_shell_is_assignment(const char *word)
 {
-    const char *after = command->text->str + wl_shell_name_length(command->text->str);
-    return after > command->text->str && (*after == '=' || g_str_has_prefix(after, "+="));
+    const char *after = word + wl_shell_name_length(word);
+    return after > word && (*after == '=' || g_str_has_prefix(after, "+="));
 }
 
 static void add_value(Command *command, const char *value, gboolean splits)
 {
-    splits = splits && !is_assignment(command);
+    splits = splits && !wl_shell_is_assignment(command->text->str);
     for (const char *at = value; *at && command->text->len <= LONGEST_WORD; at++) {
         if (splits && g_ascii_isspace(*at))
             end_word(command);
@@ -247,7 +247,8 @@ static gboolean read_array_part(Command *command)
 {
     WlShell *shell = command->shell;
     char next = *shell->at;
-    if (next == '(' && is_assignment(command) && g_str_has_suffix(command->text->str, "="))
+    if (next == '(' && wl_shell_is_assignment(command->text->str) &&
+        g_str_has_suffix(command->text->str, "="))
         command->in_array = TRUE;
     else if (!command->in_array || (next != ')' && !g_ascii_isspace(next)))
         return FALSE;

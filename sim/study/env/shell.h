@@ -29,3 +29,6 @@ GPtrArray *wl_shell_next(WlShell *shell, GError **error);
 
 /* The length of the variable's name that starts the text; 0 if none does. */
 gsize wl_shell_name_length(const char *text);
+
+/* Whether a word starts with NAME= or NAME+=. */
+gboolean wl_shell_is_assignment(const char *word);

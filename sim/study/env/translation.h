@@ -1,5 +1,6 @@
 /* What the families share while they turn variables into one machine's settings. */
 #pragma once
+#include "base/text.h"
 #include "study/env/environment.h"
 #include "system/system.h"
 
@@ -99,5 +100,3 @@ gboolean wl_env_size(const WlConfig *variable, const char *text, WlBytes *bytes,
 /* Reads "a,b" or "^a,b" as a bit for each of at most 64 names: those that it allows. */
 gboolean wl_env_list(const WlConfig *variable, const char *text, const char *const *names,
                      guint64 *allowed, GError **error);
-
-#define WL_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
