@@ -7,6 +7,7 @@
  *   device_chunks.c       large messages that are copied
  *   device_collectives.c  what goes before and after a collective, and its reductions
  *   device_channels.c     collectives that run as one kernel, as NCCL's do
+ *   fold.h                nodes that stand in for others in those
  *   roofline.c            compute that is given as flops and bytes
  *
  * Whatever an accelerator does by itself ends as a packet in its rank's inbox. So it is noticed as
@@ -83,6 +84,7 @@ typedef struct {
 } WlDevice;
 
 typedef struct WlChannelPasses WlChannelPasses;
+typedef struct WlFold WlFold;
 
 struct WlDevices {
     const WlAccelerator *model;
@@ -93,6 +95,7 @@ struct WlDevices {
     guint32 client;
     WlEventKind start_event, end_event;
     WlChannelPasses **channels; /* by rank; NULL unless collectives run as kernels */
+    WlFold *fold; /* NULL if every rank runs */
     guint64 used[WL_DEVICE_SUBJECTS][WL_DEVICE_PATHS][WL_DEVICE_REASONS];
     GError *misfit; /* the first buffer that was too large; its op never ends */
 };

@@ -6,7 +6,7 @@
  * one pass. The bytes cross their path meanwhile, and the slice has arrived mpi.nccl.PROTOCOL after
  * both have ended. Channels wait only for the links that they share. */
 #include "mpi/collective.h"
-#include "mpi/device.h"
+#include "mpi/fold.h"
 #include "system/node.h"
 
 enum { CHANNELS = 64 };
@@ -75,7 +75,8 @@ static void arrive(WlHost *host, guint32 packet)
         wl_device_set_timer(host, index, WL_PACKET_WORKED, &cause, 0, "device kernel",
                             wl_device_deliver);
     }
-    wl_protocol_accept(host, packet);
+    gboolean is_folded = host->devices->fold && !wl_message(host, index)->inside_node;
+    (is_folded ? wl_fold_accept : wl_protocol_accept)(host, packet);
 }
 
 /* A slice that cannot go directly is stored to host memory, or loaded from there, by the kernel.
@@ -156,5 +157,5 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
         .ended = store_to_host,
     };
     move.transfer.payload = wl_channels_bytes_on_link(host, message, transfer);
-    wl_move_start(host, &move, cause);
+    (host->devices->fold && !message->inside_node ? wl_fold_send : wl_move_start)(host, &move, cause);
 }

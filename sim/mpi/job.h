@@ -5,7 +5,7 @@
 #include "mpi/tally.h"
 #include "network/network.h"
 #include "system/placement.h"
-#include "workload/workload.h"
+#include "workload/folding.h"
 
 /* Traffic that is no job's. It adds itself to the network as a client. */
 typedef struct WlBackground WlBackground;
@@ -28,6 +28,7 @@ typedef struct {
     WlBackground *background; /* may be NULL */
     gboolean is_neighbour;    /* its transfers count as a load's, in traffic class 0 */
     WlUsage *usage;           /* of the first job: takes all the run's traffic; may be NULL */
+    const WlFolding *folding; /* NULL if every rank is to run */
 } WlJob;
 
 /* The ranks on its fullest node. */

@@ -1,6 +1,6 @@
 /* Sets up jobs on a cluster, and runs them together. */
 #include "mpi/deadlock.h"
-#include "mpi/device.h"
+#include "mpi/fold.h"
 
 void wl_machine_stop(const WlMachine *machine)
 {
@@ -93,6 +93,9 @@ static void start_host(WlHost *host, WlEngine *engine, WlNetwork *network)
     if (host->devices)
         wl_program_wrap_collectives(host->program, wl_device_wrap_collective);
     wl_protocol_init(host);
+    WlFold *fold = job->folding ? wl_fold_new(host) : NULL;
+    if (fold)
+        host->devices->fold = fold;
     start_threads(host);
     if (job->background)
         job->background->start(job->background, engine, network, host->cluster);
@@ -117,6 +120,8 @@ static void clear_host(WlHost *host)
 {
     wl_protocol_clear(host);
     if (host->devices) {
+        if (host->devices->fold)
+            wl_fold_end(host->devices->fold, host);
         wl_device_report(host);
         wl_devices_free(host);
     }

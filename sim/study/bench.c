@@ -103,6 +103,22 @@ static WlBenchmarkPlan make_plan(const WlStage *stage)
     return plan;
 }
 
+/* Returns NULL if the run is not to be folded. */
+static const WlFolding *offer_folding(const WlStage *stage, WlStream *stream, WlFolding *folding)
+{
+    const WlRun *run = stage->run;
+    if (!run->system || run->timing.fold == WL_NO ||
+        (run->benchmark.shape != WL_ONE_COLLECTIVE && run->benchmark.shape != WL_PATTERN))
+        return NULL;
+    *folding = wl_benchmark_folding(stream);
+    folding->shares_links = strcmp(wl_network_model_name(run->model), "loggp") != 0;
+    if (wl_network_model_has_packets(run->model))
+        folding->obstacle = "packets are followed one by one";
+    if (stage->nodes.ours->len || stage->nodes.others->len)
+        folding->obstacle = "other traffic shares its links";
+    return folding;
+}
+
 /* Only a run that `is_shown` counts pairs. It has the observer, as a watched one does. */
 static gboolean try_plan(const WlStage *stage, WlBenchmarkPlan plan, gboolean is_shown,
                          Trial *trial, GError **error)
@@ -117,6 +133,8 @@ static gboolean try_plan(const WlStage *stage, WlBenchmarkPlan plan, gboolean is
     WlJob job = wl_stage_job(stage, 0, trial->workload, 0);
     job.stream = trial->stream;
     job.tally = trial->tally;
+    WlFolding folding;
+    job.folding = offer_folding(stage, trial->stream, &folding);
     if (!is_shown && !plan.watcher)
         job.observer = NULL;
     return wl_stage_run(stage, &job, 1, NULL, error);

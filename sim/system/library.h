@@ -131,6 +131,7 @@ typedef struct {
     WlDeviceLayer device;
     WlTime nccl[4]; /* LL, LL128, Simple and NVLS */
     WlTime nccl_proxy, nccl_flush;
+    gboolean nccl_trains;
     double nccl_speeds[2]; /* LL and LL128 */
 
     /* Read by mpi/selection.c. */

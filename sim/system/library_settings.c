@@ -114,6 +114,8 @@ static const WlSetting ROWS[] = {
          "What the proxy threads' polling adds to a hop between nodes"),
     TIME("mpi.nccl.flush", mpi.nccl_flush, "0",
          "What Simple adds to that, as its proxy waits until the data is in the accelerator"),
+    FLAG("mpi.nccl.trains", mpi.nccl_trains, "yes",
+         "Whether a channel's chunks to the peer switches are simulated as one message"),
     {"mpi.nccl.ll_speed", WL_SETTING_NUMBER, AT(mpi.nccl_speeds[0]), "1", 0.001, 1,
      .help = "The share of a channel's rate that LL gets, whose threads wait on every word"},
     {"mpi.nccl.ll128_speed", WL_SETTING_NUMBER, AT(mpi.nccl_speeds[1]), "1", 0.001, 1,

@@ -63,6 +63,7 @@ static const WlPattern *const PATTERNS[] = {
     &wl_tensor_parallel_pattern,
     &wl_pipeline_parallel_pattern,
     &wl_expert_parallel_pattern,
+    &wl_hybrid_parallel_pattern,
     &wl_offload_pattern,
     &wl_sendrecv_pattern,
     &wl_exchange_pattern,

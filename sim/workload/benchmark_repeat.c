@@ -24,11 +24,17 @@ guint64 wl_benchmark_budget(const WlBenchmarkPlan *plan)
     return plan->is_random || plan->method.loops ? LONG_BUDGET : IDLE_BUDGET;
 }
 
+/* With those of the ranks that others stand in for. */
+static guint64 count_messages(const WlBenchmarkRun *run)
+{
+    return *run->plan.messages * run->plan.ranks / run->simulated;
+}
+
 /* An iteration that sends nothing still takes time to simulate. */
 guint64 wl_benchmark_spent(const WlStream *stream)
 {
     const WlBenchmarkRun *run = (const WlBenchmarkRun *)stream;
-    return MAX(*run->plan.messages, (guint64)run->allowed * run->timed_ranks) +
+    return MAX(count_messages(run), (guint64)run->allowed * run->timed_ranks) +
            TRANSFER_COST * *run->plan.traffic;
 }
 
@@ -87,7 +93,7 @@ gboolean wl_benchmark_wants_more(const WlBenchmarkRun *run)
         return random_run_wants_more(run, timed);
     if (wl_benchmark_is_exact(run) || has_spent(run, 1) || timed >= plan->method.repetitions)
         return FALSE;
-    gboolean is_costly = *plan->messages > (guint64)COSTLY_ITERATION * run->allowed;
+    gboolean is_costly = count_messages(run) > (guint64)COSTLY_ITERATION * run->allowed;
     return timed < (is_costly ? FEWEST_TELLING_ITERATIONS : FEWEST_UNSTEADY_ITERATIONS) ||
            !is_tight(run);
 }
@@ -107,8 +113,8 @@ static gboolean depends_on_count(const WlBenchmarkRun *run)
     double sums[2] = {0};
     double largest[2] = {0};
     for (guint32 i = run->first_timed; wl_benchmark_times_rank(run, i); i++) {
-        double times[2] = {run->ranks[i].elapsed[TRUE] / run->finished,
-                           run->ranks[i].first_half / half};
+        double times[2] = {(double)run->ranks[i].elapsed / run->finished,
+                           (double)run->first_halves[i] / half};
         for (gsize part = 0; part < 2; part++) {
             sums[part] += times[part];
             largest[part] = MAX(largest[part], times[part]);

@@ -42,6 +42,22 @@ static double bytes_per_operation(const WlBenchmarkPlan *plan)
     }
 }
 
+static WlTime elapsed_on(const WlBenchmarkRun *run, guint32 rank)
+{
+    return got_warm(run) ? run->ranks[rank].elapsed : run->ranks[rank].last_duration;
+}
+
+static WlCpuTotals total_spent(const WlBenchmarkRun *run)
+{
+    const WlCpuSums *sums = &run->spent[got_warm(run)];
+    const WlCpuTotals *more = &run->spent_in_skipped;
+    return (WlCpuTotals){
+        (double)sums->compute + more->compute, (double)sums->overhead + more->overhead,
+        (double)sums->kernel + more->kernel,   (double)sums->wait + more->wait,
+        (double)sums->asleep + more->asleep,   (double)sums->stolen,
+    };
+}
+
 static void set_times(const WlBenchmarkRun *run, WlBenchmarkResult *result)
 {
     gboolean warm = got_warm(run);
@@ -49,7 +65,7 @@ static void set_times(const WlBenchmarkRun *run, WlBenchmarkResult *result)
     double operations = in_iteration * result->iterations;
     result->time_min = INFINITY;
     for (guint32 rank = run->first_timed; wl_benchmark_times_rank(run, rank); rank++) {
-        double time = run->ranks[rank].elapsed[warm] / operations;
+        double time = (double)elapsed_on(run, rank) / operations;
         result->time += time / run->timed_ranks;
         result->time_min = MIN(result->time_min, time);
         if (time > result->time_max)
@@ -65,8 +81,9 @@ static void set_times(const WlBenchmarkRun *run, WlBenchmarkResult *result)
         wl_benchmark_is_exact(run) ? 0 : wl_batches_half_width(&run->batches) / in_iteration;
     guint32 ranks =
         wl_benchmark_is_lopsided(&run->plan.benchmark) ? run->timed_ranks : run->plan.ranks;
-    result->cpu = wl_cpu_totals_over(&run->totals[warm], operations * ranks);
-    result->computing = result->cpu.compute + run->stolen_compute[warm] / (operations * ranks);
+    WlCpuTotals spent = total_spent(run);
+    result->cpu = wl_cpu_totals_over(&spent, operations * ranks);
+    result->computing = result->cpu.compute + (double)run->spent[warm].stolen_compute / (operations * ranks);
 }
 
 static double own_time(const WlCpuTotals *totals)
@@ -153,6 +170,6 @@ void wl_benchmark_own_times(const WlStream *stream, WlTime *times)
     const WlBenchmarkRun *run = (const WlBenchmarkRun *)stream;
     gboolean warm = got_warm(run);
     for (guint32 i = 0; i < run->plan.ranks; i++)
-        times[i] = wl_time_round((run->ranks[i].elapsed[warm] - run->ranks[i].stolen[warm]) /
+        times[i] = wl_time_round((double)(elapsed_on(run, i) - run->stolen[i][warm]) /
                                  count_iterations(run));
 }

@@ -1,3 +1,4 @@
+#include "base/pages.h"
 #include "workload/benchmark_state.h"
 
 enum { FIRST_OPEN_ROOM = 4 };
@@ -27,7 +28,7 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
     WlBenchmarkRank *rank = &run->ranks[thread];
     for (;;) {
         if (rank->phase == BETWEEN_ITERATIONS) {
-            rank->phase = (guint8)phase_after_iteration(run, thread);
+            rank->phase = phase_after_iteration(run, thread) & 7U;
             /* Only the iteration that was last allowed can have a sleep before it. */
             WlTime sleep = run->rhythms && rank->iteration + 1 == run->allowed
                                ? wl_benchmark_take_sleep(run, thread)
@@ -88,16 +89,31 @@ static void add_sample(WlBenchmarkRun *run, guint32 iteration, WlTime began, WlT
         wl_histogram_add(run->durations, wl_time_round(mean));
 }
 
+/* `sign` is -1 at an operation's beginning, and 1 at its end. */
+static void take_account(WlBenchmarkRun *run, guint32 thread, const WlCpuTimes *times, int sign)
+{
+    gboolean warm = run->ranks[thread].iteration >= run->warm_ups;
+    if (run->stolen)
+        run->stolen[thread][warm] += sign * times->stolen;
+    if (!wl_benchmark_times_rank(run, thread) && wl_benchmark_is_lopsided(&run->plan.benchmark))
+        return;
+    WlCpuSums *sums = &run->spent[warm];
+    sums->compute += (WlTimeSum)(sign * times->compute);
+    sums->overhead += (WlTimeSum)(sign * times->overhead);
+    sums->kernel += (WlTimeSum)(sign * times->kernel);
+    sums->wait += (WlTimeSum)(sign * times->wait);
+    sums->asleep += (WlTimeSum)(sign * times->asleep);
+    sums->stolen += (WlTimeSum)(sign * times->stolen);
+}
+
 static void end_iteration(WlBenchmarkRun *run, guint32 thread, const WlCore *core)
 {
     WlBenchmarkRank *rank = &run->ranks[thread];
     WlTime duration = core->clock - rank->began;
     gboolean warm = rank->iteration >= run->warm_ups;
     gboolean is_timed = wl_benchmark_times_rank(run, thread);
-    if (is_timed || !wl_benchmark_is_lopsided(&run->plan.benchmark))
-        wl_cpu_totals_add(&run->totals[warm], &rank->times_at_begin, &core->times);
-    rank->elapsed[warm] += (double)duration;
-    rank->stolen[warm] += (double)(core->times.stolen - rank->times_at_begin.stolen);
+    take_account(run, thread, &core->times, 1);
+    rank->elapsed += warm ? duration : 0;
     if (warm && is_timed) {
         add_sample(run, rank->iteration - run->warm_ups, rank->began, duration);
         run->earliest = MIN(run->earliest, rank->began);
@@ -113,27 +129,34 @@ static void end_iteration(WlBenchmarkRun *run, guint32 thread, const WlCore *cor
     rank->last_duration = duration;
     if (run->rhythms)
         wl_benchmark_note_rhythm(run, thread, core);
-    if (++rank->iteration == run->warm_ups + run->plan.loop / 2)
-        rank->first_half = rank->elapsed[TRUE];
+    if (++rank->iteration == run->warm_ups + run->plan.loop / 2 && run->first_halves)
+        run->first_halves[thread] = rank->elapsed;
+}
+
+static void mark_rank(WlBenchmarkRun *run, guint32 thread, gint32 tag, const WlCore *core)
+{
+    WlBenchmarkRank *rank = &run->ranks[thread];
+    if (tag == WL_MARK_BEGIN) {
+        rank->began = core->clock;
+        take_account(run, thread, &core->times, -1);
+        if (run->rhythms)
+            wl_benchmark_begin_rhythm(run, thread, core);
+    } else if (tag == WL_MARK_END) {
+        end_iteration(run, thread, core);
+    } else if (tag == WL_MARK_COMPUTE_BEGIN || tag == WL_MARK_COMPUTE_END) {
+        run->spent[rank->iteration >= run->warm_ups].stolen_compute +=
+            tag == WL_MARK_COMPUTE_END ? core->times.stolen : -core->times.stolen;
+    } else {
+        wl_cpu_totals_add(tag == WL_MARK_QUIET_END ? &run->quiet : &run->served, &(WlCpuTimes){0},
+                          &core->times);
+    }
 }
 
 static void mark(WlStream *stream, guint32 thread, gint32 tag, const WlCore *core)
 {
     WlBenchmarkRun *run = (WlBenchmarkRun *)stream;
-    WlBenchmarkRank *rank = &run->ranks[thread];
-    if (tag == WL_MARK_BEGIN) {
-        rank->began = core->clock;
-        rank->times_at_begin = core->times;
-    } else if (tag == WL_MARK_END) {
-        end_iteration(run, thread, core);
-    } else if (tag == WL_MARK_COMPUTE_BEGIN || tag == WL_MARK_COMPUTE_END) {
-        double stolen = (double)(core->times.stolen - rank->times_at_begin.stolen);
-        run->stolen_compute[rank->iteration >= run->warm_ups] +=
-            tag == WL_MARK_COMPUTE_END ? stolen : -stolen;
-    } else {
-        wl_cpu_totals_add(tag == WL_MARK_QUIET_END ? &run->quiet : &run->served, &(WlCpuTimes){0},
-                          &core->times);
-    }
+    for (guint32 next = thread + 1; next; next = run->alike ? run->alike[next - 1].next : 0)
+        mark_rank(run, next - 1, tag, core);
 }
 
 static void free_run(WlStream *stream)
@@ -142,7 +165,10 @@ static void free_run(WlStream *stream)
     wl_histogram_free(run->durations);
     g_free(run->open);
     g_free(run->rhythms);
-    g_free(run->ranks);
+    g_free(run->stolen);
+    g_free(run->first_halves);
+    g_free(run->alike);
+    wl_pages_free(run->ranks);
     g_free(run);
 }
 
@@ -166,7 +192,12 @@ WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan, WlWorkload *workload)
         .stream = {next, mark, free_run},
         .plan = *plan,
         .pattern = {plan->pattern, plan->ranks, .bytes = plan->method.bytes},
-        .ranks = g_new0(WlBenchmarkRank, plan->ranks),
+        .workload = workload,
+        .ranks = WL_PAGES_OF(WlBenchmarkRank, plan->ranks),
+        .stolen = benchmark->overlaps ? g_malloc0_n(plan->ranks, sizeof *run->stolen) : NULL,
+        .first_halves = plan->loop > 1 ? g_new0(WlTime, plan->ranks) : NULL,
+        .simulated = plan->ranks,
+        .barrier = WL_WORLD,
         .first_timed = benchmark->shape == WL_ONE_MESSAGE ? plan->ranks / 2 : 0,
         .timed_ranks = benchmark->shape == WL_INCAST       ? 1
                        : wl_benchmark_is_paired(benchmark) ? plan->ranks / 2

@@ -3,8 +3,9 @@
  *     opening   { prelude  BEGIN  operation  END } ...   closing
  *
  * benchmark_steps.c gives the ops, benchmark_repeat.c decides when to stop, and benchmark_result.c
- * sums up. */
+ * sums up. benchmark_skip.c and benchmark_fold.c leave out iterations and ranks. */
 #pragma once
+#include "workload/folding.h"
 #include "workload/suite.h"
 
 typedef struct WlBenchmarkWatcher WlBenchmarkWatcher;
@@ -76,6 +77,9 @@ WlBenchmarkResult wl_benchmark_result_blank(void);
 
 /* Adds the communicators that it needs to the workload. */
 WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan, WlWorkload *workload);
+
+/* What the stream offers to a machine that can fold its ranks. */
+WlFolding wl_benchmark_folding(WlStream *stream);
 
 /* The messages after which a run of the plan stops repeating. */
 guint64 wl_benchmark_budget(const WlBenchmarkPlan *plan);

@@ -13,6 +13,7 @@ enum {
 struct WlRhythm {
     WlCore core;      /* at the end of its last iteration */
     WlTime cycle;     /* from the end of the one before */
+    WlCpuTimes at_begin;
     WlCpuTotals used; /* in the timed part */
     guint32 calm;
     WlTime sleep; /* that it owes before its next iteration */
@@ -21,6 +22,11 @@ struct WlRhythm {
 WlRhythm *wl_rhythms_new(guint32 ranks)
 {
     return g_new0(WlRhythm, ranks);
+}
+
+void wl_benchmark_begin_rhythm(WlBenchmarkRun *run, guint32 rank, const WlCore *core)
+{
+    run->rhythms[rank].at_begin = core->times;
 }
 
 void wl_benchmark_note_rhythm(WlBenchmarkRun *run, guint32 rank, const WlCore *core)
@@ -33,7 +39,7 @@ void wl_benchmark_note_rhythm(WlBenchmarkRun *run, guint32 rank, const WlCore *c
     rhythm->cycle = cycle;
     rhythm->core = *core;
     rhythm->used = (WlCpuTotals){0};
-    wl_cpu_totals_add(&rhythm->used, &run->ranks[rank].times_at_begin, &core->times);
+    wl_cpu_totals_add(&rhythm->used, &rhythm->at_begin, &core->times);
 }
 
 static gboolean stays_calm(const WlCore *core, WlTime cycle, guint32 iterations)
@@ -74,9 +80,9 @@ static void count_as_made(WlBenchmarkRun *run, guint32 count)
         WlBenchmarkRank *rank = &run->ranks[index];
         WlRhythm *rhythm = &run->rhythms[index];
         gboolean is_timed = wl_benchmark_times_rank(run, index);
-        rank->elapsed[TRUE] += (double)rank->last_duration * count;
+        rank->elapsed += rank->last_duration * count;
         if (is_timed || !wl_benchmark_is_lopsided(&run->plan.benchmark))
-            add_totals(&run->totals[TRUE], &rhythm->used, count);
+            add_totals(&run->spent_in_skipped, &rhythm->used, count);
         if (is_timed && is_paired)
             wl_histogram_add_many(run->durations, rank->last_duration, count);
         sum += is_timed ? (double)rank->last_duration : 0;

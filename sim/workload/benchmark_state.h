@@ -17,14 +17,24 @@ typedef enum { WL_OPENING, WL_PRELUDE, WL_OPERATION, WL_CLOSING } WlBenchmarkPha
 
 typedef struct {
     guint32 iteration; /* the warm-up among them */
-    guint32 step;
-    guint8 phase;  /* WlBenchmarkPhase */
-    guint8 steady; /* its last two iterations took the same time */
+    guint step : 28;
+    guint phase : 3;  /* WlBenchmarkPhase */
+    guint steady : 1; /* its last two iterations took the same time */
     WlTime began, last_duration;
-    WlCpuTimes times_at_begin;
-    double elapsed[2], stolen[2]; /* in the warm-up, and after it */
-    double first_half;            /* what it had elapsed half way through its first loop */
+    WlTime elapsed; /* after the warm-up */
 } WlBenchmarkRank;
+
+/* Over all ranks: their accounts at the ends of operations, less those at the beginnings. */
+__extension__ typedef __int128 WlTimeSum;
+typedef struct {
+    WlTimeSum compute, overhead, kernel, wait, asleep, stolen;
+    WlTimeSum stolen_compute;
+} WlCpuSums;
+
+typedef struct {
+    guint32 next;   /* plus 1, in the list of a stand-in and the ranks that it stands for */
+    guint32 member; /* of the barriers */
+} WlAlike;
 
 /* An iteration that some timed ranks have finished, and others have not. */
 typedef struct {
@@ -39,7 +49,14 @@ typedef struct {
     WlStream stream;
     WlBenchmarkPlan plan;
     WlPatternRun pattern;
+    WlWorkload *workload;
     WlBenchmarkRank *ranks;
+    /* By rank, where the plan needs them. */
+    WlTime (*stolen)[2];  /* in the warm-up, and after it */
+    WlTime *first_halves; /* what it had elapsed half way through its first loop */
+    WlAlike *alike;
+    guint32 simulated; /* ranks */
+    guint32 barrier;   /* their communicator */
     guint32 first_timed, timed_ranks; /* those whose times are reported */
     guint32 warm_ups;
     const WlBytes *blocks; /* a collective's, if they are uneven: a row of the workload's */
@@ -50,8 +67,8 @@ typedef struct {
     guint32 steady_ranks;
     WlTime earliest, latest; /* of the timed iterations */
 
-    WlCpuTotals totals[2];     /* as `elapsed` */
-    double stolen_compute[2];  /* likewise */
+    WlCpuSums spent[2]; /* in the warm-up, and after it */
+    WlCpuTotals spent_in_skipped;
     WlCpuTotals quiet, served; /* the targets' of remote-read, up to each of their marks */
     WlOpenIteration *open;     /* a ring, by iteration */
     guint32 open_room;         /* a power of two */
@@ -80,6 +97,9 @@ static inline gboolean wl_benchmark_is_lopsided(const WlBenchmark *benchmark)
 /* The rank's op number `step` in its present phase. Returns FALSE past the last. */
 gboolean wl_benchmark_step(const WlBenchmarkRun *run, guint32 rank, guint32 step, WlOp *op);
 
+gboolean wl_benchmark_operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 step,
+                                     WlOp *op);
+
 /* Whether the rank takes part in iterations. The target of one-sided reads does not. */
 gboolean wl_benchmark_rank_repeats(const WlBenchmarkRun *run, guint32 rank);
 
@@ -95,6 +115,7 @@ double wl_benchmark_operations(const WlBenchmarkPlan *plan);
 /* benchmark_skip.c */
 
 WlRhythm *wl_rhythms_new(guint32 ranks);
+void wl_benchmark_begin_rhythm(WlBenchmarkRun *run, guint32 rank, const WlCore *core);
 void wl_benchmark_note_rhythm(WlBenchmarkRun *run, guint32 rank, const WlCore *core);
 
 /* Before any rank begins the next iteration: counts those that can be skipped, if any. */

@@ -123,7 +123,7 @@ static gboolean read_step(const WlBenchmarkPlan *plan, guint32 rank, guint32 ste
                                     step ? reply : request, 0, op);
 }
 
-static gboolean operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 step, WlOp *op)
+gboolean wl_benchmark_operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 step, WlOp *op)
 {
     const WlBenchmarkPlan *plan = &run->plan;
     switch (plan->benchmark.shape) {
@@ -176,7 +176,7 @@ static gboolean prelude_step(const WlBenchmarkRun *run, guint32 rank, guint32 st
         return step == 0 && signal_step(plan, rank, !leads(plan, rank), 0, op);
     if (step >= barriers_before(run, rank))
         return FALSE;
-    wl_pattern_collective(WL_BARRIER, WL_WORLD, rank, 0, op);
+    wl_pattern_collective(WL_BARRIER, run->barrier, run->alike ? run->alike[rank].member : rank, 0, op);
     op->flags = WL_OP_IMPLIED;
     return TRUE;
 }
@@ -206,7 +206,7 @@ gboolean wl_benchmark_step(const WlBenchmarkRun *run, guint32 rank, guint32 step
     const WlBenchmarkPlan *plan = &run->plan;
     WlBenchmarkPhase phase = run->ranks[rank].phase;
     if (phase == WL_OPERATION)
-        return operation_step(run, rank, step, op);
+        return wl_benchmark_operation_step(run, rank, step, op);
     if (phase == WL_PRELUDE)
         return !plan->bare && prelude_step(run, rank, step, op);
     return !plan->bare && plan->benchmark.shape == WL_REMOTE_READ &&

@@ -39,6 +39,12 @@ static const WlSetting ROWS[] = {
      .help = "A step's blocks, gradient buckets, layers or micro-batches"},
     {"pattern.group", WL_SETTING_COUNT, AT(group), "auto", 1, WL_RANKS_LIMIT,
      .help = "Consecutive ranks that share one copy of a model; auto is all"},
+    {"pattern.tensor", WL_SETTING_COUNT, AT(tensor), "8", 1, WL_RANKS_LIMIT,
+     .help = "Consecutive ranks that share each layer, and make one stage of a group's pipeline"},
+    {"pattern.layers", WL_SETTING_COUNT, AT(layers), "4", 1, 1000,
+     .help = "Layers in each stage of that pipeline"},
+    {"pattern.gradients", WL_SETTING_BYTES, AT(gradients), "128 MiB", 0, (double)WL_BYTES_LIMIT,
+     .help = "One rank's gradients, which it sums with its like in the other groups"},
     {"pattern.second.flops", WL_SETTING_NUMBER, AT(second.flops), "0", 0, 1e18,
      .help = "The operations of offload's second kernel"},
     {"pattern.second.bytes", WL_SETTING_BYTES, AT(second.bytes), "0", 0, MOST_BYTES,
@@ -99,6 +105,8 @@ gboolean wl_pattern_read(const WlPattern *pattern, const WlSettings *given,
          "does not go with a roofline's flops, bytes and copies; give one or the other"},
         {work->on != WL_ON_AUTO && !wl_pattern_has_roofline(settings), "pattern.on",
          "places a roofline's compute; give pattern.flops or pattern.bytes"},
+        {pattern == &wl_hybrid_parallel_pattern && (double)settings->stages * settings->layers > 1e6,
+         "pattern.stages", "times pattern.layers is over a million; lower one of them"},
         {settings->tests && !settings->overlaps, "pattern.tests",
          "is for compute that overlaps the exchange; set pattern.overlap=yes"},
         {work->chunks > 1 && !copies(work) && !is_offload, "pattern.chunks",
@@ -130,16 +138,20 @@ void wl_pattern_make_grid(WlPatternRun *run, guint32 dimensions)
     }
 }
 
+void wl_pattern_add_strided(WlWorkload *workload, guint32 first, guint32 end, guint32 stride)
+{
+    guint32 size = (end - first + stride - 1) / stride;
+    guint32 *members = g_new(guint32, size);
+    for (guint32 i = 0; i < size; i++)
+        members[i] = first + i * stride;
+    wl_workload_add_communicator(workload, size, members);
+}
+
 void wl_pattern_add_rows(WlPatternRun *run, WlWorkload *workload, guint32 width)
 {
     run->first_row = workload->communicators->len;
-    for (guint32 first = 0; first < run->ranks; first += width) {
-        guint32 size = MIN(width, run->ranks - first);
-        guint32 *members = g_new(guint32, size);
-        for (guint32 i = 0; i < size; i++)
-            members[i] = first + i;
-        wl_workload_add_communicator(workload, size, members);
-    }
+    for (guint32 first = 0; first < run->ranks; first += width)
+        wl_pattern_add_strided(workload, first, MIN(first + width, run->ranks), 1);
 }
 
 gboolean wl_pattern_compute(const WlPatternRun *run, guint32 index, guint32 parts, WlOp *op)

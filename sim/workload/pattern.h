@@ -13,6 +13,8 @@ typedef struct {
     guint32 tests;
     guint32 stages;
     guint32 group; /* 0: all ranks */
+    guint32 tensor, layers;
+    WlBytes gradients;
 } WlPatternSettings;
 
 const WlSettingTable *wl_pattern_table(void);
@@ -49,7 +51,7 @@ struct WlPatternRun {
 
 extern const WlPattern wl_halo_pattern, wl_wavefront_pattern, wl_fft_pattern, wl_cg_pattern,
     wl_data_parallel_pattern, wl_tensor_parallel_pattern, wl_pipeline_parallel_pattern,
-    wl_expert_parallel_pattern, wl_offload_pattern, wl_sendrecv_pattern, wl_exchange_pattern,
+    wl_expert_parallel_pattern, wl_hybrid_parallel_pattern, wl_offload_pattern, wl_sendrecv_pattern, wl_exchange_pattern,
     wl_to_device_pattern, wl_from_device_pattern;
 
 gboolean wl_pattern_uses(const WlPattern *pattern, const char *key);
@@ -65,6 +67,9 @@ void wl_pattern_make_grid(WlPatternRun *run, guint32 dimensions);
 
 /* Adds a communicator for each `width` consecutive ranks, and sets first_row. */
 void wl_pattern_add_rows(WlPatternRun *run, WlWorkload *workload, guint32 width);
+
+/* Adds a communicator of the ranks from `first` on and below `end`, in steps of `stride`. */
+void wl_pattern_add_strided(WlWorkload *workload, guint32 first, guint32 end, guint32 stride);
 
 /* An op that computes part `index` of `parts` of the step's compute. Returns TRUE. */
 gboolean wl_pattern_compute(const WlPatternRun *run, guint32 index, guint32 parts, WlOp *op);

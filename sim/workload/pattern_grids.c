@@ -124,12 +124,8 @@ static void prepare_fft(WlPatternRun *run, WlWorkload *workload)
     wl_pattern_make_grid(run, 2);
     wl_pattern_add_rows(run, workload, run->extents[0]);
     run->first_column = workload->communicators->len;
-    for (guint32 column = 0; column < run->extents[0]; column++) {
-        guint32 *members = g_new(guint32, run->extents[1]);
-        for (guint32 row = 0; row < run->extents[1]; row++)
-            members[row] = row * run->extents[0] + column;
-        wl_workload_add_communicator(workload, run->extents[1], members);
-    }
+    for (guint32 column = 0; column < run->extents[0]; column++)
+        wl_pattern_add_strided(workload, column, run->ranks, run->extents[0]);
 }
 
 static gboolean fft_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)

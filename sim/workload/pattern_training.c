@@ -96,20 +96,26 @@ const WlPattern wl_expert_parallel_pattern = {
     .step = expert_parallel_step,
 };
 
+/* Each of a stage's `tensor` ranks passes on its share of the activations. */
+static gboolean pass_activations(const WlPatternRun *run, guint32 rank, gboolean is_forward,
+                                 gboolean sends, guint32 tensor, WlOp *op)
+{
+    guint32 width = group_width(run);
+    gint64 peer = is_forward == sends ? (gint64)rank + tensor : (gint64)rank - tensor;
+    gboolean in_group = peer >= 0 && peer < run->ranks && peer / width == rank / width;
+    return wl_pattern_message(sends ? WL_OP_SEND : WL_OP_RECEIVE, in_group ? peer : -1, 0,
+                              (run->bytes + tensor - 1) / tensor, 0, op);
+}
+
 /* GPipe's order: every micro-batch forward through the group's ranks, and then every one back. */
 static gboolean pipeline_parallel_step(const WlPatternRun *run, guint32 rank, guint32 step,
                                        WlOp *op)
 {
     guint32 batches = run->settings.stages;
-    guint32 width = group_width(run);
     guint32 turn = step / 3;
     if (turn >= 2 * batches || step % 3 == 1)
         return turn < 2 * batches && compute_piece(run, turn, batches, op);
-    gboolean sends = step % 3 == 2;
-    gint64 peer = (gint64)rank + ((turn < batches) == sends ? 1 : -1);
-    gboolean in_group = peer >= 0 && peer < run->ranks && peer / width == rank / width;
-    return wl_pattern_message(sends ? WL_OP_SEND : WL_OP_RECEIVE, in_group ? peer : -1, 0,
-                              run->bytes, 0, op);
+    return pass_activations(run, rank, turn < batches, step % 3 == 2, 1, op);
 }
 
 const WlPattern wl_pipeline_parallel_pattern = {
@@ -121,4 +127,66 @@ const WlPattern wl_pipeline_parallel_pattern = {
     "pattern.stages pattern.group",
     NULL,
     .step = pipeline_parallel_step,
+};
+
+static guint32 tensor_width(const WlPatternRun *run)
+{
+    return MIN(run->settings.tensor, group_width(run));
+}
+
+/* A row shares a layer, and a column has one rank of each group. */
+static void prepare_hybrid(WlPatternRun *run, WlWorkload *workload)
+{
+    guint32 width = group_width(run), tensor = tensor_width(run);
+    run->first_row = workload->communicators->len;
+    for (guint32 group = 0; group < run->ranks; group += width) {
+        guint32 end = MIN(group + width, run->ranks);
+        for (guint32 first = group; first < end; first += tensor)
+            wl_pattern_add_strided(workload, first, MIN(first + tensor, end), 1);
+    }
+    run->first_column = workload->communicators->len;
+    for (guint32 first = 0; first < width; first++)
+        wl_pattern_add_strided(workload, first, run->ranks, width);
+}
+
+/* A turn takes a micro-batch through the rank's layers, each of two halves that compute and sum.
+ * In the last turn a layer's gradients are whole, and their sum begins. */
+static gboolean hybrid_parallel_step(const WlPatternRun *run, guint32 rank, guint32 step, WlOp *op)
+{
+    enum { IN_LAYER = 4 };
+    guint32 batches = run->settings.stages, layers = run->settings.layers;
+    guint32 width = group_width(run), tensor = tensor_width(run);
+    guint32 turn = MIN(step / (IN_LAYER * layers + 2), 2 * batches - 1);
+    guint32 in_layer = IN_LAYER + (turn == 2 * batches - 1);
+    step -= turn * (IN_LAYER * layers + 2);
+    if (step == 0 || step == in_layer * layers + 1)
+        return pass_activations(run, rank, turn < batches, step > 0, tensor, op);
+    guint32 layer = (step - 1) / in_layer, part = (step - 1) % in_layer;
+    if (layer >= layers) {
+        *op = (WlOp){.kind = WL_OP_WAIT_ALL};
+        return step == in_layer * layers + 2;
+    }
+    if (part == IN_LAYER) {
+        WlBytes gradients = run->settings.gradients;
+        wl_pattern_collective(WL_ALLREDUCE, run->first_column + rank % width, rank / width,
+                              gradients / layers + (layer < gradients % layers), op);
+        op->request = layer + 1;
+        return TRUE;
+    }
+    if (part % 2 == 0)
+        return compute_piece(run, 2 * (turn * layers + layer) + part / 2, 2 * batches * layers, op);
+    guint32 row = rank / width * ((width + tensor - 1) / tensor) + rank % width / tensor;
+    return wl_pattern_collective(WL_ALLREDUCE, run->first_row + row, rank % width % tensor,
+                                 run->bytes, op);
+}
+
+const WlPattern wl_hybrid_parallel_pattern = {
+    "hybrid-parallel",
+    "A training step that is tensor, pipeline and data parallel at once",
+    "a micro-batch's activations",
+    16 << 20,
+    1U << WL_ALLREDUCE,
+    "pattern.stages pattern.group pattern.tensor pattern.layers pattern.gradients",
+    prepare_hybrid,
+    .step = hybrid_parallel_step,
 };

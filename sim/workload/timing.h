@@ -15,7 +15,7 @@ enum { WL_AS_THE_SUITE, WL_YES, WL_NO };
 typedef struct {
     double offered_load;
     guint32 window;
-    int barrier, warm_up, rotation, skip; /* of the three above */
+    int barrier, warm_up, rotation, skip, fold; /* of the three above */
     guint32 root;
     guint32 message_budget; /* 0: by the kind of run */
     double precision;

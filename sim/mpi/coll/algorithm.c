@@ -88,9 +88,9 @@ static const WlAlgorithm ALGORITHMS[] = {
     {NAMED("sharp"), WL_ALLREDUCE, "each node's leader through the switches", .keys = SEGMENT,
      .step = wl_sharp_step, .nodes = WL_NODES_ALWAYS},
     {NAMED("nccl-ring"), WL_ALLREDUCE, "NCCL's chunks round a ring for each channel", .keys = NCCL,
-     .step = wl_nccl_ring_step, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
+     .step = wl_nccl_ring_step, .place = wl_nccl_ring_place, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
     {NAMED("nccl-tree"), WL_ALLREDUCE, "NCCL's two binary trees, with a chain in each node",
-     .keys = NCCL, .step = wl_nccl_tree_step, .strands = wl_nccl_tree_strands,
+     .keys = NCCL, .step = wl_nccl_tree_step, .place = wl_double_tree_place, .strands = wl_nccl_tree_strands,
      .nodes = WL_NODES_NEVER},
     {NAMED("nccl-nvls"), WL_ALLREDUCE, "NCCL's sums in the switches between a node's accelerators",
      .keys = 1 << WL_KEY_CHANNELS, .step = wl_nvls_step, .strands = wl_nvls_channels,
@@ -148,7 +148,7 @@ static const WlAlgorithm ALGORITHMS[] = {
     {NAMED("neighbour-exchange"), WL_ALLGATHER, "P / 2 exchanges, with each neighbour in turn",
      .step = wl_neighbour_step, .fallback = wl_neighbour_fallback},
     {NAMED("nccl-ring"), WL_ALLGATHER, "NCCL's chunks round a ring for each channel", .keys = NCCL,
-     .step = wl_nccl_ring_step, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
+     .step = wl_nccl_ring_step, .place = wl_nccl_ring_place, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
 
     {NAMED("linear"), WL_ALLGATHERV, "the library's gather, then its bcast",
      .stage = wl_gather_bcast_stage},
@@ -162,7 +162,7 @@ static const WlAlgorithm ALGORITHMS[] = {
     {NAMED("neighbour-exchange"), WL_ALLGATHERV, "P / 2 exchanges, with each neighbour in turn",
      .step = wl_neighbour_step, .fallback = wl_neighbour_fallback},
     {NAMED("nccl-ring"), WL_ALLGATHERV, "NCCL's chunks round a ring for each channel", .keys = NCCL,
-     .step = wl_nccl_ring_step, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
+     .step = wl_nccl_ring_step, .place = wl_nccl_ring_place, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
 
     {NAMED("linear"), WL_ALLTOALL, "all receives and sends at once",
      .step = wl_linear_alltoall_step},
@@ -195,7 +195,7 @@ static const WlAlgorithm ALGORITHMS[] = {
     {NAMED("butterfly"), WL_REDUCE_SCATTER, "log2 P exchanges of halving size, the nearest first",
      .step = wl_butterfly_step},
     {NAMED("nccl-ring"), WL_REDUCE_SCATTER, "NCCL's chunks round a ring for each channel",
-     .keys = NCCL, .step = wl_nccl_ring_step, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
+     .keys = NCCL, .step = wl_nccl_ring_step, .place = wl_nccl_ring_place, .strands = wl_nccl_channels, .nodes = WL_NODES_NEVER},
 
     {NAMED("linear"), WL_SCAN, "each member to the next", .step = wl_linear_scan_step,
      .nodes = WL_NODES_NEVER},

@@ -127,6 +127,10 @@ typedef const char *WlFallback(const WlCall *call, const WlChoice *choice);
 
 typedef guint32 WlStrandCount(const WlCall *call);
 
+/* For an algorithm in which every member of a large call keeps to a few peers: a number that is the
+ * same for members whose nodes send the same at about the same times. See mpi/fold.h. */
+typedef guint64 WlPlaceFunction(const WlCall *call);
+
 typedef enum { WL_NODES_OPTIONAL, WL_NODES_NEVER, WL_NODES_ALWAYS } WlNodeAwareness;
 
 struct WlAlgorithm {
@@ -139,6 +143,7 @@ struct WlAlgorithm {
     WlStageFunction *stage;
     WlStrandCount *strands; /* NULL for one */
     WlFallback *fallback;
+    WlPlaceFunction *place; /* may be NULL */
     const WlShape *shape;
     guint32 radix;           /* if not 0, in place of the setting */
     guint32 segment, window; /* the settings' defaults */

@@ -9,6 +9,7 @@
  * The second is its mirror image, or is moved along by one if the count is odd, so that a node
  * sends and receives 2 n bytes at most. If the call has a layout, a node's members hang in a chain
  * from the one that is in the tree. Even channels use the first tree, and odd ones the second. */
+#include "base/random.h"
 #include "mpi/coll/channels.h"
 #include "mpi/coll/flow.h"
 
@@ -50,15 +51,20 @@ static guint32 list_children(const WlCall *call, guint32 channel, gint32 childre
     return count;
 }
 
+static guint32 place_above(guint32 nodes, guint32 place)
+{
+    guint32 bit = place & (0 - place), above = (place ^ bit) | 2 * bit;
+    return above < nodes ? above : place ^ bit;
+}
+
 static gint32 parent_of(const WlCall *call, guint32 channel)
 {
     guint32 nodes = wl_node_count(call), node = wl_node_of(call, call->member);
     guint32 position = wl_course_position(call, wl_tree_course(call, channel), call->member);
     if (position > wl_node_run(call, node).start)
         return wl_course_member(call, wl_tree_course(call, channel), position - 1);
-    guint32 place = place_of(nodes, channel, node), bit = place & (0 - place);
-    guint32 above = (place ^ bit) | 2 * bit;
-    return place ? head_at(call, channel, above < nodes ? above : place ^ bit) : WL_NOBODY;
+    guint32 place = place_of(nodes, channel, node);
+    return place ? head_at(call, channel, place_above(nodes, place)) : WL_NOBODY;
 }
 
 static void locate(const WlCall *call, WlCursor *cursor)
@@ -99,4 +105,20 @@ gboolean wl_double_tree_step(const WlCall *call, WlCursor *cursor, WlStep *step)
 {
     return wl_double_tree_flow(call, cursor, step,
                                wl_segment(call, wl_setting(call, WL_KEY_SEGMENT)));
+}
+
+/* In each tree: the node's depth, and the number of nodes under it. */
+guint64 wl_double_tree_place(const WlCall *call)
+{
+    guint32 nodes = wl_node_count(call);
+    guint64 digest = 0;
+    for (guint32 tree = 0; tree < 2; tree++) {
+        guint32 place = place_of(nodes, tree, wl_node_of(call, call->member));
+        guint32 reach = place & (0 - place), depth = 0;
+        guint64 under = place ? reach - 1 + MIN(reach - 1, nodes - 1 - place) : nodes - 1;
+        for (; place; place = place_above(nodes, place))
+            depth++;
+        digest = wl_random(digest, under << 32 | depth);
+    }
+    return digest;
 }

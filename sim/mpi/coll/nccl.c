@@ -257,3 +257,9 @@ gboolean wl_nccl_ring_step(const WlCall *call, WlCursor *cursor, WlStep *step)
                    is_simple(call) ? SLICE_STEPS : 1, step);
     return TRUE;
 }
+
+/* Every second node has its members in reverse. */
+guint64 wl_nccl_ring_place(const WlCall *call)
+{
+    return call->layout ? wl_node_of(call, call->member) % 2 : 0;
+}

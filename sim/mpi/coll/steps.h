@@ -28,6 +28,8 @@ WlStageFunction wl_linear_allreduce_stage, wl_tree_allreduce_stage, wl_reduce_bc
 WlStrandCount wl_split_binary_strands, wl_throttled_alltoall_strands, wl_double_tree_strands,
     wl_nccl_channels, wl_nccl_tree_strands, wl_nvls_channels;
 
+WlPlaceFunction wl_nccl_ring_place, wl_double_tree_place;
+
 WlFallback wl_split_binary_fallback, wl_scatter_allgather_fallback, wl_rabenseifner_fallback,
     wl_ring_fallback, wl_segmented_ring_fallback, wl_doubling_allgather_fallback,
     wl_neighbour_fallback, wl_nvls_fallback;
