@@ -31,6 +31,9 @@ void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *worklo
         .layouts = g_ptr_array_new_with_free_func((GDestroyNotify)wl_layout_free),
         .boards = wl_boards_new(),
     };
+    if (calls->system && wl_nvls_keeps_flowing(system) && !workload->graph &&
+        workload->threads == workload->ranks)
+        calls->running = g_new0(guint32, workload->ranks);
 }
 
 void wl_collective_calls_clear(WlCollectiveCalls *calls)
@@ -46,6 +49,8 @@ void wl_collective_calls_clear(WlCollectiveCalls *calls)
     wl_map_clear(&calls->layout_numbers);
     g_hash_table_unref(calls->rings);
     g_hash_table_unref(calls->boards);
+    g_free(calls->running);
+    wl_map_clear(&calls->trains);
 }
 
 static WlSharedCall *shared_at(const WlCollectiveCalls *calls, guint32 index)
@@ -66,7 +71,7 @@ static gboolean is_same_call(const WlCall *a, const WlCall *b)
            a->is_nonblocking == b->is_nonblocking && a->total == b->total &&
            a->is_inner == b->is_inner && a->is_one_element == b->is_one_element &&
            a->bounds == b->bounds && a->layout == b->layout && a->rings == b->rings &&
-           a->rows == b->rows && wl_choice_equal(&a->choice, &b->choice);
+           a->rows == b->rows && a->sends_trains == b->sends_trains && wl_choice_equal(&a->choice, &b->choice);
 }
 
 static gboolean can_join(const WlSharedCall *shared, const WlSharedCall *own)
@@ -102,9 +107,11 @@ static guint32 share(WlCollectiveCalls *calls, const WlSharedCall *own)
     return calls->last_shared = index;
 }
 
-static void release(WlCollectiveCalls *calls, guint32 index)
+static void release(WlCollectiveCalls *calls, guint32 index, guint32 member)
 {
     WlSharedCall *shared = shared_at(calls, index);
+    if (calls->running && !shared->call.is_inner)
+        calls->running[shared->members ? shared->members[member] : member]--;
     if (shared->board)
         wl_board_leave(calls->boards, shared->board);
     if (--shared->holders)
@@ -177,7 +184,7 @@ static void leave_staging(WlCollectiveRun *run)
 {
     Staging left = *staging_at(run->calls, run->staging);
     wl_pool_give(&run->calls->stagings, run->staging);
-    release(run->calls, left.shared);
+    release(run->calls, left.shared, left.member);
     run->staging = left.outer;
 }
 
@@ -186,7 +193,7 @@ static void leave_stage(WlCollectiveRun *run)
     if (!run->shared)
         return;
     wl_collective_end_strands(run);
-    release(run->calls, run->shared);
+    release(run->calls, run->shared, run->member);
     run->shared = 0;
 }
 
@@ -326,6 +333,19 @@ WlCall wl_collective_foresee(WlCollectiveCalls *calls, const WlOp *op)
     return own.call;
 }
 
+/* Members must agree, so the first to begin a call decides. */
+static void decide_on_trains(WlCollectiveCalls *calls, guint32 rank, guint64 key, WlCall *call)
+{
+    gboolean is_alone = calls->running[rank]++ == 0 && !call->is_nonblocking;
+    if (call->choice.algorithm->step != wl_nvls_step)
+        return;
+    WlMapSlot *slot = wl_map_claim(&calls->trains, (WlKey){key, 0});
+    slot->value = (slot->value ? slot->value : 2 * call->size + (guint32)is_alone) - 2;
+    call->sends_trains = slot->value & 1;
+    if (slot->value < 2)
+        wl_map_remove(&calls->trains, slot);
+}
+
 void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32 rank,
                          const WlOp *op)
 {
@@ -350,9 +370,12 @@ void wl_collective_begin(WlCollectiveRun *run, WlCollectiveCalls *calls, guint32
     WlCall *call = &own.call;
     run->footprint = wl_footprint(bytes_touched(call));
     run->sends_input = sends_only_input(call) != FALSE;
+    guint64 key = (guint64)op->communicator << 32 | identity;
+    if (calls->running)
+        decide_on_trains(calls, rank, key, call);
     if (has_hidden_sizes(call->collective) &&
         (call->choice.algorithm->relays || call->choice.is_node_aware))
-        own.board = wl_board_join(calls->boards, (guint64)op->communicator << 32 | identity, call);
+        own.board = wl_board_join(calls->boards, key, call);
     enter(run, &own);
     if (!run->shared)
         wl_collective_next_stage(run);

@@ -31,6 +31,8 @@ typedef struct {
     const WlSystem *system; /* NULL unless accelerators run the collectives */
     GHashTable *rings;      /* by layout */
     GHashTable *boards;
+    guint32 *running; /* calls, by rank; NULL unless they may send trains */
+    WlMap trains;     /* by call: twice the members yet to begin it, plus 1 if it sends them */
 } WlCollectiveCalls;
 
 void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *workload,

@@ -100,8 +100,21 @@ static guint32 model_of(const WlFold *fold, guint32 link)
     return first[fold->stand_ins[sender]] + (link - first[sender]);
 }
 
-static void bind_links(WlFold *fold)
+/* By rank: whether it is simulated, or has a link with one that is. */
+static gboolean *find_neighbours(const WlFold *fold, guint32 ranks)
 {
+    gboolean *is_near = g_new0(gboolean, ranks);
+    for (guint32 i = 0; i < fold->survey.links->len; i++) {
+        const WlFoldLink *link = wl_fold_link(&fold->survey, i);
+        if (wl_fold_simulates(fold, link->sender) || wl_fold_simulates(fold, link->receiver))
+            is_near[link->sender] = is_near[link->receiver] = TRUE;
+    }
+    return is_near;
+}
+
+static void bind_links(WlFold *fold, guint32 ranks)
+{
+    g_autofree gboolean *is_near = find_neighbours(fold, ranks);
     const WlSurvey *survey = &fold->survey;
     g_autofree WlTime *sums = g_new0(WlTime, survey->links->len);
     g_autofree guint32 *counts = g_new0(guint32, survey->links->len);
@@ -112,7 +125,7 @@ static void bind_links(WlFold *fold)
     for (guint32 i = 0; i < survey->links->len; i++) {
         WlFoldLink *link = wl_fold_link(survey, i);
         guint32 model = model_of(fold, i);
-        if (model != i && fold->stand_ins[link->receiver] != link->receiver)
+        if (!is_near[link->sender] && !is_near[link->receiver])
             continue;
         wl_map_claim(&fold->link_numbers, wl_fold_key(link))->value = i;
         link->correction = sums[model] / counts[model] - link->latency;
@@ -160,7 +173,7 @@ static const char *plan(WlHost *host, WlFold *fold)
     guint32 ranks = host->job->workload->ranks, simulated = find_stand_ins(host, fold, cells);
     if (simulated == ranks)
         return "no two of its nodes do alike";
-    bind_links(fold);
+    bind_links(fold, ranks);
     wl_warn(host->cluster->warnings,
             "%u of the %u ranks were simulated, and stand in for those that do alike; "
             "bench.fold=no simulates them all",

@@ -56,6 +56,11 @@ static inline WlFoldLink *wl_fold_link(const WlSurvey *survey, guint32 index)
     return &g_array_index(survey->links, WlFoldLink, index);
 }
 
+static inline gboolean wl_fold_simulates(const WlFold *fold, guint32 rank)
+{
+    return fold->stand_ins[rank] == rank;
+}
+
 static inline WlKey wl_fold_key(const WlFoldLink *link)
 {
     return wl_key(link->sender, link->receiver, link->communicator, link->channel);

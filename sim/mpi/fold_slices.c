@@ -19,7 +19,7 @@ static WlFoldLink *follower(const WlHost *host, guint32 number)
 
 static gboolean is_simulated(const WlHost *host, guint32 rank)
 {
-    return host->devices->fold->stand_ins[rank] == rank;
+    return wl_fold_simulates(host->devices->fold, rank);
 }
 
 static void start(WlHost *host, const WlFoldLink *link, WlMove move, const WlCause *cause)
@@ -78,7 +78,7 @@ static void release(WlHost *host, WlFoldLink *link)
 void wl_fold_accept(WlHost *host, guint32 packet)
 {
     WlFoldLink *link = link_of(host, packet);
-    if (link && !is_simulated(host, link->sender)) {
+    if (link && !is_simulated(host, link->sender) && is_simulated(host, link->receiver)) {
         wl_fifo_push(&link->held, &host->packets, packet);
         release(host, link);
         return;

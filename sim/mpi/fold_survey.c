@@ -7,7 +7,7 @@ enum {
     FEWEST_LINKED_NODES = 5, /* a ring or tree of fewer is part of a cell */
     TELLING_STEPS = 8,       /* of a ring or a tree, in which a strand sends to all its peers */
     MOST_KNOWN = 32,
-    TELLING_LATENCY = 200, /* a message of this many times its latency does not depend on that */
+    TELLING_LATENCY = 100, /* a message of this many times its latency does not depend on that */
 };
 
 /* The fabric's links count the connections of each kind, and of both. */
@@ -113,7 +113,9 @@ static void load_route(const Surveyor *surveyor, guint32 rank, Send send, int ki
         surveyor->loads[links[i]][kind]++;
         surveyor->loads[links[i]][OF_BOTH]++;
     }
-    wl_cluster_measure(host->cluster, (WlWay){from, to, WL_VIA_FABRIC, 0, 0}, path);
+    WlWay way = {from, to, WL_VIA_FABRIC, (guint8)wl_device_memory(host, rank),
+ (guint8)wl_device_memory(host, send.peer)};
+    wl_cluster_path(host->cluster, way, path);
 }
 
 /* A peer is known by where it is from here, so that a cell which is alike is a copy moved along. */
@@ -128,9 +130,9 @@ static void add_to_cell(const Surveyor *surveyor, Rank *own, Send send)
     nodes[MAX(cells[0], cells[1])].cell = MIN(cells[0], cells[1]);
     WlPath path;
     load_route(surveyor, own->rank, send, OF_CELLS, &path);
-    mix(&own->work, (guint64)wl_time_round(path.fabric_cost * 1e6));
-    if ((double)send.bytes * path.fabric_cost < TELLING_LATENCY * (double)path.fabric_latency)
-        mix(&own->work, (guint64)path.fabric_latency);
+    mix(&own->work, (guint64)wl_time_round(path.cost * 1e6));
+    if ((double)send.bytes * path.cost < TELLING_LATENCY * (double)path.latency)
+        mix(&own->work, (guint64)path.latency);
 }
 
 static void mix_peer(const Surveyor *surveyor, Rank *own, guint32 peer)
@@ -154,8 +156,8 @@ static void add_link(const Surveyor *surveyor, Rank *own, guint32 slot, Send sen
     }
     WlPath path;
     load_route(surveyor, own->rank, send, OF_LINKS, &path);
-    link.latency = path.fabric_latency;
-    own->slowest_link = MAX(own->slowest_link, path.fabric_cost);
+    link.latency = path.latency;
+    own->slowest_link = MAX(own->slowest_link, path.cost);
     mix(&own->place, (guint64)seats[send.peer].core << 32 | slot << 8 | send.channel);
     g_array_append_val(survey->links, link);
 }

@@ -1,4 +1,5 @@
-/* Lets some of a benchmark's ranks stand in for the others. Only they pass the barriers. */
+/* Lets some of a benchmark's ranks stand in for the others. All pass the barriers before the
+ * first iteration, whose skew is then the true one, and only the stand-ins those after it. */
 #include "workload/benchmark_state.h"
 
 static gboolean foresee(const WlStream *stream, guint32 rank, guint32 step, WlOp *op)
@@ -19,7 +20,7 @@ static void fold(WlStream *stream, const guint32 *stand_ins)
         } else {
             run->alike[rank].next = run->alike[stand_ins[rank]].next;
             run->alike[stand_ins[rank]].next = rank + 1;
-            run->ranks[rank].phase = WL_CLOSING;
+            run->alike[rank].is_left_out = TRUE;
         }
     }
     run->barrier = wl_workload_add_communicator(run->workload, run->simulated, members);

@@ -40,7 +40,8 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
         if (wl_benchmark_step(run, thread, rank->step++, op))
             return TRUE;
         WlBenchmarkPhase ended = rank->phase;
-        if (ended == WL_CLOSING)
+        if (ended == WL_CLOSING ||
+ (ended == WL_PRELUDE && run->alike && run->alike[thread].is_left_out))
             return FALSE;
         rank->step = 0;
         rank->phase = ended == WL_PRELUDE ? WL_OPERATION : BETWEEN_ITERATIONS;
@@ -197,7 +198,6 @@ WlStream *wl_benchmark_open(const WlBenchmarkPlan *plan, WlWorkload *workload)
         .stolen = benchmark->overlaps ? g_malloc0_n(plan->ranks, sizeof *run->stolen) : NULL,
         .first_halves = plan->loop > 1 ? g_new0(WlTime, plan->ranks) : NULL,
         .simulated = plan->ranks,
-        .barrier = WL_WORLD,
         .first_timed = benchmark->shape == WL_ONE_MESSAGE ? plan->ranks / 2 : 0,
         .timed_ranks = benchmark->shape == WL_INCAST       ? 1
                        : wl_benchmark_is_paired(benchmark) ? plan->ranks / 2

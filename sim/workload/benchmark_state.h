@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
     guint32 next;   /* plus 1, in the list of a stand-in and the ranks that it stands for */
-    guint32 member; /* of the barriers */
+    guint32 member; /* of the later barriers */
+    gboolean is_left_out;
 } WlAlike;
 
 /* An iteration that some timed ranks have finished, and others have not. */

@@ -176,7 +176,10 @@ static gboolean prelude_step(const WlBenchmarkRun *run, guint32 rank, guint32 st
         return step == 0 && signal_step(plan, rank, !leads(plan, rank), 0, op);
     if (step >= barriers_before(run, rank))
         return FALSE;
-    wl_pattern_collective(WL_BARRIER, run->barrier, run->alike ? run->alike[rank].member : rank, 0, op);
+    if (run->alike && run->ranks[rank].iteration)
+        wl_pattern_collective(WL_BARRIER, run->barrier, run->alike[rank].member, 0, op);
+    else
+        wl_pattern_collective(WL_BARRIER, WL_WORLD, rank, 0, op);
     op->flags = WL_OP_IMPLIED;
     return TRUE;
 }

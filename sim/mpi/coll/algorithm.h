@@ -60,6 +60,7 @@ typedef struct {
     guint32 ppn;           /* members on the fullest node */
     WlBytes total;         /* `size` times `block`, before the mean was rounded */
     guint8 is_inner;       /* it is a stage of another call */
+    guint8 sends_trains;   /* see nvls.c */
     guint8 is_one_element; /* the vector cannot be cut */
 
     /* A stage may run on some of the communicator. Member i is then at place order[i]; or, if there

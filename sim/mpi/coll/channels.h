@@ -7,9 +7,6 @@
 #define WL_CHANNELS_PER_RING 2
 #define WL_NVLS_CHANNELS 16
 
-/* Whether mpi.nccl.trains is on, and an NVLS channel's buffer never makes it wait. */
-gboolean wl_nvls_keeps_flowing(const WlSystem *system);
-
 typedef struct {
     guint32 start, count; /* of its members, in the order */
 } WlNodeRun;

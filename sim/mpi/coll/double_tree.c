@@ -23,10 +23,14 @@ static guint32 place_of(guint32 nodes, guint32 channel, guint32 node)
     return channel % 2 == 0 ? node : nodes % 2 ? (node + nodes - 1) % nodes : nodes - 1 - node;
 }
 
+static guint32 node_at(guint32 nodes, guint32 channel, guint32 place)
+{
+    return channel % 2 == 0 ? place : nodes % 2 ? (place + 1) % nodes : nodes - 1 - place;
+}
+
 static gint32 head_at(const WlCall *call, guint32 channel, guint32 place)
 {
-    guint32 nodes = wl_node_count(call);
-    guint32 node = channel % 2 == 0 ? place : nodes % 2 ? (place + 1) % nodes : nodes - 1 - place;
+    guint32 node = node_at(wl_node_count(call), channel, place);
     return wl_course_member(call, wl_tree_course(call, channel), wl_node_run(call, node).start);
 }
 
@@ -107,18 +111,23 @@ gboolean wl_double_tree_step(const WlCall *call, WlCursor *cursor, WlStep *step)
                                wl_segment(call, wl_setting(call, WL_KEY_SEGMENT)));
 }
 
-/* In each tree: the node's depth, and the number of nodes under it. */
+/* In each tree: the node's depth, and the number of nodes under it. A root has one child, and so
+ * more of its NIC to spare as a leaf of the other tree. That sets the nodes near it apart, and
+ * those above it. */
 guint64 wl_double_tree_place(const WlCall *call)
 {
-    guint32 nodes = wl_node_count(call);
-    guint64 digest = 0;
+    enum { NEAR_ROOT = 4 };
+    guint32 nodes = wl_node_count(call), node = wl_node_of(call, call->member);
+    guint64 digest = node < NEAR_ROOT || node + NEAR_ROOT >= nodes ? node + 1 : 0;
     for (guint32 tree = 0; tree < 2; tree++) {
-        guint32 place = place_of(nodes, tree, wl_node_of(call, call->member));
+        guint32 place = place_of(nodes, tree, node);
         guint32 reach = place & (0 - place), depth = 0;
         guint64 under = place ? reach - 1 + MIN(reach - 1, nodes - 1 - place) : nodes - 1;
+        guint32 root = place_of(nodes, tree, node_at(nodes, !tree, 0));
+        gboolean is_above_root = root + reach > place && root < place + reach;
         for (; place; place = place_above(nodes, place))
             depth++;
-        digest = wl_random(digest, under << 32 | depth);
+        digest = wl_random(digest, under << 32 | depth << 1 | (guint32)is_above_root);
     }
     return digest;
 }

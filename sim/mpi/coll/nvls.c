@@ -5,7 +5,8 @@
  * As with SHARP, a message from each member to the next stands for that traffic. WL_FRAMING_NVLS
  * adds the n-th.
  *
- * Nothing waits for a chunk but the end of the call, so a channel's chunks may go as one train.
+ * Nothing waits for a chunk but the end of the call, so where no other call takes turns at the
+ * channels, each channel's chunks go as one train.
  *
  * Left out: allgather, reduce_scatter and jobs of several nodes, which NCCL can also run so. */
 #include "mpi/coll/channels.h"
@@ -35,7 +36,7 @@ gboolean wl_nvls_step(const WlCall *call, WlCursor *cursor, WlStep *step)
     WlRange share = wl_piece(wl_vector(call), wl_element(call), cursor->strands, cursor->strand);
     if (cursor->offset >= share.bytes)
         return FALSE;
-    WlBytes chunk = call->rings->sends_trains ? share.bytes : CHUNK;
+    WlBytes chunk = call->sends_trains ? share.bytes : CHUNK;
     step->from = wl_member_at(call, -1);
     wl_send_range(step, wl_member_at(call, 1), wl_range_part(share, cursor->offset, chunk));
     step->flags = WL_OP_IN_SWITCHES;

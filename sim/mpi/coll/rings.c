@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "mpi/coll/channels.h"
 #include "system/node.h"
 
 /* The rings of one node. Nodes whose members have the same accelerators share one. */
@@ -260,7 +259,6 @@ WlRings *wl_rings_new(const WlSystem *system, const WlLayout *layout, const guin
     rings->bandwidth = rings->count * rate;
     rings->switches_reduce = layout->nodes == 1 && plan->is_switched && rings->keeps_stores_whole &&
                              system->node.accelerator.switch_efficiency > 0;
-    rings->sends_trains = wl_nvls_keeps_flowing(system);
     return rings;
 }
 

@@ -24,7 +24,6 @@ typedef struct {
     WlRate bandwidth;            /* of them all */
     gboolean keeps_stores_whole; /* it has only peer links, and NICs that reach them by switches */
     gboolean switches_reduce;    /* it is on one node, whose switches add vectors */
-    gboolean sends_trains; /* to those: a channel's chunks may go as one message */
     WlRing each[WL_MOST_RINGS];
 } WlRings;
 

@@ -34,6 +34,9 @@ WlFallback wl_split_binary_fallback, wl_scatter_allgather_fallback, wl_rabenseif
     wl_ring_fallback, wl_segmented_ring_fallback, wl_doubling_allgather_fallback,
     wl_neighbour_fallback, wl_nvls_fallback;
 
+/* Whether mpi.nccl.trains is on, and an NVLS channel's buffer never makes it wait. */
+gboolean wl_nvls_keeps_flowing(const WlSystem *system);
+
 /* The rounds of doubling that it takes to cover that many members. */
 static inline guint32 wl_rounds(guint32 size)
 {
