@@ -5,7 +5,7 @@ from support import STAR, Case, settings
 FREE = ["--on", "ideal-100g", *settings(fabric__topology="single-switch",
                                         fabric__link__bandwidth="unlimited")]
 PATTERNS = "halo wavefront fft cg data-parallel tensor-parallel pipeline-parallel " \
-           "expert-parallel".split()
+           "expert-parallel hybrid-parallel".split()
 
 
 class Patterns(Case):
@@ -61,6 +61,19 @@ class Patterns(Case):
     def test_pipeline_parallel_has_gpipes_bubble(self):
         time, _ = self.step("pipeline-parallel", 8, 8, compute="180us", stages=6, group=4)
         self.close(time, (6 + 4 - 1) * 180 / 6 + 2 * 3)
+
+    def test_hybrid_parallel_is_all_three(self):
+        time, pairs = self.step("hybrid-parallel", 12, 2000, compute="360us", stages=4, group=6,
+                                tensor=2, layers=3, gradients=3000)
+        # GPipe's bubble over 3 stages; a turn has 6 allreduces, and the last gradients follow.
+        self.close(time, (4 + 3 - 1) * (360 / 4 + 2 * 6) + 2 * 2 + 1)
+        expected = {}
+        for rank in range(12):
+            expected[rank, rank ^ 1] = (4 * 4 * 3, 4 * 4 * 3 * 2000)
+            expected[rank, (rank + 6) % 12] = (3, 3000)
+            if rank % 6 < 4:
+                expected[rank, rank + 2] = expected[rank + 2, rank] = (4, 4 * 1000)
+        self.assertEqual(pairs, expected)
 
     def test_every_pattern_runs_at_any_rank_count(self):
         self.assertLessEqual(set(PATTERNS),
