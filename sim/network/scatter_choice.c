@@ -155,7 +155,7 @@ static inline float price_of(const Stop *stop)
 static void price_stops(const WlScatter *scatter, guint32 shares, double unit, guint32 width)
 {
     WlChoice *choice = scatter->choice;
-    guint32 rows = 1;
+    guint32 rows = width; /* the first is written to for stops with none, which spares a branch */
     double share = 1.0 / shares;
     for (Stop *stop = choice->stops + 1; stop < choice->stops + choice->stop_count; stop++) {
         gboolean is_common = stop->visits == choice->candidates && !(stop->shared & WL_POOL_INSIDE);
@@ -163,10 +163,9 @@ static void price_stops(const WlScatter *scatter, guint32 shares, double unit, g
         stop->crowding = (float)((scatter->loads[stop->resource] + share) * cost);
         stop->rise = (float)(share * cost);
         stop->price = price_of(stop);
-        if (stop->visits > 1 && !is_common && shares > 1) {
-            stop->row = rows;
-            rows += width;
-        }
+        guint32 has_row = (stop->visits > 1) & !is_common & (shares > 1);
+        stop->row = rows * has_row;
+        rows += width * has_row;
     }
     if (rows > choice->row_room)
         choice->rows = wl_pages_grow(choice->rows, choice->row_room = 2 * rows, sizeof(Lanes));
@@ -181,8 +180,7 @@ static void price_candidates(WlChoice *choice, Lanes *prices, guint32 width)
         for (guint32 i = choice->first[candidate]; i < choice->first[candidate + 1]; i++) {
             const Stop *stop = &choice->stops[choice->visits[i] & ~MARKS];
             price += stop->price;
-            if (stop->row)
-                ((float *)&choice->rows[stop->row])[candidate]++;
+            ((float *)&choice->rows[stop->row])[candidate]++;
         }
         ((float *)prices)[candidate] = price;
     }

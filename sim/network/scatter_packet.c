@@ -14,9 +14,8 @@ static double weigh(const WlScatter *scatter, const Route *route, const WlTime *
     WlTime leaves = MAX(now, free_at[cluster->first_link + route->links[0]]);
     double longest = 0;
     for (guint32 i = 1; i + 1 < route->length; i++) {
-        guint32 pools[WL_MOST_POOLS];
-        wl_scatter_pool(scatter, route->links, route->length, i, pools);
-        double behind_flows = scatter->loads[pools[0]] * scatter->costs[pools[0]] *
+        guint32 pool = wl_scatter_pool(scatter, route->links, route->length, i);
+        double behind_flows = scatter->loads[pool] * scatter->costs[pool] *
                               (double)cluster->system->fabric.link.mtu / 2;
         WlTime queued = free_at[cluster->first_link + route->links[i]] - leaves;
         longest = MAX(longest, behind_flows + (double)MAX(queued, 0));
@@ -80,9 +79,8 @@ void wl_scatter_packet(WlScatter *scatter, WlWay way, double wire, const WlTime 
         add_hop(scatter, path, scatter->cluster->first_link + route->links[i], wire);
     /* It meets flows at their pools, whose time its own links have already counted. */
     for (guint32 i = 0; i < route->length; i++) {
-        guint32 pools[WL_MOST_POOLS];
-        wl_scatter_pool(scatter, route->links, route->length, i, pools);
-        if (pools[0] >= scatter->first_pool && scatter->loads[pools[0]] > 0)
-            add_hop(scatter, path, pools[0], 0);
+        guint32 pool = wl_scatter_pool(scatter, route->links, route->length, i);
+        if (pool >= scatter->first_pool && scatter->loads[pool] > 0)
+            add_hop(scatter, path, pool, 0);
     }
 }

@@ -67,12 +67,13 @@ static inline guint32 wl_pools_of_link(const WlTopology *topology, const guint32
     return topology->shape->pool ? topology->shape->pool(topology, links[index], place, shared) : 1;
 }
 
-/* The same as resources. */
-static inline void wl_scatter_pool(const WlScatter *scatter, const guint32 *links, guint32 length,
-                                   guint32 index, guint32 *resources)
+/* The narrowest of those, as a resource. */
+static inline guint32 wl_scatter_pool(const WlScatter *scatter, const guint32 *links,
+                                      guint32 length, guint32 index)
 {
-    wl_pools_of_link(scatter->topology, links, length, index, resources);
-    resources[0] = wl_scatter_resource(scatter, resources[0]);
+    guint32 shared[WL_MOST_POOLS];
+    wl_pools_of_link(scatter->topology, links, length, index, shared);
+    return wl_scatter_resource(scatter, shared[0]);
 }
 
 static inline gboolean wl_scatter_is_link(const WlScatter *scatter, guint32 resource)

@@ -19,7 +19,8 @@
 #include "base/pool.h"
 
 enum {
-    MOST_FLOWS = 255, /* at a resource */
+    MOST_FLOWS = 4095,  /* at a resource, */
+    MOST_RELAXED = 255, /* and at one that must be relaxed */
     MOST_HOPS = 254,
     NO_HOP = 255
 };
@@ -31,7 +32,7 @@ typedef struct {
     double load; /* the part of its time that is used */
     double pace; /* of all its flows, if they are known to be alike; else 0 */
     guint32 first_hop;
-    guint8 flows, held, is_dirty;
+    guint32 flows, held, is_dirty;
 } Resource;
 
 typedef struct {
@@ -159,8 +160,8 @@ gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
 static inline void mark_dirty_if(Queue *dirty, Resource *resource, guint32 index, guint32 is_so)
 {
     dirty->items[dirty->end & dirty->mask] = index;
-    dirty->end += is_so & ~(guint32)resource->is_dirty;
-    resource->is_dirty |= (guint8)is_so;
+    dirty->end += is_so & ~resource->is_dirty;
+    resource->is_dirty |= is_so;
 }
 
 static inline gboolean is_unsettled(const Resource *resource)
@@ -251,8 +252,8 @@ typedef struct {
  * raises the level, so the fastest goes first. */
 static void relax(WlSparse *sparse, Resource *resource)
 {
-    const Hop *held[MOST_FLOWS + 1];
-    Guest guests[MOST_FLOWS + 1];
+    const Hop *held[MOST_RELAXED + 1];
+    Guest guests[MOST_RELAXED + 1];
     guint32 held_count = 0, guest_count = 0;
     double rising = 0, taken = 0, load = 0, top = 0;
     for (guint32 cell = resource->first_hop; cell; cell = sparse->cells[cell].next) {
@@ -303,7 +304,7 @@ static void relax_dirty_resources(WlSparse *sparse, guint32 few, WlIndexList *to
         guint32 index = dirty->items[dirty->first & dirty->mask];
         Resource *resource = &sparse->resources[index];
         if (is_unsettled(resource) && !is_evenly_full(resource)) {
-            if (resource->flows <= few || (double)sparse->work < sparse->credit)
+            if (resource->flows <= ((double)sparse->work < sparse->credit ? MOST_RELAXED : few))
                 relax(sparse, resource);
             else
                 wl_index_list_add(too_full, index);
