@@ -271,7 +271,7 @@ void wl_device_run_kernel(WlHost *host, WlHostThread *actor, WlTime time, WlWork
     const WlAccelerator *model = host->devices->model;
     wl_device_spend(host, actor, model->launch, WL_WORK_LAUNCH);
     WlCore before = actor->core;
-    wl_core_pass(&actor->core, wl_time_add(before.clock, wl_time_add(time, model->synchronise)),
-                 bucket);
+    WlTime taken = wl_time_add(time, model->kernel_delay + model->synchronise);
+    wl_core_pass(&actor->core, wl_time_add(before.clock, taken), bucket);
     wl_host_show_work(host, actor, work, &before);
 }

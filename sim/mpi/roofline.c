@@ -101,6 +101,7 @@ static void offload(WlHost *host, WlHostThread *actor, guint32 owner, const WlAc
     flight->offload.waited = spinning(&actor->core);
     flight->offload.back = computation->from_device;
     flight->offload.pieces = flight->offload.left = pieces;
+    WlTime delay = computation->only_copies ? 0 : host->devices->model->kernel_delay;
     for (guint32 i = 0; i < pieces; i++) {
         WlDeviceCopy copy =
             wl_device_copy_in(host, actor->rank, piece_of(computation->to_device, i, pieces));
@@ -111,8 +112,8 @@ static void offload(WlHost *host, WlHostThread *actor, guint32 owner, const WlAc
         if (copy.bytes)
             wl_device_queue_copy(host, work, WL_PACKET_WORKED, &copy, &cause, on_loaded);
         else
-            wl_device_set_timer(host, work, WL_PACKET_WORKED, &cause, 0, "device kernel",
-                                on_loaded);
+            wl_device_set_timer(host, work, WL_PACKET_WORKED, &cause,
+                                wl_time_add(cause.time, delay), "device kernel", on_loaded);
     }
     wl_message_release(host, work);
 }

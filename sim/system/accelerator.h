@@ -9,7 +9,7 @@ typedef struct {
     WlBytes memory;
     double flops;
     guint32 copy_engines;
-    WlTime launch, synchronise;
+    WlTime launch, kernel_delay, synchronise;
     WlTime mapped_latency;
     WlRate mapped_read, mapped_write;
     WlRate channel_bandwidth, ring_bandwidth;

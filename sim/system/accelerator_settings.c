@@ -14,6 +14,9 @@ static const WlSetting ROWS[] = {
           "Copies that it makes at once"),
     TIME("node.accelerator.launch", node.accelerator.launch, "0",
          "A core's time to start a copy or a kernel"),
+    TIME(
+        "node.accelerator.kernel_delay", node.accelerator.kernel_delay, "0",
+        "From the launch of a kernel that follows no copy until it begins, but for a collective's"),
     TIME("node.accelerator.synchronise", node.accelerator.synchronise, "0",
          "From the end of a copy or a kernel until a core can know of it"),
     TIME("node.accelerator.mapped_latency", node.accelerator.mapped_latency, "0",

@@ -311,6 +311,14 @@ class Rooflines(DeviceCase):
             self.close(self.step(flops=flops, bytes=size, on="device")["time_us"],
                        LAUNCH + max(flops, size) / 100e3 + SYNC)
 
+    def test_only_a_kernel_that_follows_no_copy_is_slow_to_begin(self):
+        late = settings(node__accelerator__kernel_delay="7us")
+        self.close(self.step("halo", *late, flops=8e6, on="device")["time_us"],
+                   LAUNCH + 7 + 80 + SYNC)
+        fed = dict(flops=8e6, to_device=MB)
+        self.assertEqual(self.step("halo", *late, **fed)["time_us"],
+                         self.step("halo", **fed)["time_us"])
+
     def test_a_step_is_divided_as_its_compute_would_be(self):
         for name in ("cg", "fft", "wavefront", "data-parallel", "pipeline-parallel"):
             self.close(self.step(name, flops=8e6)["compute_us"], 1000)

@@ -5,7 +5,7 @@
 
 #define WRAP(type, name, ...)                                                                      \
     type __real_##name(__VA_ARGS__);                                                               \
-    type __wrap_##name(__VA_ARGS__)
+    __attribute__((visibility("default"))) type __wrap_##name(__VA_ARGS__)
 
 WRAP(void, g_mutex_lock, GMutex *mutex)
 {
