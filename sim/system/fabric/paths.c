@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/random.h"
 
 enum { MOST_NAMED = 24 };
 
@@ -11,7 +12,8 @@ WlPaths *wl_paths_new(const WlTopology *topology)
     WlPaths *paths = g_new(WlPaths, 1);
     *paths = (WlPaths){
         topology->first_switch, topology->vertices, g_new0(guint32, topology->vertices + 2),
-        g_new0(WlExit, 2 * topology->cables + 1), g_new0(guint8 *, topology->vertices)};
+        g_new0(WlExit, 2 * topology->cables + 1), g_new0(const guint8 *, topology->vertices),
+ .tables = g_ptr_array_new_with_free_func(g_free)};
     for (int pass = 0; pass < 2; pass++) {
         for (guint32 link = 0; link < 2 * topology->cables; link++) {
             guint32 from = 0, to = 0;
@@ -31,25 +33,21 @@ WlPaths *wl_paths_new(const WlTopology *topology)
 
 void wl_paths_free(WlPaths *paths)
 {
-    for (guint32 vertex = 0; vertex < paths->vertices; vertex++)
-        g_free(paths->distances[vertex]);
+    g_ptr_array_unref(paths->tables);
+    wl_map_clear(&paths->table_numbers);
     g_free(paths->distances);
     g_free(paths->first_exit);
     g_free(paths->exits);
     g_free(paths);
 }
 
-static const guint8 *distances_to(WlPaths *paths, guint32 target)
+static guint8 *search_from(const WlPaths *paths, guint32 target)
 {
-    if (paths->distances[target])
-        return paths->distances[target];
     guint32 first = paths->first_switch;
     guint32 switches = paths->vertices - first;
     guint8 *distance = memset(g_malloc(switches + 1), WL_FAR_AWAY, switches + 1);
     g_autofree guint32 *queue = g_new(guint32, switches + 1);
     queue[0] = target;
-    if (target >= first)
-        distance[target - first] = 0;
     for (guint32 head = 0, tail = 1; head < tail; head++) {
         guint32 vertex = queue[head];
         guint8 steps = head ? distance[vertex - first] : 0;
@@ -62,7 +60,26 @@ static const guint8 *distances_to(WlPaths *paths, guint32 target)
             }
         }
     }
-    return paths->distances[target] = distance;
+    return distance;
+}
+
+static void find_distances(WlPaths *paths, guint32 target)
+{
+    if (paths->distances[target])
+        return;
+    WlKey digest = {0};
+    for (guint32 i = paths->first_exit[target]; i < paths->first_exit[target + 1]; i++) {
+        if (paths->exits[i].vertex >= paths->first_switch) {
+            digest.high += wl_random(1, paths->exits[i].vertex);
+            digest.low += wl_random(2, paths->exits[i].vertex);
+        }
+    }
+    WlMapSlot *slot = wl_map_claim(&paths->table_numbers, digest);
+    if (!slot->value) {
+        g_ptr_array_add(paths->tables, search_from(paths, target));
+        slot->value = paths->tables->len;
+    }
+    paths->distances[target] = paths->tables->pdata[slot->value - 1];
 }
 
 guint32 wl_paths_anchor(const WlPaths *paths, guint32 vertex)
@@ -75,7 +92,7 @@ guint32 wl_paths_anchor(const WlPaths *paths, guint32 vertex)
 
 static inline guint8 distance_from(const WlPaths *paths, guint32 vertex, guint32 target)
 {
-    if (vertex < paths->first_switch)
+    if (vertex < paths->first_switch || vertex == target)
         return vertex == target ? 0 : WL_FAR_AWAY;
     return paths->distances[target][vertex - paths->first_switch];
 }
@@ -98,29 +115,49 @@ guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to)
     guint32 anchor = wl_paths_anchor(paths, to);
     if (from == to || from == anchor)
         return from != to;
-    distances_to(paths, anchor);
+    find_distances(paths, anchor);
     guint8 least = 0;
     count_best_exits(paths, from, anchor, &least);
     return least == WL_FAR_AWAY ? WL_FAR_AWAY : least + 1U + (anchor != to);
+}
+
+/* One of a vertex's `*count` best links. Next to the target they are found from that end, as the
+ * vertex may be the root of a tree, with a link to every leaf. */
+static WlExit choose_exit(const WlPaths *paths, guint32 vertex, guint32 target, guint64 spread,
+                          guint32 *count)
+{
+    if (distance_from(paths, vertex, target) == 1) {
+        const WlExit *exit = &paths->exits[paths->first_exit[target]];
+        *count = 0;
+        for (guint32 i = paths->first_exit[target]; i < paths->first_exit[target + 1]; i++)
+            *count += paths->exits[i].vertex == vertex;
+        g_assert(*count);
+        for (guint64 skip = spread % *count; exit->vertex != vertex || skip-- > 0;)
+            exit++;
+        return (WlExit){exit->link ^ 1, target};
+    }
+    guint8 least = 0;
+    *count = count_best_exits(paths, vertex, target, &least);
+    g_assert(*count && least != WL_FAR_AWAY);
+    const WlExit *exit = &paths->exits[paths->first_exit[vertex]];
+    for (guint64 skip = spread % *count;
+         distance_from(paths, exit->vertex, target) != least || skip-- > 0;)
+        exit++;
+    return *exit;
 }
 
 guint32 wl_paths_route(WlPaths *paths, guint32 from, guint32 to, guint64 spread, guint32 *links,
                        double *choices)
 {
     guint32 anchor = from == to ? to : wl_paths_anchor(paths, to);
-    distances_to(paths, anchor);
+    find_distances(paths, anchor);
     guint32 length = 0;
     double ways = 1;
     for (guint32 vertex = from; vertex != anchor;) {
-        guint8 least = 0;
-        guint32 count = count_best_exits(paths, vertex, anchor, &least);
-        g_assert(count && least != WL_FAR_AWAY);
-        const WlExit *exit = &paths->exits[paths->first_exit[vertex]];
-        guint32 skip = (guint32)(spread % count);
-        while (distance_from(paths, exit->vertex, anchor) != least || skip-- > 0)
-            exit++;
-        links[length++] = exit->link;
-        vertex = exit->vertex;
+        guint32 count = 0;
+        WlExit exit = choose_exit(paths, vertex, anchor, spread, &count);
+        links[length++] = exit.link;
+        vertex = exit.vertex;
         spread /= count;
         ways *= count;
     }

@@ -1,8 +1,10 @@
 /* Shortest paths over any topology's live links, found by search. Only switches forward.
  *
  * Distances to a vertex are found when it is first a destination. Endpoints with one cable share
- * those of their switch. */
+ * those of their switch, and so do vertices that are cabled to the same switches, as the leaves of
+ * a tree's pod are. */
 #pragma once
+#include "base/map.h"
 #include "system/topology.h"
 
 #define WL_FAR_AWAY G_MAXUINT8
@@ -15,7 +17,9 @@ typedef struct {
     guint32 first_switch, vertices;
     guint32 *first_exit; /* by vertex, and one more: where its links start in `exits` */
     WlExit *exits;
-    guint8 **distances; /* by destination, then by switch */
+    const guint8 **distances; /* by destination, then by switch; a switch's own entry is not 0 */
+    GPtrArray *tables;        /* that those point to */
+    WlMap table_numbers;      /* by a digest of a destination's switches */
 } WlPaths;
 
 WlPaths *wl_paths_new(const WlTopology *topology);
