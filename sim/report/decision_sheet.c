@@ -4,7 +4,7 @@
 #include "report/basis.h"
 #include "report/decision_words.h"
 #include "report/prices.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 static char *join(const json_t *document, const char *key)
 {

@@ -1,7 +1,7 @@
 /* Explained operations as a document, a sheet and figures. */
 #pragma once
 #include "report/sheet.h"
-#include "study/explain.h"
+#include "study/explain/explain.h"
 
 /* `explanations` has one for each of the study's cases. */
 json_t *wl_explanation_document(const WlStudy *study, const GPtrArray *explanations);

@@ -3,7 +3,7 @@
  * People see only a few rows of it: those of the largest size and the highest offered load. */
 #pragma once
 #include "report/sheet.h"
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 
 typedef struct {
     const WlStudy *study;

@@ -6,7 +6,7 @@
 #include "report/comparison.h"
 #include "report/results.h"
 #include "study/fields.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 const char *wl_story_key(const char *aspect, const char *field)
 {

@@ -4,7 +4,7 @@
  * measurement of a field is under the keys that wl_story_key() gives. */
 #pragma once
 #include "report/sheet.h"
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 
 typedef struct {
     const WlScenario *scenario;

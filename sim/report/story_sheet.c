@@ -8,7 +8,7 @@
 #include "report/labels.h"
 #include "report/story.h"
 #include "report/summary.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 static void add_paragraphs(WlSheet *sheet, const WlConfig *paragraphs)
 {

@@ -6,6 +6,7 @@
 #include "study/changes.h"
 #include "study/fabric_options.h"
 #include "study/rank_file.h"
+#include "study/request_checks.h"
 
 /* For an option of which only the default is modelled. */
 static gboolean require_default(const WlRequest *request, WlOption option, const char *only,
@@ -27,11 +28,7 @@ static gboolean check_combinations(const WlRequest *request, GError **error)
     static const char benchmarks[] = "is for benchmarks, and a trace has its own";
     guint traces = request->values[WL_OPTION_REPLAY]->len;
     gboolean is_abstract = wl_request_first(request, WL_OPTION_LOGGOPS) != NULL;
-    const struct {
-        gboolean holds;
-        WlOption option;
-        const char *reason;
-    } conflicts[] = {
+    const WlConflict conflicts[] = {
         {is_abstract, WL_OPTION_ON, abstract},
         {is_abstract, WL_OPTION_MPI, abstract},
         {is_abstract, WL_OPTION_MODEL, abstract},
@@ -47,10 +44,8 @@ static gboolean check_combinations(const WlRequest *request, GError **error)
         {traces > 1, WL_OPTION_LOGGOPS, "has no shared network on which several traces could meet"},
         {traces > 1, WL_OPTION_NODES, "cannot be divided among several traces, though --ppn can"},
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(conflicts); i++)
-        if (conflicts[i].holds &&
-            !wl_request_refuse_if_given(request, conflicts[i].option, conflicts[i].reason, error))
-            return FALSE;
+    if (!wl_request_refuse_conflicts(request, conflicts, G_N_ELEMENTS(conflicts), error))
+        return FALSE;
     if (!is_abstract && !wl_request_first(request, WL_OPTION_ON))
         return wl_refuse(error, "no system is given; add --on SYSTEM, as in --on ib-hdr (`wirelag "
                                 "list systems` names them)");
@@ -105,13 +100,6 @@ static void clear_seating(void *seating)
         g_ptr_array_unref(((WlSeating *)seating)->hosts);
 }
 
-static gboolean read_count(const WlConfig *value, gint64 low, gint64 high, gint64 *count,
-                           GError **error)
-{
-    return !value || wl_count_parse(value->text, low, high, count, error) ||
-           wl_blame(error, "%s: ", value->origin);
-}
-
 static gboolean read_counts(const WlRequest *request, WlOption option, guint32 usual,
                             GArray *counts, GError **error)
 {
@@ -121,7 +109,7 @@ static gboolean read_counts(const WlRequest *request, WlOption option, guint32 u
         gint64 count = usual;
         if (value && option == WL_OPTION_PPN && g_ascii_strcasecmp(value->text, "full") == 0)
             count = WL_PPN_FULL;
-        else if (!read_count(value, 1, WL_RANKS_LIMIT, &count, error))
+        else if (!wl_request_read_count(value, 1, WL_RANKS_LIMIT, &count, error))
             return FALSE;
         if (value && option == WL_OPTION_PPN && count > 1 &&
             wl_request_first(request, WL_OPTION_LOGGOPS))
@@ -139,7 +127,8 @@ static gboolean read_seeds(WlAxes *axes, const WlRequest *request, GError **erro
     const GPtrArray *values = request->values[WL_OPTION_SEED];
     for (guint i = 0; i < MAX(values->len, 1); i++) {
         gint64 seed = 1;
-        if (!read_count(values->len ? values->pdata[i] : NULL, 0, (gint64)1 << 52, &seed, error))
+        if (!wl_request_read_count(values->len ? values->pdata[i] : NULL, 0, (gint64)1 << 52, &seed,
+                                   error))
             return FALSE;
         g_array_append_val(axes->seeds, seed);
     }
@@ -246,8 +235,8 @@ static gboolean read_common(WlRun *common, const WlRequest *request, GError **er
     if (suite && !common->suite)
         return wl_blame(error, "%s: ", suite->origin);
     gint64 iterations = 0;
-    if (!read_count(wl_request_first(request, WL_OPTION_ITERATIONS), 1, 1000000000, &iterations,
-                    error))
+    if (!wl_request_read_count(wl_request_first(request, WL_OPTION_ITERATIONS), 1, 1000000000,
+                               &iterations, error))
         return FALSE;
     common->iterations = (guint32)iterations;
     common->added_algorithms = request->lent.algorithms;

@@ -6,7 +6,7 @@
 #include "import/machine/known.h"
 #include "import/machine/machine.h"
 #include "study/loads.h"
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 #include "study/study.h"
 #include "workload/trace.h"
 

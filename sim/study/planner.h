@@ -1,4 +1,4 @@
-/* What study.c, machines.c and loads.c share while they turn a request into runs. */
+/* What planner.c, machines.c and loads.c share while they turn a request into runs. */
 #pragma once
 #include "study/axes.h"
 #include "study/changes.h"
@@ -12,6 +12,9 @@ typedef struct {
     GArray *machines;          /* WlCase: all but the axes */
     const GPtrArray *scripted; /* the variables of --env-file */
 } WlPlanner;
+
+/* Fills an empty study from its request. `lent` may be NULL; see wl_study_new_with_trace(). */
+gboolean wl_study_plan(WlStudy *study, WlWorkload *lent, GError **error);
 
 gboolean wl_planner_read_loads(WlPlanner *planner, GError **error);
 

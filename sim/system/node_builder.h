@@ -9,11 +9,25 @@ typedef struct {
     GPtrArray *warnings;
 } WlNodeBuilder;
 
+static inline gboolean wl_node_is_word(const char *text, const char *word)
+{
+    return g_ascii_strcasecmp(text, word) == 0;
+}
+
+static inline const WlMount *wl_node_mount(const WlWiring *wiring, WlVertexKind kind)
+{
+    return kind == WL_VERTEX_NIC ? &wiring->nic : &wiring->accelerator;
+}
+
+/* node_graph.c. Its vertices, with no edges. */
+WlNodeGraph *wl_node_graph_new(const WlNode *node);
+
 /* Splits a name such as "switch3". Returns FALSE if it is no such name. */
 gboolean wl_vertex_parse(const char *name, WlVertexKind *kind, guint32 *number);
 
-/* Hangs a vertex from another. `slot` is a value that names one, or NULL for what the settings give
- * such a vertex. Returns the edge, which is valid until the next is added, or NULL. */
+/* node_edges.c. Hangs a vertex from another. `slot` is a value that names one, or NULL for what the
+ * settings give such a vertex. Returns the edge, which is valid until the next is added, or NULL.
+ */
 WlNodeEdge *wl_node_hang(WlNodeBuilder *builder, guint32 upper, guint32 lower, const WlConfig *slot,
                          GError **error);
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "report/lesson/steps.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 enum { MOST_CHOICES = 9 };
 

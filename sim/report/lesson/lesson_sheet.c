@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/lesson/lesson.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 static const char *text_at(const json_t *told, const char *key, size_t index)
 {

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "report/lesson/formula.h"
 #include "report/lesson/steps.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 typedef struct {
     const WlLesson *lesson;

@@ -8,7 +8,7 @@
 #include "report/lesson/steps.h"
 #include "study/fields.h"
 #include "study/rounds.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 enum { MOST_RUNS = 12 }; /* that can be stepped through */
 

@@ -1,7 +1,7 @@
 /* Whether a scenario asks for a decision, and for which. */
 #pragma once
 #include "study/decide/decision.h"
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 
 /* `given` holds the command line's options. */
 gboolean wl_scenario_decides(const WlScenario *scenario, const WlRequest *given);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/warnings.h"
 #include "study/decide/stages.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 WlRequest *wl_entry_apply(const WlEntry *entry, const WlRequest *request)
 {

@@ -5,6 +5,7 @@
 #include "base/warnings.h"
 #include "study/decide/scaling.h"
 #include "study/decide/stages.h"
+#include "study/request_checks.h"
 #include "study/seating.h"
 
 static void remove_option(WlRequest *request, WlOption option)
@@ -17,11 +18,7 @@ static gboolean check_request(const WlRequest *request, GError **error)
     static const char no_details[] = "adds nothing to a decision's rows";
     guint traces = request->values[WL_OPTION_REPLAY]->len;
     gboolean has_nodes = wl_request_first(request, WL_OPTION_NODES) != NULL;
-    const struct {
-        gboolean holds;
-        WlOption option;
-        const char *reason;
-    } conflicts[] = {
+    const WlConflict conflicts[] = {
         {TRUE, WL_OPTION_PER_RANK, no_details},
         {TRUE, WL_OPTION_PAIRS, no_details},
         {TRUE, WL_OPTION_FABRIC, no_details},
@@ -32,10 +29,8 @@ static gboolean check_request(const WlRequest *request, GError **error)
         {wl_request_first(request, WL_OPTION_RECORDINGS) != NULL, WL_OPTION_FIT,
          "takes one recording, and does not go with --recordings"},
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(conflicts); i++)
-        if (conflicts[i].holds &&
-            !wl_request_refuse_if_given(request, conflicts[i].option, conflicts[i].reason, error))
-            return FALSE;
+    if (!wl_request_refuse_conflicts(request, conflicts, G_N_ELEMENTS(conflicts), error))
+        return FALSE;
     return traces <= 1 ||
            wl_refuse(error, "several traces would run at once, and a decision weighs one job; list "
                             "them in a scenario's mix, or give other sizes with --recordings");
@@ -51,12 +46,6 @@ static WlRequest *without_terms(const WlRequest *request)
     return plain;
 }
 
-static gboolean read_count(const WlConfig *value, gint64 *count, GError **error)
-{
-    return !value || wl_count_parse(value->text, 1, WL_RANKS_LIMIT, count, error) ||
-           wl_blame(error, "%s: ", value->origin);
-}
-
 /* The ranks that the request's nodes hold. How many fill a node is known only to a study. */
 static gboolean count_room(const WlRequest *request, WlWorkload *trace, guint64 *room,
                            GError **error)
@@ -64,9 +53,10 @@ static gboolean count_room(const WlRequest *request, WlWorkload *trace, guint64 
     const WlConfig *given = wl_request_first(request, WL_OPTION_PPN);
     gint64 nodes = 1;
     gint64 ppn = 1;
-    if (!read_count(wl_request_first(request, WL_OPTION_NODES), &nodes, error))
+    if (!wl_request_read_count(wl_request_first(request, WL_OPTION_NODES), 1, WL_RANKS_LIMIT,
+                               &nodes, error))
         return FALSE;
-    if (given && !read_count(given, &ppn, NULL)) {
+    if (given && !wl_request_read_count(given, 1, WL_RANKS_LIMIT, &ppn, NULL)) {
         g_autoptr(WlRequest) unsized = without_terms(request);
         remove_option(unsized, WL_OPTION_NODES);
         g_autoptr(WlStudy) study = wl_study_new_with_trace(unsized, trace, error);
@@ -148,7 +138,8 @@ static gboolean plan_task(WlDecision *decision, WlCandidate *candidate, guint in
     WlTask *task = wl_candidate_task(candidate, index);
     gint64 sized_for = 0;
     if (!check_request(request, error) ||
-        !read_count(wl_request_first(request, WL_OPTION_SIZED_FOR), &sized_for, error) ||
+        !wl_request_read_count(wl_request_first(request, WL_OPTION_SIZED_FOR), 1, WL_RANKS_LIMIT,
+                               &sized_for, error) ||
         !find_source(decision, candidate, request, &task->source, error))
         return FALSE;
     task->sized_for = (guint32)sized_for;

@@ -1,9 +1,9 @@
-#include "study/explain.h"
+#include "study/explain/explain.h"
 
 #include "base/error.h"
 #include "base/warnings.h"
 #include "study/bench.h"
-#include "study/explain_stages.h"
+#include "study/explain/sums.h"
 
 typedef struct {
     WlBenchmarkWatcher watcher;

@@ -1,4 +1,4 @@
-#include "study/explain_chain.h"
+#include "study/explain/chain.h"
 
 enum { FEWEST_TO_FORGET = 4096 };
 

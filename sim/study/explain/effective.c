@@ -5,7 +5,7 @@
  *   L   half that ping-pong, less 2 o
  *   g   the time that one more small message adds to a stream
  *   G   the time that one more byte in each message adds to a stream of large ones */
-#include "study/explain.h"
+#include "study/explain/explain.h"
 
 enum { SMALL = 8, SMALL_WINDOW = 256, LARGE = 2 << 20, LARGE_WINDOW = 64 };
 

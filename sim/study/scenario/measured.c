@@ -1,11 +1,11 @@
-#include "study/measured.h"
+#include "study/scenario/measured.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "study/fields.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 static gboolean is_by_size(const WlMeasured *series)
 {

@@ -5,9 +5,9 @@
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "study/decide/asking.h"
-#include "study/scenario.h"
-#include "study/scenario_measured.h"
-#include "study/scenario_values.h"
+#include "study/scenario/measured_files.h"
+#include "study/scenario/scenario.h"
+#include "study/scenario/values.h"
 #include "study/study_run.h"
 #include "study/validation.h"
 

@@ -1,11 +1,11 @@
-#include "study/scenario_measured.h"
+#include "study/scenario/measured_files.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/warnings.h"
 #include "study/fitted.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 #include "study/validation.h"
 
 /* These choose among the series. */

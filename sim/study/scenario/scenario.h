@@ -8,7 +8,7 @@
  * `parts` is its own one part, and a part without `cases` its own one case. All text is borrowed
  * from `root`. */
 #pragma once
-#include "study/measured.h"
+#include "study/scenario/measured.h"
 
 #define WL_CHART_FIELDS 6
 

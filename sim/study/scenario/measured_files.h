@@ -1,6 +1,6 @@
-/* A case whose `measured` names files of benchmark output. For scenario.c and scenario_plan.c. */
+/* A case whose `measured` names files of benchmark output. For scenario.c and plan.c. */
 #pragma once
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 
 gboolean wl_case_names_files(const WlScenarioCase *one);
 

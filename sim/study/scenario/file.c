@@ -1,11 +1,11 @@
-#include "study/scenario_file.h"
+#include "study/scenario/file.h"
 
 #include <string.h>
 
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/limits.h"
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 /* Names are looked for beside a value's `file`. Its `origin` still says where it stands. */
 static void move_values(WlConfig *config, const char *from, const char *to)

@@ -1,7 +1,7 @@
 /* The settings of a scenario's file that lead elsewhere: `folder`, `base`, and a command's name.
  * For scenario.c. */
 #pragma once
-#include "study/scenario.h"
+#include "study/scenario/scenario.h"
 
 /* The commands other than bench and replay that a scenario can stand for. */
 #define WL_SCENARIO_COMMANDS "explain", "tune", "validate", "diagnose"

@@ -1,4 +1,4 @@
-#include "study/scenario_values.h"
+#include "study/scenario/values.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Sums the links of chains of causes by stage. */
 #pragma once
-#include "study/explain.h"
-#include "study/explain_chain.h"
+#include "study/explain/chain.h"
+#include "study/explain/explain.h"
 
 typedef struct WlStageSums WlStageSums;
 
