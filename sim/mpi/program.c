@@ -6,6 +6,11 @@
 
 enum { PROGRESS_INTERVAL = 1 << 14, INLINE_REQUESTS = 64 };
 
+/* The kinds of op that a machine never sees. */
+#define OWN_KINDS                                                                                  \
+    (1U << WL_OP_COLLECTIVE | 1U << WL_OP_WAIT | 1U << WL_OP_WAIT_ALL | 1U << WL_OP_SIGNAL |       \
+     1U << WL_OP_AWAIT)
+
 static inline void wake_thread(void *context, guint32 index)
 {
     WlProgram *program = context;
@@ -66,23 +71,33 @@ void wl_program_start(WlProgram *program, guint32 thread, guint32 token, WlTime 
     }
 }
 
-WL_APART void end_request(WlProgram *program, guint32 thread, guint32 request, WlTime time)
+WL_HOT void end_request(WlProgram *program, guint32 thread, guint64 *word, guint32 request,
+                        WlTime time)
 {
     Thread *state = &program->threads[thread];
     state->requests_end = MAX(state->requests_end, time);
-    *request_word(program, state, request) &= ~request_bit(request);
+    *word &= ~request_bit(request);
     state->pending--;
     wake_thread(program, thread);
+}
+
+WL_APART void end_far_request(WlProgram *program, guint32 thread, guint32 request, WlTime time)
+{
+    end_request(program, thread, request_word(program, &program->threads[thread], request), request,
+                time);
 }
 
 /* For a token that is not a collective's own. */
 WL_HOT void end_call(WlProgram *program, guint32 thread, guint32 token, WlTime time)
 {
+    Thread *state = &program->threads[thread];
     if ((token & 3) == TOKEN_REQUEST) {
-        end_request(program, thread, token >> 2, time);
+        if (G_LIKELY(token >> 2 < INLINE_REQUESTS))
+            end_request(program, thread, &state->request_bits, token >> 2, time);
+        else
+            end_far_request(program, thread, token >> 2, time);
         return;
     }
-    Thread *state = &program->threads[thread];
     state->not_before = MAX(state->not_before, time);
     if ((token & 3) == TOKEN_TICKET) {
         wl_graph_run_end(program->graph, token >> 2, time);
@@ -115,13 +130,14 @@ void wl_program_end(WlProgram *program, guint32 thread, guint32 token, WlTime ti
         end_call(program, thread, token, time);
 }
 
-WL_APART void begin_collective(WlProgram *program, Thread *thread, const WlOp *op, guint32 token)
+WL_APART void begin_collective(WlProgram *program, Thread *thread, const WlAction *call)
 {
+    const WlOp *op = &call->op;
     guint32 index = wl_pool_take(&program->lanes);
     Lane *lane = lane_at(program, index);
     lane->next = thread->first_collective;
-    lane->token = token;
-    lane->phase = thread->phase;
+    lane->token = call->token;
+    lane->phase = call->phase;
     lane->where = op->where;
     lane->state = LANE_PLAIN;
     lane->is_kernel = FALSE;
@@ -169,20 +185,17 @@ WL_APART gboolean is_signalled(WlProgram *program, Thread *thread)
     return TRUE;
 }
 
-static inline gboolean wait_is_over(WlProgram *program, Thread *thread)
+/* Returns whether the thread's wait is over. */
+WL_HOT gboolean end_wait(WlProgram *program, Thread *thread)
 {
-    switch (thread->wait) {
-    case WAIT_NOTHING:
-        return TRUE;
-    case WAIT_REQUEST:
-        return !(*request_word(program, thread, thread->awaited) & request_bit(thread->awaited));
-    case WAIT_ALL:
-        return thread->pending == 0;
-    case WAIT_SIGNAL:
-        return is_signalled(program, thread);
-    default:
+    if (thread->wait != WAIT_ALL && thread->wait != WAIT_REQUEST)
+        return G_UNLIKELY(thread->wait == WAIT_SIGNAL) && is_signalled(program, thread);
+    if (thread->wait == WAIT_ALL
+            ? thread->pending
+            : *request_word(program, thread, thread->awaited) & request_bit(thread->awaited))
         return FALSE;
-    }
+    thread->not_before = MAX(thread->not_before, thread->requests_end);
+    return TRUE;
 }
 
 static inline void count_op(WlProgram *program)
@@ -204,43 +217,60 @@ WL_APART void signal_others(WlProgram *program, Thread *thread, WlTime clock)
         wake_thread(program, other);
 }
 
-/* Takes the op in hand, and returns whether it is one for the machine. */
-static inline gboolean interpret(WlProgram *program, Thread *thread, WlTime clock, WlAction *action)
+WL_APART void await_signals(WlProgram *program, Thread *thread, const WlOp *op)
+{
+    thread->wait = WAIT_SIGNAL;
+    thread->awaited =
+        wl_workload_first_thread(program->job->workload, thread->rank) + (guint32)op->peer;
+    annex_of(program, thread)->signals_awaited = (guint32)op->amount;
+}
+
+/* The thread waits for an op to end, or only to start if it has a request. */
+WL_HOT void begin_call(WlProgram *program, Thread *thread, WlAction *action)
 {
     const WlOp *op = &action->op;
-    switch (op->kind) {
-    case WL_OP_WAIT:
+    guint32 request = op->request;
+    action->phase = thread->phase;
+    action->not_before = thread->not_before;
+    if (request) {
+        action->token = TOKEN(TOKEN_REQUEST, request);
+        thread->wait = WAIT_START;
+        thread->pending++;
+        *request_word(program, thread, request) |= request_bit(request);
+    } else {
+        action->token = TOKEN_BLOCKING;
+        thread->wait = WAIT_END;
+        thread->phase += op->kind >= WL_OP_SEND && op->kind != WL_OP_TEST;
+    }
+}
+
+WL_APART void call_collective(WlProgram *program, Thread *thread, WlTime clock, WlAction *action)
+{
+    begin_call(program, thread, action);
+    thread->wait = action->op.request ? WAIT_NOTHING : WAIT_END;
+    thread->not_before = MAX(thread->not_before, clock);
+    begin_collective(program, thread, action);
+}
+
+/* Takes an op that is not for the machine. */
+WL_HOT void interpret(WlProgram *program, Thread *thread, WlTime clock, WlAction *action)
+{
+    const WlOp *op = &action->op;
+    if (op->kind == WL_OP_COLLECTIVE) {
+        call_collective(program, thread, clock, action);
+        return;
+    }
+    thread->phase++;
+    if (op->kind == WL_OP_WAIT_ALL) {
+        thread->wait = WAIT_ALL;
+    } else if (op->kind == WL_OP_WAIT) {
         thread->wait = WAIT_REQUEST;
         thread->awaited = op->request;
-        return FALSE;
-    case WL_OP_WAIT_ALL:
-        thread->wait = WAIT_ALL;
-        return FALSE;
-    case WL_OP_AWAIT:
-        thread->wait = WAIT_SIGNAL;
-        thread->awaited =
-            wl_workload_first_thread(program->job->workload, thread->rank) + (guint32)op->peer;
-        annex_of(program, thread)->signals_awaited = (guint32)op->amount;
-        return FALSE;
-    case WL_OP_SIGNAL:
+    } else if (op->kind == WL_OP_AWAIT) {
+        await_signals(program, thread, op);
+    } else {
         signal_others(program, thread, clock);
-        return FALSE;
-    default:
-        break;
     }
-    action->token = op->request ? TOKEN(TOKEN_REQUEST, op->request) : TOKEN_BLOCKING;
-    action->not_before = thread->not_before;
-    thread->wait = op->request ? WAIT_START : WAIT_END;
-    if (op->request) {
-        *request_word(program, thread, op->request) |= request_bit(op->request);
-        thread->pending++;
-    }
-    if (G_LIKELY(op->kind != WL_OP_COLLECTIVE))
-        return TRUE;
-    thread->wait = op->request ? WAIT_NOTHING : WAIT_END;
-    thread->not_before = MAX(thread->not_before, clock);
-    begin_collective(program, thread, op, action->token);
-    return FALSE;
 }
 
 static inline WlPull halt(Thread *thread, gboolean has_finished)
@@ -253,36 +283,35 @@ static inline WlPull halt(Thread *thread, gboolean has_finished)
 WL_APART WlPull pull_stream(WlProgram *program, guint32 index, WlTime clock, WlAction *action)
 {
     Thread *thread = &program->threads[index];
-    WlStream *stream = program->stream;
+    thread->asleep = FALSE;
     for (;;) {
         if (thread->first_collective && pull_collectives(program, index, FALSE, action))
             return WL_PULL_ACTION;
-        if (!wait_is_over(program, thread))
-            return halt(thread, FALSE);
-        if (thread->wait == WAIT_REQUEST || thread->wait == WAIT_ALL)
-            thread->not_before = MAX(thread->not_before, thread->requests_end);
-        if (thread->at_end)
-            return halt(thread, TRUE);
-        thread->wait = WAIT_NOTHING;
-        if (!stream->next(stream, index, &action->op)) {
+        if (thread->wait != WAIT_NOTHING) {
+            if (!end_wait(program, thread))
+                return halt(thread, FALSE);
+            if (G_UNLIKELY(thread->at_end))
+                return halt(thread, TRUE);
+            thread->wait = WAIT_NOTHING;
+        }
+        if (G_UNLIKELY(!program->stream->next(program->stream, index, &action->op))) {
             thread->at_end = TRUE;
             thread->wait = WAIT_ALL;
             continue;
         }
         count_op(program);
-        action->phase = thread->phase;
-        gboolean is_action = interpret(program, thread, clock, action);
-        thread->phase += !action->op.request
-                             ? action->op.kind >= WL_OP_SEND && action->op.kind != WL_OP_TEST
-                             : action->op.kind == WL_OP_WAIT;
-        if (is_action)
+        if (!(OWN_KINDS >> action->op.kind & 1)) {
+            begin_call(program, thread, action);
             return WL_PULL_ACTION;
+        }
+        interpret(program, thread, clock, action);
     }
 }
 
 WL_APART WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
 {
     Thread *thread = &program->threads[index];
+    thread->asleep = FALSE;
     for (;;) {
         if (thread->first_collective && pull_collectives(program, index, FALSE, action))
             return WL_PULL_ACTION;
@@ -295,14 +324,13 @@ WL_APART WlPull pull_graph(WlProgram *program, guint32 index, WlAction *action)
         if (G_LIKELY(action->op.kind != WL_OP_COLLECTIVE))
             return WL_PULL_ACTION;
         thread->not_before = MAX(thread->not_before, action->not_before);
-        begin_collective(program, thread, &action->op, action->token);
+        begin_collective(program, thread, action);
         wl_graph_run_start(program->graph, ticket, action->not_before);
     }
 }
 
 WlPull wl_program_pull(WlProgram *program, guint32 thread, WlTime clock, WlAction *action)
 {
-    program->threads[thread].asleep = FALSE;
     return program->graph ? pull_graph(program, thread, action)
                           : pull_stream(program, thread, clock, action);
 }

@@ -11,17 +11,14 @@ enum {
 /* Six bytes, two numbers of 64 bits and six of 32. */
 G_STATIC_ASSERT(6 + 2 * WL_VARINT_LONGEST + 6 * 5 <= WL_LONGEST_PACKED_OP);
 
-guint8 *wl_op_pack_other(guint8 *at, guint32 step, const WlOp *op)
+guint8 *wl_op_pack_full(guint8 *at, guint32 step, const WlOp *op)
 {
-    gboolean has_details = op->flags || op->collective || op->nic || op->where || op->shared_counts;
+    gboolean has_details = wl_op_has_details(op) || op->shared_counts;
     guint8 mask = (guint8)((op->amount ? HAS_AMOUNT : 0) | (op->recorded_at ? HAS_TIME : 0) |
                            (op->request ? HAS_REQUEST : 0) |
                            (op->communicator || op->peer || op->tag ? HAS_ENVELOPE : 0) |
                            (has_details ? HAS_DETAILS : 0));
-    gboolean is_bare = !mask && step == 1;
-    *at++ = (guint8)(op->kind << WL_PACKED_KIND_AT | (is_bare ? WL_PACKED_BARE : 0));
-    if (is_bare)
-        return at;
+    *at++ = (guint8)(op->kind << WL_PACKED_KIND_AT);
     *at++ = mask;
     at = wl_varint_put(at, step);
     if (mask & HAS_AMOUNT)

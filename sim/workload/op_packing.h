@@ -2,7 +2,7 @@
  *
  *   message   5 or 8 bytes   a send or receive on the world whose numbers are small, in one word.
  *                            Its size comes last, and is left off if it is that of the one before
- *   bare      1 byte         only a kind, at the next place
+ *   bare      1 byte         only a kind, at the next place; never a collective
  *   full      3 or more      a kind, a mask of the fields that are not zero, and those as varints
  *
  * An op's `counts` and `computation` are not stored, nor is what only a collective's steps have. */
@@ -35,8 +35,26 @@ enum {
     WL_PACKED_KIND_AT = 2,
 };
 
-guint8 *wl_op_pack_other(guint8 *at, guint32 step, const WlOp *op);
+guint8 *wl_op_pack_full(guint8 *at, guint32 step, const WlOp *op);
 const guint8 *wl_op_unpack_full(const guint8 *at, WlPacking *packing, WlOp *op);
+
+static inline gboolean wl_op_has_details(const WlOp *op)
+{
+    return op->flags | op->collective | op->nic | op->where;
+}
+
+WL_HOT guint8 *wl_op_pack_other(guint8 *at, guint32 step, const WlOp *op)
+{
+    if (step == 1 && op->kind != WL_OP_COLLECTIVE && !op->amount && !op->request &&
+        !op->communicator && !op->peer && !op->tag && !op->recorded_at && !op->shared_counts &&
+        !wl_op_has_details(op)) {
+        *at = (guint8)(op->kind << WL_PACKED_KIND_AT | WL_PACKED_BARE);
+        return at + 1;
+    }
+    /* With a copy here, a scanner's op can stay in registers. */
+    WlOp copy = *op;
+    return wl_op_pack_full(at, step, &copy);
+}
 
 /* Both return the place after the op. */
 WL_HOT guint8 *wl_op_pack(guint8 *at, WlPacking *packing, const WlOp *op)
@@ -45,8 +63,8 @@ WL_HOT guint8 *wl_op_pack(guint8 *at, WlPacking *packing, const WlOp *op)
     packing->place = op->place;
     if (op->kind != WL_OP_SEND && op->kind != WL_OP_RECEIVE)
         return wl_op_pack_other(at, step, op);
-    guint32 unusual = (guint32)(op->flags | op->collective | op->nic | op->where) |
-                      op->communicator | step >> (WL_PACKED_REQUEST_AT - WL_PACKED_STEP_AT) |
+    guint32 unusual = (guint32)wl_op_has_details(op) | op->communicator |
+                      step >> (WL_PACKED_REQUEST_AT - WL_PACKED_STEP_AT) |
                       op->request >> (WL_PACKED_TAG_AT - WL_PACKED_REQUEST_AT) |
                       (guint32)op->tag >> (WL_PACKED_PEER_AT - WL_PACKED_TAG_AT) |
                       (guint32)op->peer >> (WL_PACKED_SIZE_AT - WL_PACKED_PEER_AT);
@@ -63,6 +81,11 @@ WL_HOT guint8 *wl_op_pack(guint8 *at, WlPacking *packing, const WlOp *op)
     return at + (is_same ? WL_PACKED_SIZE_AT / 8 : sizeof word);
 }
 
+static inline gboolean wl_packed_op_is_full(const guint8 *at)
+{
+    return !(*at & (WL_PACKED_MESSAGE | WL_PACKED_BARE));
+}
+
 static inline guint32 wl_packed_bits(guint64 word, int from, int to)
 {
     return (guint32)(word >> from) & ((1U << (to - from)) - 1);
@@ -73,9 +96,9 @@ WL_HOT const guint8 *wl_op_unpack(const guint8 *at, WlPacking *packing, WlOp *op
     guint64 word = 0;
     memcpy(&word, at, sizeof word);
     word = GUINT64_FROM_LE(word);
+    if (wl_packed_op_is_full(at))
+        return wl_op_unpack_full(at, packing, op);
     if (!(word & WL_PACKED_MESSAGE)) {
-        if (!(word & WL_PACKED_BARE))
-            return wl_op_unpack_full(at, packing, op);
         *op = (WlOp){.kind = *at >> WL_PACKED_KIND_AT, .place = ++packing->place};
         return at + 1;
     }

@@ -5,9 +5,9 @@
 #include "base/lines.h"
 #include "base/scan.h"
 
-/* For a scanner's loop: all that it calls becomes part of it, so that an op's constant fields fold.
- */
-#define WL_SCANNER __attribute__((flatten, noinline))
+/* For a scanner's loop. All that it calls becomes part of it, so that an op's constant fields fold.
+ * Without `hot`, its many ways out make the compiler take the usual path for a rare one. */
+#define WL_SCANNER __attribute__((flatten, noinline, hot))
 
 /* Up to 18 digits. Their count repeats from line to line, so an unrolled loop is well predicted. */
 static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value)

@@ -41,5 +41,6 @@ void wl_profile_add(WlProfile *profile, guint32 function, guint32 rank, WlCallTo
         known->ranks = g_new0(WlCallTotals, profile->ranks);
     known->ranks[rank].calls += totals.calls;
     known->ranks[rank].bytes += totals.bytes;
-    known->ranks[rank].time = wl_time_add(known->ranks[rank].time, totals.time);
+    if (totals.time)
+        known->ranks[rank].time = wl_time_add(known->ranks[rank].time, totals.time);
 }

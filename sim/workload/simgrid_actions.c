@@ -530,16 +530,14 @@ static WL_ALWAYS_INLINE gboolean take_plain_argument(const char **at, guint64 en
     return wl_plain_text(at, " ") && wl_plain_number(at, value) && *value < end;
 }
 
-static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, const char **at)
+static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, const char **at,
+                                                    gboolean sends, gboolean nonblocking)
 {
-    gboolean nonblocking = wl_plain_text(at, "i");
-    gboolean sends = wl_plain_text(at, "send");
     guint64 peer = 0;
     guint64 tag = 0;
     guint64 count = 0;
     guint64 type = 0;
-    if ((!sends && !wl_plain_text(at, "recv")) ||
-        !take_plain_argument(at, reader->workload->ranks, &peer) ||
+    if (!take_plain_argument(at, reader->workload->ranks, &peer) ||
         !take_plain_argument(at, G_MAXINT32, &tag) ||
         !take_plain_argument(at, G_MAXINT32, &count) ||
         !take_plain_argument(at, G_N_ELEMENTS(TYPE_SIZES), &type) || !wl_plain_line_end(at))
@@ -566,6 +564,13 @@ static WL_ALWAYS_INLINE gboolean read_plain_line(WlSimgridReader *reader, const 
         (number != owner && owner != WL_SIMGRID_ALL_RANKS) || number >= reader->workload->ranks)
         return FALSE;
     reader->rank = (guint32)number;
+    gboolean nonblocking = wl_plain_text(at, "i");
+    if (wl_plain_text(at, "send"))
+        return read_plain_message(reader, at, TRUE, nonblocking);
+    if (wl_plain_text(at, "recv"))
+        return read_plain_message(reader, at, FALSE, nonblocking);
+    if (nonblocking)
+        return FALSE;
     if (wl_plain_text(at, "waitall")) {
         if ((**at == ' ' && !take_plain_argument(at, G_MAXINT32, &number)) ||
             !wl_plain_line_end(at))
@@ -575,7 +580,7 @@ static WL_ALWAYS_INLINE gboolean read_plain_line(WlSimgridReader *reader, const 
         return TRUE;
     }
     if (!wl_plain_text(at, "compute"))
-        return read_plain_message(reader, at);
+        return FALSE;
     /* Up to here, a double holds the thousandths exactly. */
     if (!take_plain_argument(at, ((guint64)1 << 53) / 1000, &number) || !wl_plain_line_end(at))
         return FALSE;

@@ -162,6 +162,11 @@ gboolean wl_tape_seal(WlWorkload *workload, GError **error)
     return wl_spill_seal(workload->tape->spill, error);
 }
 
+static inline gboolean is_at_limit(const Head *head)
+{
+    return (guintptr)head->at >= (guintptr)head->limit;
+}
+
 static gboolean take_stretch(const Track *track, Reel *reel)
 {
     guint32 earlier = track->earlier ? track->earlier->len : 0;
@@ -211,23 +216,36 @@ WL_APART void take_counts(TapeStream *self, guint32 thread, WlOp *op)
     guint32 size = wl_workload_communicator(self->workload, op->communicator)->size;
     op->counts = reel->counts = g_renew(WlBytes, reel->counts, size);
     for (guint32 i = 0; i < size; i++) {
-        if (head->at >= head->limit)
+        if (is_at_limit(head))
             wind_on(self, thread);
         reel->counts[i] = (WlBytes)wl_varint_take(&head->at);
     }
 }
 
-static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
+WL_HOT void take_op(Head *head, WlOp *op)
 {
-    TapeStream *self = (TapeStream *)stream;
-    Head *head = &self->heads[thread];
-    if (G_UNLIKELY((guintptr)head->at >= (guintptr)head->limit) && !wind_on(self, thread))
-        return FALSE;
     const guint8 *at = head->at = wl_op_unpack(head->at, &head->packing, op);
     /* Threads take turns, too many for the processor to notice that each reads straight on. */
     __builtin_prefetch(at + CACHE_LINE);
+}
+
+WL_APART gboolean take_any_op(TapeStream *self, guint32 thread, WlOp *op)
+{
+    Head *head = &self->heads[thread];
+    if (is_at_limit(head) && !wind_on(self, thread))
+        return FALSE;
+    take_op(head, op);
     if (op->kind == WL_OP_COLLECTIVE)
         take_counts(self, thread, op);
+    return TRUE;
+}
+
+static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
+{
+    Head *head = &((TapeStream *)stream)->heads[thread];
+    if (is_at_limit(head) || wl_packed_op_is_full(head->at))
+        return take_any_op((TapeStream *)stream, thread, op);
+    take_op(head, op);
     return TRUE;
 }
 
