@@ -256,7 +256,7 @@ guint32 wl_device_begin_work(WlHost *host, const WlHostThread *actor, guint32 ow
 void wl_device_spend(WlHost *host, WlHostThread *actor, WlTime time, WlWork work)
 {
     if (actor->role == WL_ROLE_ADAPTER) {
-        host->threads[wl_workload_first_thread(host->job->workload, actor->rank)].owed += time;
+        host->turns[host->ranks[actor->rank].first_thread].owed += time;
         return;
     }
     WlCore before = actor->core;

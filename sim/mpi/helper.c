@@ -41,7 +41,7 @@ static gboolean advance_kernels(WlHost *host, WlHostThread *kernel)
 
 static gboolean do_one_thing(WlHost *host, WlHostThread *helper)
 {
-    WlHostRank *rank = &host->ranks[helper->rank];
+    WlFifo *own_inbox = &host->annexes[helper->rank].helper_inbox;
     const WlWorkload *workload = host->job->workload;
     gboolean does_all =
         host->system->mpi.progress.mode == WL_PROGRESS_THREAD && helper->role != WL_ROLE_KERNEL;
@@ -49,7 +49,7 @@ static gboolean do_one_thing(WlHost *host, WlHostThread *helper)
         wl_host_end_held(host, helper);
         return TRUE;
     }
-    WlFifo *inbox = does_all && !rank->helper_inbox.head ? &rank->inbox : &rank->helper_inbox;
+    WlFifo *inbox = does_all && !own_inbox->head ? &host->ranks[helper->rank].inbox : own_inbox;
     if (inbox->head) {
         wl_protocol_handle(host, helper, wl_fifo_pop(inbox, &host->packets));
         wl_host_note(host, helper, "progress");

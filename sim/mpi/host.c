@@ -10,14 +10,19 @@
 /* Bounds the messages that a thread which never blocks has in the event queue. */
 enum { LONGEST_RUN_AHEAD = 256 };
 
-static inline void note(const WlHost *host, WlHostThread *thread, const char *name)
+WL_APART void show_advance(const WlHost *host, const WlHostThread *thread, const char *name)
 {
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
+    if (observer->advance && !thread->finished && thread->role == WL_ROLE_PROGRAM)
+        observer->advance(observer, wl_host_index(host, thread), name, &thread->core);
+}
+
+WL_HOT void note(const WlHost *host, WlHostThread *thread, const char *name)
+{
     if (name)
         thread->worked_until = thread->core.clock;
-    if (G_UNLIKELY(observer) && observer->advance && !thread->finished &&
-        thread->role == WL_ROLE_PROGRAM)
-        observer->advance(observer, wl_host_index(host, thread), name, &thread->core);
+    if (G_UNLIKELY(host->observer))
+        show_advance(host, thread, name);
 }
 
 void wl_host_note(const WlHost *host, WlHostThread *thread, const char *name)
@@ -28,7 +33,7 @@ void wl_host_note(const WlHost *host, WlHostThread *thread, const char *name)
 void wl_host_show_work(const WlHost *host, const WlHostThread *thread, WlWork work,
                        const WlCore *before)
 {
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
     if (observer && observer->work && thread->core.clock > before->clock)
         observer->work(observer, wl_host_index(host, thread), work, before->clock,
                        thread->core.clock, thread->core.times.stolen - before->times.stolen);
@@ -40,6 +45,13 @@ void wl_spend_observed(const WlHost *host, WlHostThread *thread, WlTime time, Wl
     WlCore before = thread->core;
     wl_core_spend(&thread->core, time, in_kernel);
     wl_host_show_work(host, thread, work, &before);
+}
+
+void wl_spend_one_by_one(const WlHost *host, WlHostThread *thread, const WlCharge *charges,
+                         gsize count)
+{
+    for (gsize i = 0; i < count; i++)
+        wl_spend(host, thread, charges[i].time, charges[i].work, charges[i].in_kernel);
 }
 
 static inline void wait_until(const WlHost *host, WlHostThread *thread, WlTime until)
@@ -60,12 +72,12 @@ void wl_host_finish_thread(WlHost *host, WlHostThread *thread)
         wl_trail_extend(&tally->critical_path, thread->core.clock, WL_PATH_QUEUEING);
     }
     WlHostRank *rank = &host->ranks[thread->rank];
-    rank->finish = MAX(rank->finish, thread->core.clock);
+    WlTime *finish = &tally->finish[thread->rank];
+    *finish = MAX(*finish, thread->core.clock);
     if (--rank->unfinished_threads)
         return;
-    WlCore main_core = *wl_scheduler_account(
-        host, &host->threads[wl_workload_first_thread(host->job->workload, thread->rank)]);
-    wl_core_wait_until(&main_core, rank->finish);
+    WlCore main_core = *wl_scheduler_account(host, &host->threads[rank->first_thread]);
+    wl_core_wait_until(&main_core, *finish);
     wl_tally_finish(tally, thread->rank, &main_core);
 }
 
@@ -136,8 +148,8 @@ static gboolean needs_roofline(const WlHost *host, const WlOp *op)
            (op->kind == WL_OP_COMPUTE && op->where);
 }
 
-static void perform_locally(WlHost *host, WlHostThread *actor, guint32 owner,
-                            const WlAction *action, gboolean may_hold)
+WL_APART void perform_locally(WlHost *host, WlHostThread *actor, guint32 owner,
+                              const WlAction *action, gboolean may_hold)
 {
     const WlOp *op = &action->op;
     WlTime work = work_of(host, op);
@@ -159,7 +171,7 @@ static void perform_locally(WlHost *host, WlHostThread *actor, guint32 owner,
                  : op->kind == WL_OP_COPY ? WL_WORK_COPY
                                           : WL_WORK_SERVICE,
                  FALSE);
-    } else if (G_UNLIKELY(host->job->observer)) {
+    } else if (G_UNLIKELY(host->observer)) {
         WlCore before = actor->core;
         compute(host, actor, op, work);
         wl_host_show_work(host, actor, WL_WORK_COMPUTE, &before);
@@ -170,17 +182,18 @@ static void perform_locally(WlHost *host, WlHostThread *actor, guint32 owner,
         host->job->stream->mark(host->job->stream, owner, op->tag,
                                 wl_scheduler_account(host, actor));
     if (may_hold && (actor->in_lockstep || op->kind == WL_OP_TEST || actor->streaming ||
-                     (!host->only_spins && actor->work_left))) {
+                     (!host->only_spins && wl_turns(host, actor)->work_left))) {
         actor->held = (guint8)(op->kind + 1);
         actor->held_token = action->token;
-        actor->held_for = owner;
+        if (!host->only_spins)
+            wl_turns(host, actor)->held_for = owner;
     } else {
         wl_program_end(host->program, owner, action->token, actor->core.clock);
     }
 }
 
-void wl_host_perform(WlHost *host, WlHostThread *actor, guint32 owner, const WlAction *action,
-                     gboolean may_hold)
+WL_HOT void perform(WlHost *host, WlHostThread *actor, guint32 owner, const WlAction *action,
+                    gboolean may_hold)
 {
     WlOpKind kind = action->op.kind;
     /* A collective's own steps are part of the call that the thread is blocked in. */
@@ -198,7 +211,15 @@ void wl_host_perform(WlHost *host, WlHostThread *actor, guint32 owner, const WlA
     else
         perform_locally(host, actor, owner, action, may_hold);
     actor->unblamed_since = actor->core.clock;
-    note(host, actor, wl_op_name(&action->op));
+    actor->worked_until = actor->core.clock;
+    if (G_UNLIKELY(host->observer))
+        show_advance(host, actor, wl_op_name(&action->op));
+}
+
+void wl_host_perform(WlHost *host, WlHostThread *actor, guint32 owner, const WlAction *action,
+                     gboolean may_hold)
+{
+    perform(host, actor, owner, action, may_hold);
 }
 
 static WlTime time_to_check_sockets(const WlHost *host, const WlHostThread *thread)
@@ -214,13 +235,15 @@ void wl_host_end_held(WlHost *host, WlHostThread *thread)
         wl_host_empty_inbox(host, thread);
     }
     thread->held = 0;
-    wl_program_end(host->program, thread->held_for, thread->held_token, thread->core.clock);
+    guint32 owner =
+        host->only_spins ? wl_host_index(host, thread) : wl_turns(host, thread)->held_for;
+    wl_program_end(host->program, owner, thread->held_token, thread->core.clock);
 }
 
 /* Returns FALSE if the op needs more time. */
 static gboolean finish_held_op(WlHost *host, WlHostThread *thread)
 {
-    if (!host->only_spins && thread->work_left) {
+    if (!host->only_spins && wl_turns(host, thread)->work_left) {
         wl_progress_plan_stretch(host, thread);
         return FALSE;
     }
@@ -234,8 +257,8 @@ static gboolean finish_held_op(WlHost *host, WlHostThread *thread)
 
 static gboolean may_poll(const WlHost *host, const WlHostThread *thread)
 {
-    return !thread->finished || wl_host_index(host, thread) ==
-                                    wl_workload_first_thread(host->job->workload, thread->rank);
+    return !thread->finished ||
+           wl_host_index(host, thread) == host->ranks[thread->rank].first_thread;
 }
 
 /* For a thread that is blocked. Returns FALSE if there is nothing that it can handle now. */
@@ -244,7 +267,7 @@ static inline gboolean poll(WlHost *host, WlHostThread *thread, WlTime now)
     begin_polling(thread);
     if (!host->ranks[thread->rank].inbox.head || !may_poll(host, thread)) {
         thread->state = WL_THREAD_IDLE;
-        if (!host->only_spins && thread->run_queue)
+        if (!host->only_spins && wl_turns(host, thread)->run_queue)
             wl_scheduler_leave_core(host, thread);
         return FALSE;
     }
@@ -282,7 +305,7 @@ static inline void run(WlHost *host, guint32 index)
                           ? WL_PULL_FINISHED
                           : wl_program_pull(host->program, index, thread->core.clock, &action);
         if (pull == WL_PULL_ACTION) {
-            wl_host_perform(host, thread, index, &action, TRUE);
+            perform(host, thread, index, &action, TRUE);
             continue;
         }
         if (pull == WL_PULL_FINISHED && !thread->finished)
@@ -300,15 +323,11 @@ void wl_host_resume(void *context, guint32 thread)
     wl_host_settle(host);
 }
 
-/* The running thread has ended something that another may be waiting for. */
-void wl_host_wake(void *context, guint32 thread)
+WL_APART void wake_sleeper(WlHost *host, guint32 thread)
 {
-    WlHost *host = context;
     WlHostThread *sleeper = &host->threads[thread];
-    if (sleeper->state != WL_THREAD_IDLE)
-        return;
     const WlHostThread *waker = host->running;
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
     WlTrail cause = wl_host_trail(waker);
     gboolean was_waiting = sleeper->core.clock < waker->core.clock;
     if (waker->role != WL_ROLE_PROGRAM)
@@ -322,11 +341,18 @@ void wl_host_wake(void *context, guint32 thread)
         observer->woken(observer, thread, wl_host_index(host, waker), waker->core.clock);
 }
 
+/* The running thread has ended something that another may be waiting for. */
+void wl_host_wake(void *context, guint32 thread)
+{
+    WlHost *host = context;
+    if (host->threads[thread].state == WL_THREAD_IDLE)
+        wake_sleeper(host, thread);
+}
+
 static inline WlHostThread *find_poller(const WlHost *host, guint32 rank)
 {
-    const WlWorkload *workload = host->job->workload;
-    for (guint32 index = wl_workload_first_thread(workload, rank);
-         index < wl_workload_first_thread(workload, rank + 1); index++)
+    for (guint32 index = host->ranks[rank].first_thread; index < host->ranks[rank + 1].first_thread;
+         index++)
         if (host->threads[index].state == WL_THREAD_IDLE && may_poll(host, &host->threads[index]))
             return &host->threads[index];
     return NULL;
@@ -336,7 +362,7 @@ void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet, const WlTranspo
 {
     WlTime now = wl_engine_now(host->engine);
     if (G_UNLIKELY(transport->by_helper)) {
-        wl_fifo_push(&host->ranks[rank].helper_inbox, &host->packets, packet);
+        wl_fifo_push(&host->annexes[rank].helper_inbox, &host->packets, packet);
         wl_helper_rouse(host, rank);
         return;
     }
@@ -350,8 +376,8 @@ void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet, const WlTranspo
             wl_host_schedule(host, poller, MAX(now, poller->core.clock));
         return;
     }
-    WlHostThread *first = &host->threads[wl_workload_first_thread(host->job->workload, rank)];
-    if (poller || first->computing)
+    WlHostThread *first = &host->threads[host->ranks[rank].first_thread];
+    if (poller || wl_turns(host, first)->computing)
         wl_progress_rouse(host, poller ? poller : first, now, transport->via != WL_VIA_MEMORY);
     if (host->system->mpi.progress.mode == WL_PROGRESS_THREAD && (!poller || poller->core.load))
         wl_helper_rouse(host, rank);

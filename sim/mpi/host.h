@@ -10,6 +10,7 @@
  *   device.h     accelerators
  *   message.h    the rest */
 #pragma once
+#include "base/hot.h"
 #include "base/pool.h"
 #include "mpi/matching.h"
 #include "mpi/program.h"
@@ -30,8 +31,8 @@ typedef enum { WL_ROLE_PROGRAM, WL_ROLE_HELPER, WL_ROLE_ADAPTER, WL_ROLE_KERNEL 
 /* What a blocked thread does. */
 typedef enum { WL_WAIT_SPINS, WL_WAIT_YIELDS, WL_WAIT_CHECKS, WL_WAIT_SLEEPS } WlWaitStyle;
 
+/* Three cache lines. */
 typedef struct {
-    guint32 next; /* in a run queue */
     guint32 rank;
     guint8 state;       /* WlThreadState */
     guint8 in_lockstep; /* it may not run ahead of the engine, as others can see what it does */
@@ -41,37 +42,47 @@ typedef struct {
     guint8 streaming; /* that op also waits for the memory */
     guint8 role;      /* WlThreadRole */
     guint8 style;     /* WlWaitStyle */
-    guint32 held_token, held_for;
-    WlTime wake_at; /* an event at any other time is stale */
+    guint32 held_token;
     WlTime polling_since;
-    WlTime
-        unblamed_since; /* its wait up to here is counted as a partner's lateness, or cannot be */
+    /* Its wait up to here is counted as a partner's lateness, or cannot be. */
+    WlTime unblamed_since;
     WlTime worked_until;
-    WlTrail trail_base;
     WlCore core;
+    WlTrail trail_base;
+} WlHostThread;
+G_STATIC_ASSERT(sizeof(WlHostThread) <= 192);
 
+/* The rest of a thread, which is never touched where threads only spin. */
+typedef struct {
+    guint32 next;         /* in a run queue */
+    guint32 run_queue;    /* from 1; 0 if it has none */
+    guint32 held_for;     /* the thread whose op it holds */
     guint8 has_own_work;  /* see WlWorkload.first_server */
     guint8 computing;     /* from its clock until `wake_at`, unless it is interrupted */
     guint8 interrupted;   /* its next event is an interrupt */
     guint8 queued;        /* for its core */
-    guint32 run_queue;    /* from 1; 0 if it has none */
+    WlTime wake_at;       /* an event at any other time is stale */
     WlTime work_left;     /* of a compute op that is made in stretches */
     WlTime programs_turn; /* with its own work: that work's place in the turns of its core */
     WlTime owed;          /* work that its adapter has left for it */
-} WlHostThread;
+} WlThreadTurns;
 
 typedef struct {
-    WlFifo inbox;        /* packets in its memory that no thread has looked at */
-    WlFifo helper_inbox; /* those that only its helper handles */
+    WlFifo inbox; /* packets in its memory that no thread has looked at */
+    guint32 first_thread;
     guint32 unfinished_threads;
     guint32 buffers_used; /* of its shared receive queue */
     guint32 last_peer;    /* plus 1 */
     guint32 last_target;  /* of a send, plus 1 */
     guint32 sockets;
-    WlTime finish; /* of its last thread so far */
+} WlHostRank;
+
+/* The rest of a rank, which short messages and threads that only spin do not touch. */
+typedef struct {
+    WlFifo helper_inbox; /* packets that only its helper handles */
     WlTime next_interrupt;
     guint64 registered[3]; /* see wl_register() */
-} WlHostRank;
+} WlRankAnnex;
 
 /* The jobs that run together. */
 typedef struct {
@@ -95,7 +106,11 @@ typedef struct {
     WlProgram *program;
     WlMatcher *matcher;
     WlHostThread *threads; /* the workload's, and then each rank's helper if they have any */
-    WlHostRank *ranks;
+    WlThreadTurns *turns;  /* by thread */
+    WlHostRank *ranks;     /* and one more, which ends the last one's threads */
+    WlRankAnnex *annexes;  /* by rank */
+    WlObserver *observer;  /* these two are the job's */
+    const WlSeat *seats;
     WlHostThread *running;
     WlEventKind resume_event;
     guint32 client, memory_client; /* of the network */
@@ -125,6 +140,11 @@ static inline guint32 wl_host_index(const WlHost *host, const WlHostThread *thre
     return (guint32)(thread - host->threads);
 }
 
+static inline WlThreadTurns *wl_turns(const WlHost *host, const WlHostThread *thread)
+{
+    return &host->turns[wl_host_index(host, thread)];
+}
+
 static inline WlHostThread *wl_host_helper(const WlHost *host, guint32 rank)
 {
     return &host->threads[host->job->workload->threads + rank];
@@ -133,13 +153,14 @@ static inline WlHostThread *wl_host_helper(const WlHost *host, guint32 rank)
 /* The memory, among its node's, of the cores that a rank runs on. */
 static inline guint8 wl_host_home(const WlHost *host, guint32 rank)
 {
-    return host->homes[2 * host->job->seats[rank].core + (rank >= host->half)];
+    return host->homes[2 * host->seats[rank].core + (rank >= host->half)];
 }
 
 static inline void wl_host_schedule(WlHost *host, WlHostThread *thread, WlTime time)
 {
     thread->state = WL_THREAD_SCHEDULED;
-    thread->wake_at = time;
+    if (G_UNLIKELY(!host->only_spins))
+        wl_turns(host, thread)->wake_at = time;
     host->machine->pending++;
     wl_engine_schedule(host->engine, time, host->resume_event, wl_host_index(host, thread));
 }
@@ -182,15 +203,42 @@ static inline void wl_core_spend(WlCore *core, WlTime time, gboolean in_kernel)
 }
 
 /* Spends a thread's time as overhead, from its clock on. */
-static inline void wl_spend(const WlHost *host, WlHostThread *thread, WlTime time, WlWork work,
-                            gboolean in_kernel)
+WL_HOT void wl_spend(const WlHost *host, WlHostThread *thread, WlTime time, WlWork work,
+                     gboolean in_kernel)
 {
     if (!time)
         return;
-    if (G_UNLIKELY(host->job->observer))
+    if (G_UNLIKELY(host->observer))
         wl_spend_observed(host, thread, time, work, in_kernel);
     else
         wl_core_spend(&thread->core, time, in_kernel);
+}
+
+typedef struct {
+    WlTime time;
+    WlWork work;
+    gboolean in_kernel;
+} WlCharge;
+
+/* For wl_spend_on_each(). */
+void wl_spend_one_by_one(const WlHost *host, WlHostThread *thread, const WlCharge *charges,
+                         gsize count);
+
+/* As wl_spend() for each of four charges; but in one sum, where nothing can tell. */
+WL_HOT void wl_spend_on_each(const WlHost *host, WlHostThread *thread, WlCharge a, WlCharge b,
+                             WlCharge c, WlCharge d)
+{
+    WlCore *core = &thread->core;
+    if (G_UNLIKELY(host->observer || core->pace || (a.time | b.time | c.time | d.time) > WL_HOUR ||
+                   a.time + b.time + c.time + d.time > core->clear_until - core->clock)) {
+        wl_spend_one_by_one(host, thread, (WlCharge[]){a, b, c, d}, 4);
+        return;
+    }
+    WlTime sum = a.time + b.time + c.time + d.time;
+    core->clock += sum;
+    core->times.overhead += sum;
+    core->times.kernel += (a.in_kernel ? a.time : 0) + (b.in_kernel ? b.time : 0) +
+                          (c.in_kernel ? c.time : 0) + (d.in_kernel ? d.time : 0);
 }
 
 /* host.c */

@@ -1,4 +1,5 @@
 /* Sets up jobs on a cluster, and runs them together. */
+#include "base/pages.h"
 #include "mpi/deadlock.h"
 #include "mpi/fold.h"
 
@@ -14,17 +15,19 @@ static void start_threads(WlHost *host)
     const WlWorkload *workload = host->job->workload;
     host->has_helpers = host->runs_kernels || wl_system_has_helper_threads(host->system) ||
                         host->system->mpi.progress.mode == WL_PROGRESS_OFFLOAD;
-    host->threads =
-        g_new0(WlHostThread, workload->threads + (host->has_helpers ? workload->ranks : 0));
-    host->ranks = g_new0(WlHostRank, workload->ranks);
+    gsize count = workload->threads + (host->has_helpers ? workload->ranks : 0);
+    host->threads = WL_PAGES_OF(WlHostThread, count);
+    host->turns = WL_PAGES_OF(WlThreadTurns, count);
+    host->ranks = WL_PAGES_OF(WlHostRank, workload->ranks + 1);
+    host->annexes = WL_PAGES_OF(WlRankAnnex, workload->ranks);
+    for (guint32 rank = 0; rank <= workload->ranks; rank++)
+        host->ranks[rank].first_thread = wl_workload_first_thread(workload, rank);
     for (guint32 index = 0; index < workload->threads; index++) {
         WlHostThread *thread = &host->threads[index];
-        guint32 rank = thread->rank = wl_program_rank(host->program, index);
-        guint32 in_rank =
-            wl_workload_first_thread(workload, rank + 1) - wl_workload_first_thread(workload, rank);
-        thread->in_lockstep = host->matches_instantly || in_rank > 1 || host->has_helpers;
-        host->ranks[rank].unfinished_threads = in_rank;
-        wl_host_schedule(host, thread, 0);
+        WlHostRank *rank = &host->ranks[thread->rank = wl_program_rank(host->program, index)];
+        rank->unfinished_threads = rank[1].first_thread - rank->first_thread;
+        thread->in_lockstep =
+            host->matches_instantly || rank->unfinished_threads > 1 || host->has_helpers;
     }
     for (guint32 rank = 0; host->has_helpers && rank < workload->ranks; rank++)
         *wl_host_helper(host, rank) = (WlHostThread){
@@ -32,11 +35,14 @@ static void start_threads(WlHost *host)
             .state = WL_THREAD_IDLE,
             .in_lockstep = TRUE,
             .polling = TRUE,
+            .core.clear_until = WL_TIME_LIMIT,
             .role = host->runs_kernels                           ? WL_ROLE_KERNEL
                     : wl_system_has_helper_threads(host->system) ? WL_ROLE_HELPER
                                                                  : WL_ROLE_ADAPTER,
         };
     wl_progress_init(host);
+    for (guint32 index = 0; index < workload->threads; index++)
+        wl_host_schedule(host, &host->threads[index], 0);
     host->scheduler = wl_scheduler_new(host);
 }
 
@@ -71,6 +77,8 @@ static void start_host(WlHost *host, WlEngine *engine, WlNetwork *network)
     const WlJob *job = host->job;
     const WlSystem *system = host->system = host->cluster->system;
     const WlCpu *cpu = &system->node.cpu;
+    host->observer = job->observer;
+    host->seats = job->seats;
     host->engine = engine;
     host->network = network;
     host->client = wl_network_add_client(network, wl_protocol_arrived, host);
@@ -128,8 +136,10 @@ static void clear_host(WlHost *host)
     wl_scheduler_free(host->scheduler);
     wl_program_free(host->program);
     wl_matcher_free(host->matcher);
-    g_free(host->threads);
-    g_free(host->ranks);
+    wl_pages_free(host->threads);
+    wl_pages_free(host->turns);
+    wl_pages_free(host->ranks);
+    wl_pages_free(host->annexes);
     g_free(host->homes);
 }
 

@@ -5,15 +5,20 @@
  * one queue for each p, takes the oldest of these, and unlinks it from all its queues. */
 #include "mpi/matching.h"
 
+#include "base/chains.h"
+#include "base/hot.h"
 #include "base/map.h"
-#include "base/pool.h"
 
 enum { PATTERNS = 4 };
 
+#define MATCHED G_MAXUINT32 /* as the receiver of an entry that is free */
+
 typedef struct {
-    guint32 next;       /* in a plain queue, which is a ring known by its last entry */
-    guint32 first_link; /* with wildcards */
-    guint64 order;      /* from 1; 0 once it is matched */
+    guint32 next; /* in a plain queue, which is a ring known by its last entry */
+    union {
+        guint32 chain;      /* of such a last entry */
+        guint32 first_link; /* with wildcards */
+    };
     WlPost post;
 } Entry;
 
@@ -22,11 +27,13 @@ typedef struct {
     guint32 sibling;
     guint32 entry;
     guint32 previous, next;
+    guint64 order;
     WlKey key;
 } Link;
 
 struct WlMatcher {
-    WlMap queues;
+    WlChains plain_queues;
+    WlMap queues; /* with wildcards */
     WlMap probes; /* each a stack of entries */
     gboolean out_of_phase;
     WlPool entries, links;
@@ -39,6 +46,7 @@ struct WlMatcher {
 WlMatcher *wl_matcher_new(const WlWorkload *workload)
 {
     WlMatcher *matcher = g_new0(WlMatcher, 1);
+    wl_chains_init(&matcher->plain_queues);
     matcher->entries = WL_POOL_OF(Entry);
     matcher->links = WL_POOL_OF(Link);
     matcher->patterns[0] = workload->receive_patterns;
@@ -50,6 +58,7 @@ WlMatcher *wl_matcher_new(const WlWorkload *workload)
 
 void wl_matcher_free(WlMatcher *matcher)
 {
+    wl_chains_clear(&matcher->plain_queues);
     wl_map_clear(&matcher->queues);
     wl_map_clear(&matcher->probes);
     wl_pool_clear(&matcher->entries);
@@ -70,15 +79,27 @@ static inline Link *link_at(const WlMatcher *matcher, guint32 index)
 static inline guint32 keep(WlMatcher *matcher, const WlPost *post)
 {
     guint32 index = wl_pool_take(&matcher->entries);
-    *entry_at(matcher, index) = (Entry){index, 0, ++matcher->posted, *post};
+    Entry *entry = entry_at(matcher, index);
+    entry->next = index;
+    entry->post = *post;
+    entry->post.serial = (guint32)++matcher->posted;
     return index;
 }
 
 static inline void hand_over(WlMatcher *matcher, guint32 index, WlPost *partner)
 {
     *partner = entry_at(matcher, index)->post;
-    entry_at(matcher, index)->order = 0;
+    entry_at(matcher, index)->post.receiver = MATCHED;
     wl_pool_give(&matcher->entries, index);
+}
+
+static inline gboolean take_partner(WlMatcher *matcher, guint32 index, const WlPost *post,
+                                    WlPost *partner)
+{
+    if (entry_at(matcher, index)->post.phase != post->phase)
+        matcher->out_of_phase = TRUE;
+    hand_over(matcher, index, partner);
+    return TRUE;
 }
 
 static inline WlKey exact_key(const WlPost *post)
@@ -86,25 +107,58 @@ static inline WlKey exact_key(const WlPost *post)
     return wl_key(post->receiver, post->context, (guint32)post->source, (guint32)post->tag);
 }
 
-static gboolean meet_exactly(WlMatcher *matcher, const WlPost *post, WlPost *partner)
+static inline guint32 hash_of(const WlPost *post)
 {
-    WlMapSlot *slot = wl_map_claim(&matcher->queues, exact_key(post));
-    guint32 last = slot->value;
-    if (!last || entry_at(matcher, last)->post.is_send == post->is_send) {
-        slot->value = keep(matcher, post);
-        if (last) {
-            entry_at(matcher, slot->value)->next = entry_at(matcher, last)->next;
-            entry_at(matcher, last)->next = slot->value;
-        }
+    return wl_pair_hash(post->receiver, (guint32)post->source,
+                        (guint64)post->context << 32 | (guint32)post->tag);
+}
+
+static guint32 hash_of_entry(const void *entry)
+{
+    return hash_of(&((const Entry *)entry)->post);
+}
+
+/* The link to the last entry of the post's plain queue, which is 0 if there is none. */
+WL_HOT guint32 *find_plain_queue(const WlMatcher *matcher, const WlPost *post, guint32 hash)
+{
+    guint32 *link = wl_chains_first(&matcher->plain_queues, hash);
+    for (; *link; link = &entry_at(matcher, *link)->chain) {
+        const WlPost *other = &entry_at(matcher, *link)->post;
+        if (other->receiver == post->receiver && other->source == post->source &&
+            other->tag == post->tag && other->context == post->context)
+            break;
+    }
+    return link;
+}
+
+WL_APART void join_plain_queue(WlMatcher *matcher, const WlPost *post)
+{
+    guint32 index = keep(matcher, post), *link = find_plain_queue(matcher, post, hash_of(post));
+    Entry *last = entry_at(matcher, *link);
+    entry_at(matcher, index)->next = last->next;
+    entry_at(matcher, index)->chain = last->chain;
+    *link = last->next = index;
+}
+
+WL_HOT gboolean meet_exactly(WlMatcher *matcher, const WlPost *post, WlPost *partner)
+{
+    guint32 hash = hash_of(post), *link = find_plain_queue(matcher, post, hash);
+    if (!*link) {
+        wl_chains_add(&matcher->plain_queues, &matcher->entries, keep(matcher, post), hash,
+                      hash_of_entry);
         return FALSE;
     }
-    guint32 first = entry_at(matcher, last)->next;
-    if (first == last)
-        wl_map_remove(&matcher->queues, slot);
+    Entry *last = entry_at(matcher, *link);
+    if (last->post.is_send == post->is_send) {
+        join_plain_queue(matcher, post);
+        return FALSE;
+    }
+    guint32 first = last->next;
+    if (first == *link)
+        wl_chains_remove(&matcher->plain_queues, &matcher->entries, link);
     else
-        entry_at(matcher, last)->next = entry_at(matcher, first)->next;
-    hand_over(matcher, first, partner);
-    return TRUE;
+        last->next = entry_at(matcher, first)->next;
+    return take_partner(matcher, first, post, partner);
 }
 
 static WlKey queue_key(const WlMatcher *matcher, const WlPost *post, guint32 holds_sends,
@@ -121,7 +175,7 @@ static void add_link(WlMatcher *matcher, guint32 entry, WlKey key)
 {
     guint32 index = wl_pool_take(&matcher->links);
     Link *link = link_at(matcher, index);
-    *link = (Link){entry_at(matcher, entry)->first_link, entry, index, index, key};
+    *link = (Link){entry_at(matcher, entry)->first_link, entry, index, index, matcher->posted, key};
     entry_at(matcher, entry)->first_link = index;
     WlMapSlot *slot = wl_map_claim(&matcher->queues, key);
     if (!slot->value) {
@@ -149,28 +203,27 @@ static void remove_links(WlMatcher *matcher, guint32 entry)
     }
 }
 
-static gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPost *partner)
+WL_APART gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPost *partner)
 {
     guint32 own = (post->tag == WL_ANY ? WL_ANY_TAG_BIT : 0U) |
                   (post->source == WL_ANY ? WL_ANY_SOURCE_BIT : 0U);
     guint8 others = matcher->patterns[!post->is_send];
-    guint32 oldest = 0;
+    const Link *oldest = NULL;
     for (guint32 other = 0; other < PATTERNS; other++) {
         const WlMapSlot *slot =
             (others >> other & 1)
                 ? wl_map_find(&matcher->queues,
                               queue_key(matcher, post, !post->is_send, other, own))
                 : NULL;
-        guint32 head = slot ? link_at(matcher, slot->value)->entry : 0;
-        if (head && (!oldest || entry_at(matcher, head)->order < entry_at(matcher, oldest)->order))
-            oldest = head;
+        if (slot && (!oldest || link_at(matcher, slot->value)->order < oldest->order))
+            oldest = link_at(matcher, slot->value);
     }
+    guint32 entry = oldest ? oldest->entry : keep(matcher, post);
     if (oldest) {
-        remove_links(matcher, oldest);
-        hand_over(matcher, oldest, partner);
-        return TRUE;
+        remove_links(matcher, entry);
+        return take_partner(matcher, entry, post, partner);
     }
-    guint32 entry = keep(matcher, post);
+    entry_at(matcher, entry)->first_link = 0;
     for (guint32 other = 0; other < PATTERNS; other++)
         if (others >> other & 1)
             add_link(matcher, entry, queue_key(matcher, post, post->is_send, own, other));
@@ -179,11 +232,14 @@ static gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, WlPo
 
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner)
 {
-    gboolean met = G_UNLIKELY(matcher->has_wildcards) && post->context % 2 == 0
-                       ? meet_with_wildcards(matcher, post, partner)
-                       : meet_exactly(matcher, post, partner);
-    matcher->out_of_phase |= met && partner->phase != post->phase;
-    return met;
+    return G_UNLIKELY(matcher->has_wildcards) && post->context % 2 == 0
+               ? meet_with_wildcards(matcher, post, partner)
+               : meet_exactly(matcher, post, partner);
+}
+
+guint32 wl_matcher_latest(const WlMatcher *matcher)
+{
+    return (guint32)matcher->posted;
 }
 
 gboolean wl_matcher_is_in_phase(const WlMatcher *matcher)
@@ -191,14 +247,19 @@ gboolean wl_matcher_is_in_phase(const WlMatcher *matcher)
     return !matcher->out_of_phase;
 }
 
+static gboolean has_send_for(const WlMatcher *matcher, const WlPost *probe)
+{
+    if (matcher->has_wildcards)
+        return wl_map_find(&matcher->queues, queue_key(matcher, probe, TRUE, 0, 0)) != NULL;
+    guint32 last = *find_plain_queue(matcher, probe, hash_of(probe));
+    return last && entry_at(matcher, last)->post.is_send;
+}
+
 gboolean wl_matcher_probe(WlMatcher *matcher, const WlPost *probe)
 {
-    const WlMapSlot *queue =
-        wl_map_find(&matcher->queues, matcher->has_wildcards ? queue_key(matcher, probe, TRUE, 0, 0)
-                                                             : exact_key(probe));
     /* A probe's send may be of any later phase. */
     matcher->out_of_phase = TRUE;
-    if (queue && (matcher->has_wildcards || entry_at(matcher, queue->value)->post.is_send))
+    if (has_send_for(matcher, probe))
         return TRUE;
     guint32 entry = keep(matcher, probe);
     WlMapSlot *slot = wl_map_claim(&matcher->probes, exact_key(probe));
@@ -207,7 +268,7 @@ gboolean wl_matcher_probe(WlMatcher *matcher, const WlPost *probe)
     return FALSE;
 }
 
-gboolean wl_matcher_take_probe(WlMatcher *matcher, const WlPost *send, WlPost *probe)
+WL_APART gboolean take_probe(WlMatcher *matcher, const WlPost *send, WlPost *probe)
 {
     WlMapSlot *slot = wl_map_find(&matcher->probes, exact_key(send));
     if (!slot)
@@ -220,22 +281,24 @@ gboolean wl_matcher_take_probe(WlMatcher *matcher, const WlPost *send, WlPost *p
     return TRUE;
 }
 
-static int compare_age(const void *a, const void *b)
+gboolean wl_matcher_take_probe(WlMatcher *matcher, const WlPost *send, WlPost *probe)
 {
-    guint64 first = (*(const Entry *const *)a)->order;
-    guint64 second = (*(const Entry *const *)b)->order;
-    return (first > second) - (first < second);
+    return G_UNLIKELY(matcher->probes.count) && take_probe(matcher, send, probe);
+}
+
+static int compare_age(const void *a, const void *b, void *latest)
+{
+    guint32 first = *(guint32 *)latest - ((const WlPost *)a)->serial;
+    guint32 second = *(guint32 *)latest - ((const WlPost *)b)->serial;
+    return (first < second) - (first > second);
 }
 
 GArray *wl_matcher_leftovers(const WlMatcher *matcher)
 {
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (guint32 index = 1; index < matcher->entries.used; index++)
-        if (entry_at(matcher, index)->order)
-            g_ptr_array_add(waiting, entry_at(matcher, index));
-    g_ptr_array_sort(waiting, compare_age);
     GArray *posts = g_array_new(FALSE, FALSE, sizeof(WlPost));
-    for (guint i = 0; i < waiting->len; i++)
-        g_array_append_val(posts, ((const Entry *)waiting->pdata[i])->post);
+    for (guint32 index = 1; index < matcher->entries.used; index++)
+        if (entry_at(matcher, index)->post.receiver != MATCHED)
+            g_array_append_val(posts, entry_at(matcher, index)->post);
+    g_array_sort_with_data(posts, compare_age, &(guint32){wl_matcher_latest(matcher)});
     return posts;
 }

@@ -16,14 +16,15 @@ typedef struct {
     guint32 item;   /* for the caller */
     guint32 place;
     WlBytes bytes;
-    WlTime posted; /* for the caller */
-    guint32 phase;
-    guint32 serial; /* for the caller */
-    guint8 is_send;
-    guint8 holds_sender; /* a send that cannot end until it is matched */
-    guint8 collective;
-    guint8 on_device; /* for the caller */
+    WlTime posted;  /* for the caller */
+    guint32 serial; /* the matcher's count of the posts that it has kept, which may wrap round */
+    guint phase : 24;
+    guint collective : 5;
+    guint is_send : 1;
+    guint holds_sender : 1; /* a send that cannot end until it is matched */
+    guint on_device : 1;    /* for the caller */
 } WlPost;
+G_STATIC_ASSERT(WL_COLLECTIVES < 32);
 
 static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 thread)
 {
@@ -37,10 +38,10 @@ static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 th
         .thread = thread,
         .token = action->token,
         .place = op->place,
-        .phase = action->phase,
+        .phase = action->phase & 0xffffffU,
         .bytes = op->amount,
-        .is_send = (guint8)is_send,
-        .collective = op->collective,
+        .is_send = is_send != 0,
+        .collective = op->collective & 31U,
     };
 }
 
@@ -51,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlMatcher, wl_matcher_free)
 
 /* Takes out the post's partner and returns TRUE, or keeps a copy of the post to wait for one. */
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner);
+
+/* The serial number of the post that was kept last. */
+guint32 wl_matcher_latest(const WlMatcher *matcher);
 
 /* Returns TRUE if a send that fits the probe is waiting, or keeps the probe to wait for one. */
 gboolean wl_matcher_probe(WlMatcher *matcher, const WlPost *probe);

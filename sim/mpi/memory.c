@@ -37,7 +37,7 @@ void wl_memory_begin(WlHost *host, WlHostThread *thread, const WlOp *op, WlTime 
             host->caches ? wl_caches_misses(host, op->footprint) : bytes > (double)node->cpu.cache;
     if (bytes < 1)
         return;
-    WlSeat seat = host->job->seats[thread->rank];
+    WlSeat seat = host->seats[thread->rank];
     guint32 index = wl_host_index(host, thread);
     WlTransfer transfer = {
         .client = host->memory_client,
@@ -61,7 +61,8 @@ void wl_memory_served(void *context, guint32 thread)
     WlHostThread *served = &host->threads[thread];
     WlCore *core = &served->core;
     served->streaming = FALSE;
-    if (served->state == WL_THREAD_STALLED && !served->queued) {
+    if (served->state == WL_THREAD_STALLED &&
+        (host->only_spins || !wl_turns(host, served)->queued)) {
         gboolean computes = served->held <= WL_OP_WORK + 1;
         WlWork work = computes                         ? WL_WORK_COMPUTE
                       : served->held == WL_OP_COPY + 1 ? WL_WORK_COPY

@@ -27,7 +27,7 @@ guint32 wl_message_begin(WlHost *host, WlHostThread *actor, guint32 owner, const
     WlMessage *message = wl_message(host, index);
     *message = (WlMessage){
         .holders = 1,
-        .inside_node = host->job->seats[actor->rank].node == host->job->seats[op->peer].node,
+        .inside_node = host->seats[actor->rank].node == host->seats[op->peer].node,
         .nic = op->nic,
         .framing = op->framing,
         .footprint = op->footprint,
@@ -114,8 +114,8 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
     packet->trail.parts[WL_PATH_LATENCY] += journey.latency;
     packet->trail.parts[WL_PATH_TRANSFER] =
         wl_time_add(packet->trail.parts[WL_PATH_TRANSFER], journey.transfer);
-    if (G_UNLIKELY(host->job->observer))
-        show_dispatch(host->job->observer, kind, cause, packet->arrived, &transfer, journey);
+    if (G_UNLIKELY(host->observer))
+        show_dispatch(host->observer, kind, cause, packet->arrived, &transfer, journey);
 }
 
 static guint32 peer_in(const WlMessage *message, guint32 rank)
@@ -134,7 +134,7 @@ static WlTime time_to_connect(WlHost *host, const WlMessage *message, guint32 ra
 static WlHostThread *hand_to_socket_thread(const WlHost *host, const WlHostThread *actor)
 {
     WlHostThread *helper = wl_host_helper(host, actor->rank);
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
     if (observer && observer->woken && helper->core.clock < actor->core.clock)
         observer->woken(observer, wl_host_index(host, helper), wl_host_index(host, actor),
                         actor->core.clock);
@@ -184,7 +184,7 @@ void wl_message_count(WlHost *host, const WlHostThread *actor, guint32 owner,
                       const WlMessage *message)
 {
     WlTime now = actor->core.clock;
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
     wl_tally_arrival(host->job->tally, message->post.bytes,
                      MAX(0, now - message->sent - message->excused));
     if (G_UNLIKELY(observer) && observer->message)
@@ -200,7 +200,7 @@ WlTime wl_time_to_pin(const WlHost *host, WlBytes bytes)
 
 /* Bit n of a rank's set stands for a buffer of 2^n bytes, so a set is also the sum of their sizes.
  * A cache that is full is emptied. */
-static gboolean is_cached(const WlHost *host, WlHostRank *rank, WlBufferUse use, WlBytes bytes)
+static gboolean is_cached(const WlHost *host, WlRankAnnex *rank, WlBufferUse use, WlBytes bytes)
 {
     guint64 capacity =
         use == WL_BUFFER_ATTACHED ? G_MAXINT64 : (guint64)host->system->mpi.rdma.registration_cache;
@@ -219,7 +219,7 @@ static gboolean is_cached(const WlHost *host, WlHostRank *rank, WlBufferUse use,
 void wl_register(WlHost *host, WlHostThread *actor, WlBufferUse use, WlBytes bytes)
 {
     const WlNic *nic = &host->system->node.nic;
-    if (is_cached(host, &host->ranks[actor->rank], use, bytes))
+    if (is_cached(host, &host->annexes[actor->rank], use, bytes))
         return;
     WlTime time =
         use == WL_BUFFER_ATTACHED

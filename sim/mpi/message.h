@@ -137,8 +137,7 @@ static inline guint32 wl_message_memory(const WlHost *host, const WlMessage *mes
 {
     const WlNode *node = &host->system->node;
     return G_UNLIKELY(message->on_device >> (rank != (guint32)message->post.source) & 1)
-               ? wl_node_device_memory(node,
-                                       wl_node_seat_accelerator(node, host->job->seats[rank].core))
+               ? wl_node_device_memory(node, wl_node_seat_accelerator(node, host->seats[rank].core))
                : wl_host_home(host, rank);
 }
 
@@ -166,46 +165,59 @@ static inline void wl_spend_on_copy(const WlHost *host, WlHostThread *thread, Wl
     wl_spend(host, thread, wl_time_round((double)bytes * host->copy_cost), WL_WORK_COPY, in_kernel);
 }
 
-static inline void wl_spend_on_payload(const WlHost *host, WlHostThread *thread,
-                                       const WlTransport *transport, WlBytes copied)
+/* Of the kernel or the library, for each of the link's packets. */
+WL_HOT WlCharge wl_charge_for_packets(const WlHost *host, const WlTransport *transport,
+                                      WlBytes copied)
 {
-    if (transport->packet_cost)
-        wl_spend(host, thread,
-                 wl_time_round((double)transport->packet_cost *
-                               (double)wl_link_packets(&host->system->fabric.link, copied)),
-                 transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_LIBRARY, transport->in_kernel);
-    wl_spend(host, thread, wl_time_round((double)copied * transport->copy_cost), WL_WORK_COPY,
-             transport->in_kernel);
+    return (WlCharge){
+        transport->packet_cost
+            ? wl_time_round((double)transport->packet_cost *
+                            (double)wl_link_packets(&host->system->fabric.link, copied))
+            : 0,
+        transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_LIBRARY, transport->in_kernel};
+}
+
+WL_HOT WlCharge wl_charge_for_copy(const WlTransport *transport, WlBytes copied)
+{
+    return (WlCharge){copied ? wl_time_round((double)copied * transport->copy_cost) : 0,
+                      WL_WORK_COPY, transport->in_kernel};
 }
 
 /* These spend what it takes to send or receive a packet, of which that many bytes are copied. An
  * adapter that does the work itself copies nothing. */
-static inline void wl_spend_on_sending(const WlHost *host, WlHostThread *thread,
-                                       const WlTransport *transport, WlBytes copied)
+WL_HOT void wl_spend_on_sending(const WlHost *host, WlHostThread *thread,
+                                const WlTransport *transport, WlBytes copied)
 {
-    if (G_UNLIKELY(thread->role == WL_ROLE_ADAPTER))
+    if (transport->is_free || G_UNLIKELY(thread->role == WL_ROLE_ADAPTER))
         return;
-    wl_spend(host, thread, transport->own_cost, WL_WORK_LIBRARY, FALSE);
-    wl_spend_on_payload(host, thread, transport, copied);
-    WlTime inlined = copied <= transport->inline_limit
-                         ? wl_time_round((double)copied * transport->inline_cost)
-                         : 0;
-    wl_spend(host, thread, wl_time_add(transport->send_cost, inlined),
-             transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_DOORBELL, transport->in_kernel);
+    WlTime doorbell = transport->send_cost;
+    if (copied && copied <= transport->inline_limit)
+        doorbell = wl_time_add(doorbell, wl_time_round((double)copied * transport->inline_cost));
+    wl_spend_on_each(host, thread, (WlCharge){transport->own_cost, WL_WORK_LIBRARY, FALSE},
+                     wl_charge_for_packets(host, transport, copied),
+                     wl_charge_for_copy(transport, copied),
+                     (WlCharge){doorbell, transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_DOORBELL,
+                                transport->in_kernel});
 }
 
-static inline void wl_spend_on_receiving(const WlHost *host, WlHostThread *thread,
-                                         const WlTransport *transport, WlBytes copied)
+WL_HOT void wl_spend_on_receiving(const WlHost *host, WlHostThread *thread,
+                                  const WlTransport *transport, WlBytes copied)
 {
     if (G_UNLIKELY(thread->role == WL_ROLE_ADAPTER)) {
         wl_spend(host, thread, host->system->node.nic.match_latency, WL_WORK_OFFLOAD, FALSE);
         return;
     }
-    wl_spend(host, thread,
-             transport->receive_cost + transport->socket_cost * host->ranks[thread->rank].sockets,
-             transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_COMPLETION, transport->in_kernel);
-    wl_spend_on_payload(host, thread, transport, copied);
-    wl_spend(host, thread, transport->own_cost, WL_WORK_LIBRARY, FALSE);
+    if (transport->is_free)
+        return;
+    WlTime completion = transport->receive_cost;
+    if (G_UNLIKELY(transport->socket_cost))
+        completion += transport->socket_cost * host->ranks[thread->rank].sockets;
+    wl_spend_on_each(
+        host, thread,
+        (WlCharge){completion, transport->in_kernel ? WL_WORK_KERNEL : WL_WORK_COMPLETION,
+                   transport->in_kernel},
+        wl_charge_for_packets(host, transport, copied), wl_charge_for_copy(transport, copied),
+        (WlCharge){transport->own_cost, WL_WORK_LIBRARY, FALSE});
 }
 
 /* message.c */
@@ -235,7 +247,7 @@ static inline void wl_message_end_action(WlHost *host, const WlHostThread *actor
                                          guint32 token)
 {
     if (G_UNLIKELY(actor->role == WL_ROLE_ADAPTER))
-        host->threads[owner].owed += host->transports[FALSE].receive_cost;
+        host->turns[owner].owed += host->transports[FALSE].receive_cost;
     wl_program_end(host->program, owner, token, actor->core.clock);
 }
 
@@ -290,7 +302,7 @@ WlTime wl_ports_delay(WlHost *host, const WlMessage *message, WlPacketKind kind,
 static inline guint32 wl_message_port(const WlHost *host, guint32 rank, const WlMessage *message,
                                       guint32 rail)
 {
-    guint32 count = host->system->node.nic.count, node = host->job->seats[rank].node;
+    guint32 count = host->system->node.nic.count, node = host->seats[rank].node;
     return count == 1 ? node : node * count + wl_ports_choose(host, rank, message, rail);
 }
 
@@ -320,4 +332,4 @@ WlSearches *wl_searches_new(void);
 void wl_searches_free(WlSearches *searches);
 
 /* As wl_matcher_meet(), and spends the time of the search. */
-gboolean wl_search_meet(WlHost *host, WlHostThread *actor, WlPost *post, WlPost *partner);
+gboolean wl_search_meet(WlHost *host, WlHostThread *actor, const WlPost *post, WlPost *partner);

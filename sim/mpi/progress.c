@@ -31,12 +31,14 @@ void wl_progress_init(WlHost *host)
     const WlWorkload *workload = host->job->workload;
     host->only_spins = !host->has_helpers && !workload->first_server &&
                        host->system->mpi.progress.mode == WL_PROGRESS_SPIN;
+    if (host->only_spins)
+        return;
     for (guint32 index = 0; index < workload->threads; index++) {
         WlHostThread *thread = &host->threads[index];
         thread->style = (guint8)style_of(host, thread->rank);
         if (!workload->first_server || thread->rank < workload->first_server)
             continue;
-        const WlSeat *seats = host->job->seats;
+        const WlSeat *seats = host->seats;
         const WlTransport *transport =
             &host->transports[seats[thread->rank].node ==
                               seats[thread->rank - workload->first_server].node];
@@ -44,9 +46,9 @@ void wl_progress_init(WlHost *host)
             !(host->devices && wl_device_target_must_serve(
                                    host, thread->rank - workload->first_server, thread->rank))) {
             thread->style = WL_WAIT_SPINS;
-            thread->has_own_work = TRUE;
+            wl_turns(host, thread)->has_own_work = TRUE;
         } else {
-            thread->has_own_work = thread->style >= WL_WAIT_CHECKS;
+            wl_turns(host, thread)->has_own_work = thread->style >= WL_WAIT_CHECKS;
         }
     }
 }
@@ -77,14 +79,14 @@ void wl_progress_wait_until(const WlHost *host, WlHostThread *thread, WlTime unt
     WlTime asleep = core->times.asleep;
     if (until <= core->clock)
         return;
-    if (thread->queued) {
+    if (wl_turns(host, thread)->queued) {
         wl_core_pass(core, until, &core->times.stolen);
-    } else if (thread->has_own_work) {
-        core->in_turn = thread->programs_turn;
+    } else if (wl_turns(host, thread)->has_own_work) {
+        core->in_turn = wl_turns(host, thread)->programs_turn;
         WlTime used = wl_core_run_until(core, until, &core->times.compute);
         if (thread->style == WL_WAIT_CHECKS)
             charge_checks(host, core, used, &core->times.compute);
-        thread->programs_turn = core->in_turn;
+        wl_turns(host, thread)->programs_turn = core->in_turn;
         core->in_turn = thread->style == WL_WAIT_SLEEPS ? 0 : core->in_turn;
     } else if (yields_to_rivals(thread)) {
         wl_core_pass(core, until, &core->times.stolen);
@@ -131,7 +133,7 @@ static WlTime time_to_notice(const WlHost *host, const WlHostThread *thread, WlT
     case WL_WAIT_CHECKS:
         return next_check(host, thread->rank, time);
     case WL_WAIT_SLEEPS:
-        return from_nic ? MAX(time, host->ranks[thread->rank].next_interrupt) : time;
+        return from_nic ? MAX(time, host->annexes[thread->rank].next_interrupt) : time;
     default:
         return time;
     }
@@ -139,26 +141,27 @@ static WlTime time_to_notice(const WlHost *host, const WlHostThread *thread, WlT
 
 void wl_progress_rouse(WlHost *host, WlHostThread *thread, WlTime time, gboolean from_nic)
 {
-    if (!thread->computing && time <= thread->core.clock) {
+    if (!wl_turns(host, thread)->computing && time <= thread->core.clock) {
         wl_host_schedule(host, thread, thread->core.clock);
         return;
     }
-    if (thread->computing && thread->style < WL_WAIT_CHECKS)
+    if (wl_turns(host, thread)->computing && thread->style < WL_WAIT_CHECKS)
         return;
     WlTime notice = time_to_notice(host, thread, MAX(time, thread->core.clock), from_nic);
-    if (thread->computing && notice >= thread->wake_at)
+    if (wl_turns(host, thread)->computing && notice >= wl_turns(host, thread)->wake_at)
         return;
-    thread->interrupted = TRUE;
+    wl_turns(host, thread)->interrupted = TRUE;
     wl_host_schedule(host, thread, notice);
 }
 
 void wl_progress_compute(const WlHost *host, WlHostThread *thread, WlTime duration)
 {
     if (thread->style == WL_WAIT_CHECKS)
-        thread->work_left = wl_time_round((double)duration * (double)check_period(host) /
-                                          (double)host->system->mpi.progress.interval);
-    else if (thread->style == WL_WAIT_SLEEPS || thread->run_queue)
-        thread->work_left = duration;
+        wl_turns(host, thread)->work_left =
+            wl_time_round((double)duration * (double)check_period(host) /
+                          (double)host->system->mpi.progress.interval);
+    else if (thread->style == WL_WAIT_SLEEPS || wl_turns(host, thread)->run_queue)
+        wl_turns(host, thread)->work_left = duration;
     else
         wl_core_run(&thread->core, duration, &thread->core.times.compute);
 }
@@ -166,11 +169,12 @@ void wl_progress_compute(const WlHost *host, WlHostThread *thread, WlTime durati
 void wl_progress_plan_stretch(WlHost *host, WlHostThread *thread)
 {
     WlCore trial = thread->core;
-    wl_core_run(&trial, thread->work_left, &trial.times.compute);
-    thread->computing = TRUE;
+    wl_core_run(&trial, wl_turns(host, thread)->work_left, &trial.times.compute);
+    wl_turns(host, thread)->computing = TRUE;
     wl_host_schedule(host, thread,
-                     thread->run_queue ? MIN(trial.clock, wl_scheduler_slice_end(host, thread))
-                                       : trial.clock);
+                     wl_turns(host, thread)->run_queue
+                         ? MIN(trial.clock, wl_scheduler_slice_end(host, thread))
+                         : trial.clock);
     if (host->ranks[thread->rank].inbox.head)
         wl_progress_rouse(host, thread, thread->core.clock, TRUE);
 }
@@ -182,8 +186,8 @@ static void end_stretch(const WlHost *host, WlHostThread *thread, WlTime now)
     WlTime used = wl_core_run_until(core, now, &core->times.compute);
     if (thread->style == WL_WAIT_CHECKS)
         charge_checks(host, core, used, &core->times.compute);
-    thread->work_left = MAX(0, thread->work_left - used);
-    thread->computing = FALSE;
+    wl_turns(host, thread)->work_left = MAX(0, wl_turns(host, thread)->work_left - used);
+    wl_turns(host, thread)->computing = FALSE;
     thread->unblamed_since = now;
     wl_host_show_work(host, thread, WL_WORK_COMPUTE, &before);
     wl_host_note(host, thread, "compute");
@@ -195,7 +199,7 @@ static void take_interrupt(WlHost *host, WlHostThread *thread, gboolean was_busy
 {
     const WlKernel *kernel = &host->system->node.kernel;
     WlCore *core = &thread->core;
-    host->ranks[thread->rank].next_interrupt = core->clock + host->system->node.nic.coalescing;
+    host->annexes[thread->rank].next_interrupt = core->clock + host->system->node.nic.coalescing;
     if (!host->transports[FALSE].in_kernel)
         wl_spend(host, thread, kernel->interrupt, WL_WORK_INTERRUPT, TRUE);
     if (!was_busy)
@@ -210,7 +214,7 @@ static void look_up(WlHost *host, WlHostThread *thread)
 {
     WlCore *core = &thread->core;
     gboolean computes = thread->held != 0;
-    gboolean was_busy = computes || thread->has_own_work;
+    gboolean was_busy = computes || wl_turns(host, thread)->has_own_work;
     WlTime in_turn = core->in_turn;
     if (thread->style == WL_WAIT_SLEEPS) {
         /* The handler does not wait for the program's turn. */
@@ -229,7 +233,7 @@ static void look_up(WlHost *host, WlHostThread *thread)
 gboolean wl_progress_resume(WlHost *host, WlHostThread *thread)
 {
     WlTime now = wl_engine_now(host->engine);
-    if (thread->state != WL_THREAD_SCHEDULED || thread->wake_at != now)
+    if (thread->state != WL_THREAD_SCHEDULED || wl_turns(host, thread)->wake_at != now)
         return FALSE;
     thread->state = WL_THREAD_RUNNING;
     host->running = thread;
@@ -237,17 +241,17 @@ gboolean wl_progress_resume(WlHost *host, WlHostThread *thread)
         wl_helper_run(host, thread);
         return FALSE;
     }
-    if (thread->computing)
+    if (wl_turns(host, thread)->computing)
         end_stretch(host, thread, now);
     wl_progress_wait_until(host, thread, now);
     wl_host_note(host, thread, NULL);
-    if (thread->run_queue && !wl_scheduler_take_core(host, thread))
+    if (wl_turns(host, thread)->run_queue && !wl_scheduler_take_core(host, thread))
         return FALSE;
-    if (thread->interrupted) {
-        thread->interrupted = FALSE;
+    if (wl_turns(host, thread)->interrupted) {
+        wl_turns(host, thread)->interrupted = FALSE;
         look_up(host, thread);
     }
-    wl_spend(host, thread, thread->owed, WL_WORK_COMPLETION, FALSE);
-    thread->owed = 0;
+    wl_spend(host, thread, wl_turns(host, thread)->owed, WL_WORK_COMPLETION, FALSE);
+    wl_turns(host, thread)->owed = 0;
     return TRUE;
 }

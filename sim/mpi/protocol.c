@@ -88,8 +88,8 @@ static void join(WlHost *host, WlHostThread *actor, guint32 index, const WlPost 
     }
 }
 
-static inline gboolean meet(WlHost *host, WlHostThread *actor, WlFraming framing, WlPost *post,
-                            WlPost *partner)
+static inline gboolean meet(WlHost *host, WlHostThread *actor, WlFraming framing,
+                            const WlPost *post, WlPost *partner)
 {
     return host->protocols->searches && framing != WL_FRAMING_FLAG
                ? wl_search_meet(host, actor, post, partner)
@@ -192,7 +192,7 @@ void wl_protocol_receive(WlHost *host, WlHostThread *actor, guint32 owner, const
     if (action->op.framing != WL_FRAMING_FLAG)
         wl_spend(host, actor, host->call_cost, WL_WORK_LIBRARY, FALSE);
     if (G_UNLIKELY(host->devices))
-        receive.on_device = (guint8)wl_device_holds(host, actor->rank, &action->op);
+        receive.on_device = wl_device_holds(host, actor->rank, &action->op) != 0;
     receive.posted = actor->core.clock;
     if (action->op.kind == WL_OP_PROBE) {
         if (wl_matcher_probe(host->matcher, &receive))
@@ -252,7 +252,7 @@ static inline gboolean is_one_sided(WlPacketKind kind)
 const WlTransport *wl_protocol_handle(WlHost *host, WlHostThread *actor, guint32 packet)
 {
     WlPacket got = *wl_packet(host, packet);
-    WlObserver *observer = host->job->observer;
+    WlObserver *observer = host->observer;
     if (G_UNLIKELY(observer) && observer->handled)
         observer->handled(observer, wl_host_index(host, actor), packet, got.arrived,
                           actor->core.clock);
@@ -329,6 +329,8 @@ void wl_protocol_init(WlHost *host)
     wl_caches_init(host);
     if (host->runs_kernels)
         wl_channels_adapt_transports(host);
+    for (gsize i = 0; i < G_N_ELEMENTS(host->transports); i++)
+        wl_transport_settle(&host->transports[i]);
     host->messages = WL_POOL_OF(WlMessage);
     host->packets = WL_POOL_OF(WlPacket);
     host->protocols = g_new0(WlProtocols, 1);

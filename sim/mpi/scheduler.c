@@ -83,7 +83,7 @@ static void seat(const WlHost *host, const WlScheduler *scheduler, WlHostThread 
     memset(&conditions, 0, sizeof conditions);
     conditions.thieves = load->noise;
     conditions.pace.slowness =
-        1 / wl_system_node_speed(host->system, host->job->seats[thread->rank].node);
+        1 / wl_system_node_speed(host->system, host->seats[thread->rank].node);
     if (wl_node_is_device(&host->system->node, wl_host_home(host, thread->rank)))
         conditions.pace.slowness /= host->system->node.accelerator.core_speed;
     if (all > 1 && thread->role == WL_ROLE_PROGRAM && leaves_core(host->system)) {
@@ -131,7 +131,7 @@ static void seat_rank(WlHost *host, const WlScheduler *scheduler, guint32 rank, 
     }
     seat(host, scheduler, &host->threads[first], own);
     if (queues) {
-        host->threads[first].run_queue = first_queue + at.core % cores;
+        host->turns[first].run_queue = first_queue + at.core % cores;
         host->threads[first].in_lockstep = TRUE;
     }
     for (guint32 index = first + 1; index < wl_workload_first_thread(job->workload, rank + 1);
@@ -194,12 +194,12 @@ const WlCore *wl_scheduler_account(const WlHost *host, const WlHostThread *threa
 
 void wl_scheduler_leave_core(WlHost *host, const WlHostThread *thread)
 {
-    RunQueue *queue = &host->scheduler->run_queues[thread->run_queue];
+    RunQueue *queue = &host->scheduler->run_queues[wl_turns(host, thread)->run_queue];
     queue->owner = queue->first;
     if (!queue->owner)
         return;
     WlHostThread *next = &host->threads[queue->owner - 1];
-    queue->first = next->next;
+    queue->first = wl_turns(host, next)->next;
     queue->since = thread->core.clock;
     wl_host_schedule(host, next, MAX(thread->core.clock, next->core.clock));
 }
@@ -207,13 +207,13 @@ void wl_scheduler_leave_core(WlHost *host, const WlHostThread *thread)
 WlTime wl_scheduler_slice_end(const WlHost *host, const WlHostThread *thread)
 {
     WlTime slice = host->system->node.kernel.time_slice;
-    WlTime since = host->scheduler->run_queues[thread->run_queue].since;
+    WlTime since = host->scheduler->run_queues[wl_turns(host, thread)->run_queue].since;
     return wl_time_add(thread->core.clock, slice - (thread->core.clock - since) % slice);
 }
 
 gboolean wl_scheduler_take_core(WlHost *host, WlHostThread *thread)
 {
-    RunQueue *queue = &host->scheduler->run_queues[thread->run_queue];
+    RunQueue *queue = &host->scheduler->run_queues[wl_turns(host, thread)->run_queue];
     const WlKernel *kernel = &host->system->node.kernel;
     guint32 self = wl_host_index(host, thread) + 1;
     if (queue->owner == self && queue->first &&
@@ -223,16 +223,16 @@ gboolean wl_scheduler_take_core(WlHost *host, WlHostThread *thread)
         queue->owner = self;
         queue->since = thread->core.clock;
     }
-    thread->queued = queue->owner != self;
-    if (thread->queued) {
+    wl_turns(host, thread)->queued = queue->owner != self;
+    if (wl_turns(host, thread)->queued) {
         thread->state = WL_THREAD_STALLED;
-        thread->next = 0;
-        *(queue->first ? &host->threads[queue->last - 1].next : &queue->first) = self;
+        wl_turns(host, thread)->next = 0;
+        *(queue->first ? &host->turns[queue->last - 1].next : &queue->first) = self;
         queue->last = self;
         return FALSE;
     }
     if (queue->last_owner && queue->last_owner != self &&
-        !(thread->interrupted && thread->style == WL_WAIT_SLEEPS))
+        !(wl_turns(host, thread)->interrupted && thread->style == WL_WAIT_SLEEPS))
         wl_spend(host, thread, kernel->context_switch, WL_WORK_KERNEL, TRUE);
     if (queue->last_owner != self)
         queue->since = thread->core.clock;

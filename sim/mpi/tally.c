@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/hot.h"
+
 enum { FIRST_LARGE_CLASS = 17 };
 
 WlTally *wl_tally_new(guint32 ranks, gboolean count_pairs)
@@ -26,11 +28,8 @@ void wl_tally_free(WlTally *tally)
     g_free(tally);
 }
 
-void wl_tally_send(WlTally *tally, guint32 source, guint32 destination, WlBytes bytes)
+WL_APART void count_pair(WlTally *tally, guint32 source, guint32 destination, WlBytes bytes)
 {
-    tally->sent++;
-    if (G_LIKELY(!tally->pairs))
-        return;
     WlMapSlot *slot = wl_map_claim(&tally->pair_numbers, (WlKey){source, destination});
     if (!slot->value) {
         WlPair fresh = {.source = source, .destination = destination};
@@ -39,6 +38,13 @@ void wl_tally_send(WlTally *tally, guint32 source, guint32 destination, WlBytes 
     WlPair *pair = &g_array_index(tally->pairs, WlPair, slot->value - 1);
     pair->messages++;
     pair->bytes += (guint64)bytes;
+}
+
+void wl_tally_send(WlTally *tally, guint32 source, guint32 destination, WlBytes bytes)
+{
+    tally->sent++;
+    if (G_UNLIKELY(tally->pairs))
+        count_pair(tally, source, destination, bytes);
 }
 
 void wl_tally_arrival(WlTally *tally, WlBytes bytes, WlTime latency)

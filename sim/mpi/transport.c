@@ -165,3 +165,10 @@ WlTransport wl_transport_inside_node(const WlSystem *system, guint32 ranks)
     };
     return with_lock(system, transport);
 }
+
+void wl_transport_settle(WlTransport *transport)
+{
+    transport->is_free = !(transport->own_cost || transport->send_cost || transport->receive_cost ||
+                           transport->packet_cost || transport->socket_cost ||
+                           transport->copy_cost > 0 || transport->inline_cost > 0);
+}

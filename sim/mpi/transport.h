@@ -41,6 +41,7 @@ typedef struct {
     gboolean has_only_messages; /* it cannot reach another rank's memory */
     gboolean is_direct;         /* eager data lands in the receive's buffer */
     gboolean is_connected;      /* the adapter keeps state for each pair of ranks */
+    gboolean is_free;           /* of any core's time; see wl_transport_settle() */
     WlBytes eager_limit, inline_limit, copy_limit, segment;
     WlBytes fragment, window;
     WlTime own_cost;                /* the layer's, of a packet at either end */
@@ -63,6 +64,9 @@ typedef struct {
 /* Chooses for a job of that many ranks. */
 WlTransport wl_transport_between_nodes(const WlSystem *system, guint32 ranks);
 WlTransport wl_transport_inside_node(const WlSystem *system, guint32 ranks);
+
+/* Once its costs are final. */
+void wl_transport_settle(WlTransport *transport);
 
 /* Adds a use whose origin is that of a setting. `key` may be NULL. */
 void wl_uses_add_setting(GArray *uses, const WlSystem *system, const char *key, WlUse use);

@@ -24,7 +24,8 @@ WlCpuTotals wl_cpu_totals_over(const WlCpuTotals *totals, double divisor)
 void wl_core_init(WlCore *core, const WlThieves *load, guint64 stream)
 {
     *core = (WlCore){.load = load->count ? load : NULL, .stream = stream};
-    core->own = wl_thieves_own_time(load, stream, 0);
+    core->lost = -wl_thieves_own_time(load, stream, 0);
+    core->clear_until = core->load ? 0 : WL_TIME_LIMIT;
 }
 
 WlThief wl_core_rotation(double threads, guint32 place, WlTime slice, WlTime context_switch)
@@ -50,12 +51,19 @@ static void move(WlCore *core, WlTime clock, WlTime own, WlTime used, WlTime *bu
     *bucket += used;
     core->times.stolen += clock - core->clock - used;
     core->clock = clock;
-    core->own = own;
+    core->lost = clock - own;
 }
 
 static WlTime own_now(const WlCore *core)
 {
-    return core->load ? core->own : core->clock;
+    return core->clock - core->lost;
+}
+
+static WlTime own_at(const WlCore *core, WlTime time)
+{
+    return time <= core->clear_until || !core->load
+               ? time - core->lost
+               : wl_thieves_own_time(core->load, core->stream, time);
 }
 
 /* The absences that fall within a run of that length. */
@@ -78,7 +86,14 @@ void wl_core_run(WlCore *core, WlTime duration, WlTime *bucket)
         return;
     WlTime absent = wl_core_has_rivals(core) ? take_turns(core, duration) : 0;
     WlTime own = wl_time_add(own_now(core), wl_time_add(duration, absent));
-    WlTime clock = core->load ? wl_thieves_wall_time(core->load, core->stream, own) : own;
+    WlTime clock = own;
+    if (own < WL_TIME_LIMIT && own - own_now(core) <= core->clear_until - core->clock) {
+        clock += core->lost;
+    } else if (core->load) {
+        WlTime clear = 0;
+        clock = wl_thieves_wall_time_and_clear(core->load, core->stream, own, &clear);
+        core->clear_until = clock + clear;
+    }
     move(core, clock, own, MIN(duration, clock - core->clock), bucket);
 }
 
@@ -93,7 +108,7 @@ WlTime wl_core_run_until(WlCore *core, WlTime until, WlTime *bucket)
 {
     if (until <= core->clock)
         return 0;
-    WlTime own = core->load ? wl_thieves_own_time(core->load, core->stream, until) : until;
+    WlTime own = own_at(core, until);
     WlTime used = own - own_now(core);
     if (wl_core_has_rivals(core)) {
         WlTime end = core->in_turn + used;
@@ -106,8 +121,8 @@ WlTime wl_core_run_until(WlCore *core, WlTime until, WlTime *bucket)
 
 void wl_core_pass_loaded(WlCore *core, WlTime until, WlTime *bucket)
 {
-    WlTime own = wl_thieves_own_time(core->load, core->stream, until);
-    move(core, until, own, own - core->own, bucket);
+    WlTime own = own_at(core, until);
+    move(core, until, own, own - own_now(core), bucket);
 }
 
 void wl_core_sleep_until(WlCore *core, WlTime until)

@@ -38,8 +38,9 @@ typedef struct {
     const WlThieves *load; /* NULL if there are none */
     const WlPace *pace;    /* NULL at the usual speed with no rivals; the caller sets it */
     guint64 stream;
-    WlTime own;     /* wl_thieves_own_time() at the clock */
-    WlTime in_turn; /* how far it is through a slice and the absence after it */
+    WlTime lost;        /* the clock, less wl_thieves_own_time() at the clock */
+    WlTime clear_until; /* no thief takes the core from its clock to then, if that is later */
+    WlTime in_turn;     /* how far it is through a slice and the absence after it */
 } WlCore;
 
 /* Borrows the thieves. `stream` sets the random phases. */
@@ -54,13 +55,13 @@ WlThief wl_core_rotation(double threads, guint32 place, WlTime slice, WlTime con
 
 static inline gboolean wl_core_has_rivals(const WlCore *core)
 {
-    return core->pace && core->pace->absence;
+    return G_UNLIKELY(core->pace) && core->pace->absence;
 }
 
 /* How long that much work holds this core. */
 static inline WlTime wl_core_scale(const WlCore *core, WlTime work)
 {
-    return core->pace ? wl_time_round((double)work * core->pace->slowness) : work;
+    return G_UNLIKELY(core->pace) ? wl_time_round((double)work * core->pace->slowness) : work;
 }
 
 /* Holds the core for that long, however long it takes to get. */
@@ -75,13 +76,13 @@ void wl_core_pass_loaded(WlCore *core, WlTime until, WlTime *bucket);
 /* Does that much work, which may take longer under load. `bucket` is one of core->times. */
 static inline void wl_core_work(WlCore *core, WlTime work, WlTime *bucket)
 {
-    if (G_UNLIKELY(core->load || core->pace)) {
-        wl_core_run(core, wl_core_scale(core, work), bucket);
+    work = wl_core_scale(core, work);
+    if (G_UNLIKELY(work > core->clear_until - core->clock || wl_core_has_rivals(core))) {
+        wl_core_run(core, work, bucket);
         return;
     }
-    WlTime end = wl_time_add(core->clock, work);
-    *bucket += end - core->clock;
-    core->clock = end;
+    *bucket += work;
+    core->clock += work;
 }
 
 /* Lets the clock run to a time, if it is not there yet. */
@@ -89,7 +90,7 @@ static inline void wl_core_pass(WlCore *core, WlTime until, WlTime *bucket)
 {
     if (until <= core->clock)
         return;
-    if (G_UNLIKELY(core->load)) {
+    if (G_UNLIKELY(until > core->clear_until)) {
         wl_core_pass_loaded(core, until, bucket);
         return;
     }
@@ -108,8 +109,8 @@ void wl_core_sleep_until(WlCore *core, WlTime until);
 /* The first time, from its clock on, at which no thief has the core. */
 static inline WlTime wl_core_next_turn(const WlCore *core)
 {
-    if (G_LIKELY(!core->load))
+    if (G_LIKELY(core->clock < core->clear_until) || !core->load)
         return core->clock;
-    WlTime after = wl_thieves_wall_time(core->load, core->stream, core->own + 1);
+    WlTime after = wl_thieves_wall_time(core->load, core->stream, core->clock - core->lost + 1);
     return after < WL_TIME_LIMIT ? after - 1 : WL_TIME_LIMIT;
 }

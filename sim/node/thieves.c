@@ -24,12 +24,6 @@ static WlTime left_of(const WlThief *thief, WlTime time)
     return whole + MAX(theft->start - theft->taken, time - theft[1].taken);
 }
 
-/* What a period loses before the core's own picosecond number `own` in it. */
-static WlTime taken_before(const WlThief *thief, WlTime own)
-{
-    return thief->list ? find_theft(thief->list, own, TRUE)[1].taken : thief->duration;
-}
-
 static WlTime phase_of(const WlThief *thief, guint64 stream, gint64 epoch)
 {
     WlTime drawn = wl_random_below(stream, (guint64)epoch + 1, thief->period);
@@ -47,7 +41,8 @@ static WlTime own_time(const WlThief *thief, guint64 stream, WlTime wall)
            left_of(thief, wall % length + phase) - left_of(thief, phase);
 }
 
-static WlTime wall_time(const WlThief *thief, guint64 stream, WlTime own)
+/* Lowers *clear to how much more of its own time the core then has without a break. */
+static WlTime wall_time(const WlThief *thief, guint64 stream, WlTime own, WlTime *clear)
 {
     WlTime left = thief->period - thief->duration;
     WlTime length = thief->steady * thief->period;
@@ -56,8 +51,15 @@ static WlTime wall_time(const WlThief *thief, guint64 stream, WlTime own)
         return WL_TIME_LIMIT;
     WlTime phase = phase_of(thief, stream, epoch);
     WlTime before = own - 1 - epoch * thief->steady * left + left_of(thief, phase);
-    WlTime within = before / left * thief->period + taken_before(thief, before % left) +
-                    before % left + 1 - phase;
+    WlTime taken = thief->duration, next_theft = left;
+    if (thief->list) {
+        const WlTheft *next = find_theft(thief->list, before % left, TRUE) + 1;
+        taken = next->taken;
+        next_theft = MIN(left, next->start - next->taken);
+    }
+    WlTime unbroken = MIN(next_theft - before % left - 1, (epoch + 1) * thief->steady * left - own);
+    *clear = MIN(*clear, unbroken);
+    WlTime within = before / left * thief->period + taken + before % left + 1 - phase;
     return MIN(WL_TIME_LIMIT, epoch * length + within - wl_random_below(stream, 0, length));
 }
 
@@ -68,9 +70,17 @@ WlTime wl_thieves_own_time(const WlThieves *thieves, guint64 stream, WlTime wall
     return wall;
 }
 
+WlTime wl_thieves_wall_time_and_clear(const WlThieves *thieves, guint64 stream, WlTime own,
+                                      WlTime *clear)
+{
+    *clear = WL_TIME_LIMIT;
+    for (guint32 i = thieves->count; i-- > 0 && own < WL_TIME_LIMIT;)
+        own = wall_time(&thieves->each[i], wl_random(stream, i), own, clear);
+    *clear = MIN(*clear, WL_TIME_LIMIT - own);
+    return own;
+}
+
 WlTime wl_thieves_wall_time(const WlThieves *thieves, guint64 stream, WlTime own)
 {
-    for (guint32 i = thieves->count; i-- > 0 && own < WL_TIME_LIMIT;)
-        own = wall_time(&thieves->each[i], wl_random(stream, i), own);
-    return own;
+    return wl_thieves_wall_time_and_clear(thieves, stream, own, &(WlTime){0});
 }

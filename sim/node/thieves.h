@@ -37,3 +37,7 @@ typedef struct {
  * start; and the earliest wall time at which it has had that much, stopping at WL_TIME_LIMIT. */
 WlTime wl_thieves_own_time(const WlThieves *thieves, guint64 stream, WlTime wall);
 WlTime wl_thieves_wall_time(const WlThieves *thieves, guint64 stream, WlTime own);
+
+/* The same. For at least *clear after that, no thief takes the core. */
+WlTime wl_thieves_wall_time_and_clear(const WlThieves *thieves, guint64 stream, WlTime own,
+                                      WlTime *clear);

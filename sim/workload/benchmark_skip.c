@@ -46,8 +46,8 @@ static gboolean stays_calm(const WlCore *core, WlTime cycle, guint32 iterations)
 {
     WlTime span = wl_time_round((double)cycle * (iterations + MARGIN));
     return span < WL_TIME_LIMIT - core->clock &&
-           (!core->load ||
-            wl_thieves_own_time(core->load, core->stream, core->clock + span) - core->own == span);
+           (!core->load || wl_thieves_own_time(core->load, core->stream, core->clock + span) ==
+                               core->clock + span - core->lost);
 }
 
 /* The most iterations, up to `most`, that fit before the core's next theft; 0 if too few do. */
