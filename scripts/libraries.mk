@@ -25,7 +25,7 @@ compile_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell $(
 link_flags = $(shell $(PKG_CONFIG) --libs $(1)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,\
 	$(filter-out -L/usr/lib% -L/lib%,$(sort $(shell $(PKG_CONFIG) --libs-only-L $(1) $(2)))))
 
-# Pango and cairo are not linked: see sim/report/graphics.h.
+# Pango and cairo are not linked: see sim/report/plot/graphics.h.
 LIBRARY_CFLAGS := $(call compile_flags,gio-unix-2.0 libconfig pangocairo cairo-svg $(LIBRARIES))
 LIBRARY_LIBS = -Wl,--as-needed $(call link_flags,$(LIBRARIES),pangocairo) -lm -ldl
 RECORD_CPPFLAGS := $(call compile_flags,libzstd)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/axis.h"
+#include "report/plot/axis.h"
 #include "suites.h"
 
 static char *join_labels(const WlRuler *ruler, double spacing)

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
-#include "report/results.h"
+#include "report/study/results.h"
 #include "workload/window.h"
 
 struct WirelagResult {

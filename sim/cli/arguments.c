@@ -106,6 +106,19 @@ gboolean wl_arguments_check(const WlArguments *arguments, GError **error)
     return !arguments->outer || check_outer_flags(arguments, error);
 }
 
+/* GOption does not take a short option's value in the same word, as in -j4. */
+static GStrv respell(char **argv)
+{
+    GStrv words = g_strdupv(argv);
+    for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
+        if (g_str_has_prefix(*word, "-j") && g_ascii_isdigit((*word)[2])) {
+            g_autofree char *given = *word;
+            *word = g_strconcat("--jobs=", given + 2, NULL);
+        }
+    }
+    return words;
+}
+
 gboolean wl_arguments_parse(WlArguments *arguments, const WlCommand *command, char **argv,
                             GError **error)
 {
@@ -114,7 +127,7 @@ gboolean wl_arguments_parse(WlArguments *arguments, const WlCommand *command, ch
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_add_main_entries(context, (GOptionEntry *)(void *)entries->data, NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    g_auto(GStrv) words = g_strdupv(argv);
+    g_auto(GStrv) words = respell(argv);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &words, &cause))
         return refuse_options(command, entries, cause, error);

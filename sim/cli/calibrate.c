@@ -5,7 +5,7 @@
 #include "cli/answer.h"
 #include "cli/paths.h"
 #include "import/machine/machine.h"
-#include "report/calibration.h"
+#include "report/measured/calibration.h"
 
 static gboolean check_output(const char *path, GError **error)
 {

@@ -6,7 +6,7 @@
 #include "base/warnings.h"
 #include "cli/answer.h"
 #include "cli/paths.h"
-#include "report/results.h"
+#include "report/study/results.h"
 #include "workload/trace.h"
 
 static const struct {

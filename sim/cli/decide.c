@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/answer.h"
-#include "report/decision.h"
+#include "report/decision/decision.h"
 
 gboolean wl_session_decide(WlSession *session, const WlRequest *options, const WlScenario *scenario,
                            GError **error)

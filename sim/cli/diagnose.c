@@ -1,6 +1,6 @@
 #include "cli/answer.h"
 #include "cli/comparing.h"
-#include "report/diagnosis.h"
+#include "report/measured/diagnosis.h"
 
 static gboolean diagnose(const WlArguments *arguments, GError **error)
 {

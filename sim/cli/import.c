@@ -6,8 +6,9 @@
 #include "cli/answer.h"
 #include "cli/paths.h"
 #include "import/machine/machine.h"
-#include "report/node_sheet.h"
-#include "report/prices.h"
+#include "report/system/node_sheet.h"
+#include "report/system/prices.h"
+#include "report/system/topology_sheet.h"
 #include "study/check.h"
 
 static gboolean check_output(const WlArguments *arguments, const char *base, GError **error)
@@ -42,17 +43,10 @@ static void add_row(json_t *document, const WlArguments *arguments, const WlImpo
     const WlNode *node = &system->node;
     json_t *row = wl_document_add_row(document);
     wl_row_set_text(row, "system", arguments->output);
-    wl_row_set_text(row, "topology", cluster->topology->summary);
-    wl_row_set_count(row, "nodes", cluster->topology->nodes);
-    wl_row_set_count(row, "switches", cluster->topology->switches);
-    wl_row_set_count(row, "links", cluster->topology->cables);
-    wl_row_set_count(row, "sockets", node->sockets);
-    wl_row_set_count(row, "cores", node->cores);
-    wl_row_set_count(row, "nics", node->nic.cards);
+    wl_row_set_system_counts(row, cluster);
     wl_row_set_count(row, "ports", node->nic.count);
     wl_row_set_text(row, "nic", node->nic.model);
     wl_row_set_number(row, "link_MBps", system->fabric.link.bandwidth / 1e6);
-    wl_row_set_count(row, "accelerators", node->accelerator.count);
     wl_row_set_text(row, "accelerator", node->accelerator.count ? node->accelerator.model : NULL);
     json_object_set(row, "sources", import->sources);
     g_autoptr(WlTable) table = wl_table_new(json_object_get(document, "rows"));

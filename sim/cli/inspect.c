@@ -1,5 +1,5 @@
 #include "cli/answer.h"
-#include "report/inspection.h"
+#include "report/trace/inspection.h"
 #include "workload/trace.h"
 
 static gboolean inspect(const WlArguments *arguments, GError **error)

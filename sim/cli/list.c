@@ -6,7 +6,7 @@
 #include "cli/names.h"
 #include "mpi/job.h"
 #include "report/lesson/lesson.h"
-#include "report/prices.h"
+#include "report/system/prices.h"
 #include "study/env/environment.h"
 #include "workload/benchmark.h"
 

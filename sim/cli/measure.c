@@ -5,7 +5,7 @@
 #include "cli/answer.h"
 #include "cli/measure_launch.h"
 #include "cli/paths.h"
-#include "report/measurement.h"
+#include "report/measured/measurement.h"
 
 #define EXAMPLES                                                                                   \
     "  wirelag measure -o here.csv -- mpirun -n 2\n"                                               \

@@ -11,7 +11,7 @@
 #include "cli/save_scenario.h"
 #include "cli/shards.h"
 #include "cli/slurm.h"
-#include "report/failures.h"
+#include "report/study/failures.h"
 
 enum { ABANDONED_AFTER = 30 * 24 * 3600 /* seconds */ };
 

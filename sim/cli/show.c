@@ -8,9 +8,9 @@
 #include "cli/names.h"
 #include "cli/show_drawing.h"
 #include "import/machine/machine.h"
-#include "report/node_sheet.h"
-#include "report/prices.h"
-#include "report/topology_sheet.h"
+#include "report/system/node_sheet.h"
+#include "report/system/prices.h"
+#include "report/system/topology_sheet.h"
 #include "study/changes.h"
 #include "study/check.h"
 #include "study/env/environment.h"
@@ -82,18 +82,10 @@ static gboolean print_system(const WlArguments *arguments, WlCluster *cluster,
     wl_row_set_text(row, "name", arguments->operands[0]);
     wl_row_set_text(row, "system", arguments->operands[0]);
     wl_row_set_text(row, "description", wl_settings_description(system->settings));
-    wl_row_set_text(row, "topology", topology->summary);
-    wl_row_set_count(row, "nodes", topology->nodes);
-    wl_row_set_count(row, "switches", topology->switches);
-    wl_row_set_count(row, "links", topology->cables / topology->lanes);
-    wl_row_set_count(row, "sockets", system->node.sockets);
-    wl_row_set_count(row, "cores", system->node.cores);
-    wl_row_set_count(row, "nics", system->node.nic.cards);
-    wl_row_set_count(row, "accelerators", system->node.accelerator.count);
+    wl_row_set_system_counts(row, cluster);
     json_object_set_new(row, "settings", list_values(system->settings));
 
-    g_autofree char *description =
-        wl_cell_format(json_object_get(row, "description"), WL_CELL_TEXT);
+    g_autofree char *description = wl_row_format(row, "description", WL_CELL_TEXT);
     g_autoptr(GString) text = g_string_new(description);
     g_autoptr(WlTable) totals = wl_table_new(json_object_get(document, "rows"));
     WL_TABLE_ADD(totals, columns);

@@ -4,8 +4,8 @@
 
 #include "cli/answer.h"
 #include "report/basis.h"
-#include "report/node_plot.h"
-#include "report/topology_plot.h"
+#include "report/system/node_plot.h"
+#include "report/system/topology_plot.h"
 
 static gboolean has_ending(const char *path, const char *ending)
 {
@@ -29,7 +29,7 @@ static WlSheet *describe(const WlCluster *cluster, const json_t *row)
 {
     const char *name = wl_row_text(row, "name");
     const char *description = wl_row_text(row, "description");
-    g_autofree char *price = wl_cell_format(json_object_get(row, "price_usd"), WL_CELL_DOLLARS);
+    g_autofree char *price = wl_row_format(row, "price_usd", WL_CELL_DOLLARS);
     WlSheet *sheet = wl_sheet_new(description && *description ? description : name);
     wl_sheet_add_answer(sheet, "%s has %.0f nodes of %.0f cores. Its fabric: %s.", name,
                         wl_row_number(row, "nodes"), wl_row_number(row, "cores"),

@@ -6,7 +6,7 @@
 #include "cli/names.h"
 #include "cli/paths.h"
 #include "cli/session.h"
-#include "report/tuning.h"
+#include "report/study/tuning.h"
 
 /* Fails before the runs, and leaves nothing behind if they are interrupted. */
 static gboolean check_output(const WlArguments *arguments, GError **error)

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "cli/answer.h"
 #include "cli/comparing.h"
-#include "report/validation.h"
+#include "report/measured/validation.h"
 
 static void list_points(const WlArguments *arguments, const WlMeasurements *measurements)
 {

@@ -39,7 +39,7 @@ static const char *keep(const Writer *writer, char *piece)
 
 static const char *show(const Writer *writer, const json_t *row, const char *key, WlCellStyle style)
 {
-    return keep(writer, wl_cell_format(json_object_get(row, key), style));
+    return keep(writer, wl_row_format(row, key, style));
 }
 
 static const char *time_of(const Writer *writer, const json_t *row)
@@ -77,12 +77,9 @@ static const json_t *find_extreme(const json_t *rows, const char *key, double si
 static json_t *rows_like(const json_t *rows, const json_t *model, const char *key)
 {
     json_t *like = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *values[] = {json_object_get(json_array_get(rows, i), key),
-                                  json_object_get(model, key)};
-        if (values[0] == values[1] || json_equal(values[0], values[1]))
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (wl_rows_agree(json_array_get(rows, i), model, key))
             json_array_append(like, json_array_get(rows, i));
-    }
     return like;
 }
 
@@ -146,9 +143,7 @@ static void tell_range(const Writer *writer, const json_t *rows, const char *key
     const json_t *most = find_extreme(rows, key, 1, NULL);
     if (!most)
         return;
-    g_autoptr(GPtrArray) keys = wl_results_differing_inputs(writer->document, "system", NULL);
-    if (wl_results_differ(writer->document, "bytes"))
-        g_ptr_array_add(keys, (char *)"bytes");
+    g_autoptr(GPtrArray) keys = wl_results_all_differing(writer->document, "system", NULL);
     const char *low = show(writer, least, key, style);
     const char *high = show(writer, most, key, style);
     if (strcmp(low, high) == 0)
@@ -237,8 +232,7 @@ void wl_sheet_answer_errors(WlSheet *sheet, const json_t *rows)
 void wl_sheet_answer_explanation(WlSheet *sheet, const json_t *document)
 {
     g_auto(Writer) writer = begin(sheet, document);
-    g_autoptr(GPtrArray) keys = wl_results_differing_inputs(document, "system", NULL);
-    g_ptr_array_add(keys, (char *)"bytes");
+    g_autoptr(GPtrArray) keys = wl_results_inputs_and_size(document, "system", NULL);
     for (size_t i = 0; i < MIN(json_array_size(writer.rows), MOST_EXPLAINED); i++) {
         const json_t *row = json_array_get(writer.rows, i);
         const json_t *stage = find_extreme(json_object_get(row, "stages"), "time_us", 1, NULL);

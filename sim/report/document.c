@@ -1,7 +1,6 @@
 #include "report/document.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/units.h"
 
@@ -19,11 +18,18 @@ json_t *wl_json_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-json_t *wl_document_new(const char *command, const GPtrArray *warnings)
+json_t *wl_json_texts(const char *const *texts, guint count)
 {
     json_t *list = json_array();
-    for (guint i = 0; warnings && i < warnings->len; i++)
-        json_array_append_new(list, wl_json_text(warnings->pdata[i]));
+    for (guint i = 0; i < count; i++)
+        json_array_append_new(list, wl_json_text(texts[i]));
+    return list;
+}
+
+json_t *wl_document_new(const char *command, const GPtrArray *warnings)
+{
+    json_t *list = warnings ? wl_json_texts((const char *const *)warnings->pdata, warnings->len)
+                            : json_array();
     return json_pack("{s:i, s:s, s:o, s:[]}", "format", WL_RESULTS_FORMAT, "command", command,
                      "warnings", list, "rows");
 }
@@ -65,6 +71,22 @@ double wl_row_number(const json_t *row, const char *key)
 const char *wl_row_text(const json_t *row, const char *key)
 {
     return json_string_value(json_object_get(row, key));
+}
+
+gboolean wl_rows_agree(const json_t *row, const json_t *other, const char *key)
+{
+    const json_t *values[] = {json_object_get(row, key), json_object_get(other, key)};
+    return values[0] == values[1] || json_equal(values[0], values[1]);
+}
+
+WlExtremes wl_rows_extremes(const json_t *rows, const char *key)
+{
+    WlExtremes extremes = {INFINITY, 0};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        double value = wl_row_number(json_array_get(rows, i), key);
+        extremes = (WlExtremes){fmin(extremes.least, value), fmax(extremes.most, value)};
+    }
+    return extremes;
 }
 
 gboolean wl_rows_reach(const json_t *rows, const char *key)
@@ -116,75 +138,4 @@ char *wl_json_plain(const json_t *value)
 char *wl_document_to_json(const json_t *document)
 {
     return g_string_free(g_string_append_c(dump(document, 0), '\n'), FALSE);
-}
-
-static void append_cell(GString *csv, const json_t *value, gboolean first)
-{
-    g_autofree char *plain = wl_json_plain(value);
-    g_autoptr(GString) cell = g_string_new(plain);
-    if (json_is_string(value) && *plain && strchr("=+-@\t\r", *plain))
-        g_string_prepend_c(cell, '\'');
-    const char *quote = strpbrk(plain, ",;\"\r\n") ? "\"" : "";
-    g_string_replace(cell, "\"", "\"\"", 0);
-    g_string_append_printf(csv, "%s%s%s%s", first ? "" : ",", quote, cell->str, quote);
-}
-
-/* Every key of any row, but for lists of objects, which have no place in a cell. */
-static json_t *list_columns(const json_t *rows)
-{
-    static const char *const nested[] = {"by_size",  "fabric",    "busiest_links",
-                                         "settings", "functions", "sizes",
-                                         "choices",  "stages",    NULL};
-    g_autoptr(json_t) seen = json_object();
-    json_t *columns = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
-            const char *key = json_object_iter_key(at);
-            if (g_strv_contains(nested, key) || json_object_get(seen, key))
-                continue;
-            json_object_set_new(seen, key, json_true());
-            json_array_append_new(columns, json_string(key));
-        }
-    }
-    return columns;
-}
-
-/* A row that has stages takes a line for each. */
-static json_t *list_lines(const json_t *rows)
-{
-    json_t *lines = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        const json_t *stages = json_object_get(row, "stages");
-        if (!json_array_size(stages))
-            json_array_append(lines, row);
-        for (size_t j = 0; j < json_array_size(stages); j++) {
-            json_t *line = json_copy(row);
-            json_object_set(line, "stage", json_object_get(json_array_get(stages, j), "name"));
-            json_object_set(line, "stage_us",
-                            json_object_get(json_array_get(stages, j), "time_us"));
-            json_array_append_new(lines, line);
-        }
-    }
-    return lines;
-}
-
-char *wl_document_to_csv(const json_t *document)
-{
-    g_autoptr(json_t) rows = list_lines(json_object_get(document, "rows"));
-    g_autoptr(json_t) columns = list_columns(rows);
-    GString *csv = g_string_new(NULL);
-    for (size_t line = 0; line <= json_array_size(rows); line++) {
-        for (size_t i = 0; i < json_array_size(columns); i++) {
-            const json_t *key = json_array_get(columns, i);
-            append_cell(
-                csv,
-                line ? json_object_get(json_array_get(rows, line - 1), json_string_value(key))
-                     : key,
-                i == 0);
-        }
-        g_string_append_c(csv, '\n');
-    }
-    return g_string_free(csv, FALSE);
 }

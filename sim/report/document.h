@@ -22,6 +22,8 @@ void wl_row_set_text(json_t *row, const char *key, const char *text);
 void wl_row_set_number(json_t *row, const char *key, double number);
 void wl_row_set_count(json_t *row, const char *key, guint64 count);
 
+json_t *wl_json_texts(const char *const *texts, guint count);
+
 /* Sets a field, whose key ends in _us, from picoseconds. */
 void wl_row_set_time(json_t *row, const char *key, double picoseconds);
 
@@ -30,6 +32,16 @@ double wl_row_number(const json_t *row, const char *key);
 
 /* NULL if the field is not text. */
 const char *wl_row_text(const json_t *row, const char *key);
+
+/* Whether two rows have the same value for that field, or both lack it. */
+gboolean wl_rows_agree(const json_t *row, const json_t *other, const char *key);
+
+typedef struct {
+    double least, most;
+} WlExtremes;
+
+/* Of a field that is not negative. If no row has it, they are infinity and 0. */
+WlExtremes wl_rows_extremes(const json_t *rows, const char *key);
 
 /* Whether that field is above 0 in any row. */
 gboolean wl_rows_reach(const json_t *rows, const char *key);

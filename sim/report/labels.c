@@ -1,21 +1,21 @@
 #include "report/labels.h"
 
-#include "report/table.h"
+#include "base/units.h"
+#include "report/cell.h"
 
 static const json_t *first_row(const json_t *document)
 {
     return json_array_get(json_object_get(document, "rows"), 0);
 }
 
-gboolean wl_results_are_replays(const json_t *document)
+gboolean wl_results_have(const json_t *document, const char *key)
 {
-    return json_object_get(first_row(document), "benchmark") == NULL;
+    return json_object_get(first_row(document), key) != NULL;
 }
 
-static gboolean agree(const json_t *row, const json_t *other, const char *key)
+gboolean wl_results_are_replays(const json_t *document)
 {
-    const json_t *values[] = {json_object_get(row, key), json_object_get(other, key)};
-    return values[0] == values[1] || json_equal(values[0], values[1]);
+    return !wl_results_have(document, "benchmark");
 }
 
 /* A case's label stands for whatever sets it apart from the others, so `within_cases` overlooks
@@ -26,7 +26,8 @@ static gboolean differs(const json_t *document, const char *key, gboolean within
     for (size_t i = 1; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const json_t *before = json_array_get(rows, i - 1);
-        if (!agree(row, before, key) && (!within_cases || agree(row, before, "case")))
+        if (!wl_rows_agree(row, before, key) &&
+            (!within_cases || wl_rows_agree(row, before, "case")))
             return TRUE;
     }
     return FALSE;
@@ -68,6 +69,20 @@ GPtrArray *wl_results_differing_inputs(const json_t *document, const char *alway
     return keys;
 }
 
+GPtrArray *wl_results_inputs_and_size(const json_t *document, const char *always, const char *never)
+{
+    GPtrArray *keys = wl_results_differing_inputs(document, always, never);
+    g_ptr_array_add(keys, (char *)"bytes");
+    return keys;
+}
+
+GPtrArray *wl_results_all_differing(const json_t *document, const char *always, const char *never)
+{
+    return g_strcmp0(never, "bytes") != 0 && wl_results_differ(document, "bytes")
+               ? wl_results_inputs_and_size(document, always, never)
+               : wl_results_differing_inputs(document, always, never);
+}
+
 char *wl_results_label(const json_t *row, const GPtrArray *keys)
 {
     static const char *const self_evident[] = {"case", "system", "algorithm", "trace", NULL};
@@ -93,6 +108,18 @@ char *wl_results_label(const json_t *row, const GPtrArray *keys)
     return g_string_free(label, FALSE);
 }
 
+json_t *wl_results_group(const json_t *rows, const GPtrArray *keys)
+{
+    json_t *groups = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        g_autofree char *label = wl_results_label(json_array_get(rows, i), keys);
+        if (!json_object_get(groups, label))
+            json_object_set_new(groups, label, json_array());
+        json_array_append(json_object_get(groups, label), json_array_get(rows, i));
+    }
+    return groups;
+}
+
 char *wl_results_heading(const json_t *document)
 {
     g_autoptr(GPtrArray) keys = all_inputs(document);
@@ -108,4 +135,14 @@ char *wl_results_heading(const json_t *document)
     g_autofree char *shared = wl_results_label(first_row(document), keys);
     return g_strdup_printf("%s%s%s", json_string_value(json_object_get(document, "workload")),
                            *shared ? ": " : "", shared);
+}
+
+char *wl_results_subtitle(const json_t *document)
+{
+    g_autofree char *heading = wl_results_heading(document);
+    const json_t *first = json_array_get(json_object_get(document, "rows"), 0);
+    if (wl_results_differ(document, "bytes") || !(wl_row_number(first, "bytes") > 0))
+        return g_steal_pointer(&heading);
+    g_autofree char *size = wl_quantity_format(wl_row_number(first, "bytes"), WL_QUANTITY_BYTES);
+    return g_strconcat(heading, ", ", size, NULL);
 }

@@ -63,7 +63,7 @@ static guint count_items(const GPtrArray *items, guint end, WlItemKind kind, con
 {
     guint count = 0;
     for (guint i = 0; i < end; i++) {
-        const WlItem *item = items->pdata[i];
+        const WlSheetItem *item = items->pdata[i];
         count += item->kind == kind && (!text || g_strcmp0(item->text, text) == 0);
     }
     return count;
@@ -81,7 +81,7 @@ static void append_figures(GString *html, const GArray *figures, const GPtrArray
     }
 }
 
-static void append_widget(GString *html, const WlItem *item)
+static void append_widget(GString *html, const WlSheetItem *item)
 {
     g_autofree char *data = wl_json_plain(item->data);
     g_autofree char *escaped = g_markup_escape_text(data, -1);
@@ -89,7 +89,7 @@ static void append_widget(GString *html, const WlItem *item)
                            escaped);
 }
 
-static void append_item(GString *html, const WlItem *item)
+static void append_item(GString *html, const WlSheetItem *item)
 {
     if (item->kind == WL_ITEM_WIDGET)
         append_widget(html, item);
@@ -112,7 +112,7 @@ static void append_body(GString *html, const GPtrArray *items, const GArray *fig
 {
     gboolean has_plots = FALSE;
     for (guint i = 0; i < items->len; i++) {
-        const WlItem *item = items->pdata[i];
+        const WlSheetItem *item = items->pdata[i];
         if (!has_plots && (item->kind == WL_ITEM_TABLE || item->kind == WL_ITEM_HEADING)) {
             append_figures(html, figures, items, NULL);
             has_plots = TRUE;
@@ -172,7 +172,7 @@ char *wl_page_html(const json_t *document, const WlSheet *sheet, const GArray *f
 {
     GString *html = g_string_new(HEAD);
     g_autoptr(GPtrArray) items = wl_sheet_list_items(sheet);
-    append_element(html, "title", ((const WlItem *)items->pdata[0])->text);
+    append_element(html, "title", ((const WlSheetItem *)items->pdata[0])->text);
     append_asset(html, "page", FALSE);
     if (count_items(items, items->len, WL_ITEM_WIDGET, NULL))
         append_asset(html, "widgets", FALSE);
@@ -180,7 +180,7 @@ char *wl_page_html(const json_t *document, const WlSheet *sheet, const GArray *f
     append_basis(html, document, sheet);
     append_asset(html, "page", TRUE);
     for (guint i = 0; i < items->len; i++) {
-        const WlItem *item = items->pdata[i];
+        const WlSheetItem *item = items->pdata[i];
         if (item->kind == WL_ITEM_WIDGET && !count_items(items, i, WL_ITEM_WIDGET, item->text))
             append_asset(html, item->text, TRUE);
     }

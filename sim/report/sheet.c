@@ -1,12 +1,13 @@
 #include <string.h>
 
 #include "report/sheet_items.h"
+#include "study/scenario/values.h"
 
 enum { PROSE_WIDTH = 80, LINE_WIDTH = 100 };
 
 static void clear_item(void *data)
 {
-    WlItem *item = data;
+    WlSheetItem *item = data;
     g_free(item->text);
     json_decref(item->data);
     if (item->table)
@@ -15,16 +16,15 @@ static void clear_item(void *data)
 
 static void add_item(WlSheet *sheet, WlItemKind kind, const char *text, WlTable *table)
 {
-    g_autoptr(json_t) value = wl_json_text(text);
-    WlItem item = {kind, text ? wl_cell_format(value, WL_CELL_TEXT) : NULL, table, NULL,
-                   sheet->is_page_only};
+    WlSheetItem item = {kind, text ? wl_text_printable(text) : NULL, table, NULL,
+                        sheet->is_page_only};
     g_array_append_val(sheet->items, item);
 }
 
 WlSheet *wl_sheet_new(const char *title)
 {
     WlSheet *sheet = g_new0(WlSheet, 1);
-    sheet->items = g_array_new(FALSE, FALSE, sizeof(WlItem));
+    sheet->items = g_array_new(FALSE, FALSE, sizeof(WlSheetItem));
     g_array_set_clear_func(sheet->items, clear_item);
     sheet->assumptions = json_object();
     sheet->inputs = json_array();
@@ -72,8 +72,7 @@ void wl_sheet_add_assumption(WlSheet *sheet, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(json_t) value = wl_json_text(text);
-    g_autofree char *shown = wl_cell_format(value, WL_CELL_TEXT);
+    g_autofree char *shown = wl_text_printable(text);
     json_object_set_new(sheet->assumptions, shown, json_true());
 }
 
@@ -89,7 +88,7 @@ void wl_sheet_keep_to_page(WlSheet *sheet, gboolean page_only)
 
 void wl_sheet_keep_title_to_page(WlSheet *sheet)
 {
-    g_array_index(sheet->items, WlItem, 0).is_page_only = TRUE;
+    g_array_index(sheet->items, WlSheetItem, 0).is_page_only = TRUE;
 }
 
 void wl_sheet_set_command(WlSheet *sheet, const char *command)
@@ -101,7 +100,7 @@ void wl_sheet_set_command(WlSheet *sheet, const char *command)
 void wl_sheet_add_widget(WlSheet *sheet, const char *script, json_t *data)
 {
     add_item(sheet, WL_ITEM_WIDGET, script, NULL);
-    g_array_index(sheet->items, WlItem, sheet->items->len - 1).data = json_incref(data);
+    g_array_index(sheet->items, WlSheetItem, sheet->items->len - 1).data = json_incref(data);
 }
 
 void wl_sheet_add_paragraph(WlSheet *sheet, const char *text)
@@ -110,6 +109,18 @@ void wl_sheet_add_paragraph(WlSheet *sheet, const char *text)
     for (char **line = lines; *line; line++)
         if (**line)
             add_item(sheet, WL_ITEM_PARAGRAPH, g_strdelimit(*line, "\t\r", ' '), NULL);
+}
+
+void wl_sheet_add_paragraphs(WlSheet *sheet, const json_t *texts)
+{
+    for (gsize i = 0; i < json_array_size(texts); i++)
+        wl_sheet_add_paragraph(sheet, json_string_value(json_array_get(texts, i)));
+}
+
+void wl_sheet_add_written(WlSheet *sheet, const WlConfig *texts)
+{
+    for (guint i = 0; i < wl_items_count(texts); i++)
+        wl_sheet_add_paragraph(sheet, wl_items_at(texts, i)->text);
 }
 
 void wl_sheet_add_heading(WlSheet *sheet, const char *text)
@@ -193,7 +204,7 @@ static void append_wrapped(GString *text, const char *words, int room)
     g_string_append_c(text, '\n');
 }
 
-static gboolean stands_apart(const WlItem *item, const WlItem *before)
+static gboolean stands_apart(const WlSheetItem *item, const WlSheetItem *before)
 {
     if (item->kind == WL_ITEM_LINE)
         return before->kind != WL_ITEM_TITLE && before->kind != WL_ITEM_LINE;
@@ -202,7 +213,7 @@ static gboolean stands_apart(const WlItem *item, const WlItem *before)
     return !wl_item_is_command(item) || !wl_item_is_command(before);
 }
 
-static void append_item(GString *text, const WlItem *item)
+static void append_item(GString *text, const WlSheetItem *item)
 {
     if (item->kind == WL_ITEM_LINE || item->kind == WL_ITEM_ANSWER)
         append_wrapped(text, item->text, LINE_WIDTH);
@@ -223,7 +234,7 @@ GPtrArray *wl_sheet_list_items(const WlSheet *sheet)
     GPtrArray *list = g_ptr_array_new();
     gint opening = 0;
     for (guint i = 0; i < sheet->items->len; i++) {
-        WlItem *item = &g_array_index(sheet->items, WlItem, i);
+        WlSheetItem *item = &g_array_index(sheet->items, WlSheetItem, i);
         gboolean opens = item->kind == WL_ITEM_TITLE || item->kind == WL_ITEM_ANSWER;
         g_ptr_array_insert(list, opens ? opening++ : -1, item);
     }
@@ -234,9 +245,9 @@ char *wl_sheet_text(const WlSheet *sheet)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(GPtrArray) items = wl_sheet_list_items(sheet);
-    const WlItem *before = NULL;
+    const WlSheetItem *before = NULL;
     for (guint i = 0; i < items->len; i++) {
-        const WlItem *item = items->pdata[i];
+        const WlSheetItem *item = items->pdata[i];
         if (item->is_page_only || item->kind == WL_ITEM_FIGURE || item->kind == WL_ITEM_WIDGET)
             continue;
         if (before && stands_apart(item, before))

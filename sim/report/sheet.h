@@ -2,7 +2,8 @@
  * headings, lines and tables in the order given. A page also has plots, and ends with what the
  * answer rests on and the command that reproduces it. All text is plain, never markup. */
 #pragma once
-#include "report/figures.h"
+#include "base/config.h"
+#include "report/plot/figures.h"
 #include "report/table.h"
 
 typedef struct WlSheet WlSheet;
@@ -37,6 +38,11 @@ void wl_sheet_add_line(WlSheet *sheet, const char *format, ...) G_GNUC_PRINTF(2,
 /* A paragraph of prose. One that starts with a space is a command, and is shown as it is. On a
  * page, text between backquotes is code. */
 void wl_sheet_add_paragraph(WlSheet *sheet, const char *text);
+
+/* One for each string of a JSON array, or for each text of a scenario's setting. Either may be
+ * NULL. */
+void wl_sheet_add_paragraphs(WlSheet *sheet, const json_t *texts);
+void wl_sheet_add_written(WlSheet *sheet, const WlConfig *texts);
 
 void wl_sheet_add_heading(WlSheet *sheet, const char *text);
 

@@ -19,7 +19,7 @@ typedef struct {
     WlTable *table; /* or NULL */
     json_t *data;   /* of a widget */
     gboolean is_page_only;
-} WlItem;
+} WlSheetItem;
 
 struct WlSheet {
     GArray *items;       /* the first is the title */
@@ -32,7 +32,7 @@ struct WlSheet {
 /* The items as they are shown: the title, the answer, and the rest. */
 GPtrArray *wl_sheet_list_items(const WlSheet *sheet);
 
-static inline gboolean wl_item_is_command(const WlItem *item)
+static inline gboolean wl_item_is_command(const WlSheetItem *item)
 {
     return item->kind == WL_ITEM_PARAGRAPH && *item->text == ' ';
 }

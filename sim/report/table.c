@@ -39,12 +39,10 @@ void wl_table_free(WlTable *table)
     g_free(table);
 }
 
-static char *printable(char *text)
+static const char *keep_heading(WlTable *table, const char *heading)
 {
-    for (char *at = text; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = '?';
-    return text;
+    g_autofree char *shown = wl_text_printable(heading);
+    return g_string_chunk_insert(table->strings, shown);
 }
 
 void wl_table_add(WlTable *table, const WlColumn *columns, gsize count)
@@ -54,8 +52,7 @@ void wl_table_add(WlTable *table, const WlColumn *columns, gsize count)
             const json_t *value = json_object_get(json_array_get(table->rows, i), column->key);
             if (value && !json_is_null(value)) {
                 WlColumn own = {g_string_chunk_insert(table->strings, column->key),
-                                printable(g_string_chunk_insert(table->strings, column->heading)),
-                                column->style};
+                                keep_heading(table, column->heading), column->style};
                 g_array_append_val(table->columns, own);
                 break;
             }
@@ -86,7 +83,7 @@ void wl_table_begin_group(WlTable *table, const char *heading)
     if (table->groups->len &&
         g_array_index(table->groups, Group, table->groups->len - 1).first == table->columns->len)
         g_array_set_size(table->groups, table->groups->len - 1);
-    Group group = {printable(g_string_chunk_insert(table->strings, heading)), table->columns->len};
+    Group group = {keep_heading(table, heading), table->columns->len};
     g_array_append_val(table->groups, group);
 }
 
@@ -97,45 +94,6 @@ static guint end_of(const WlTable *table, guint group)
                                           : table->columns->len;
 }
 
-static char *with_separators(const char *prefix, double number)
-{
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%.0f", number);
-    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(g_string_prepend(text, prefix), FALSE);
-}
-
-char *wl_cell_format(const json_t *value, WlCellStyle style)
-{
-    if (!value || json_is_null(value))
-        return g_strdup("-");
-    double number = json_number_value(value);
-    switch (json_is_number(value) ? style : WL_CELL_TEXT) {
-    case WL_CELL_COUNT:
-        return with_separators("", number);
-    case WL_CELL_DOLLARS:
-        return with_separators("$", number);
-    case WL_CELL_MICROSECONDS:
-        return wl_quantity_format(number * WL_MICROSECOND, WL_QUANTITY_TIME);
-    case WL_CELL_PERCENT:
-        return g_strdup_printf("%.1f%%", 100 * number);
-    case WL_CELL_RATIO:
-        return g_strdup_printf(number < 0.1 ? "%.2gx" : number < 100 ? "%.2fx" : "%.0fx", number);
-    case WL_CELL_DECIMAL:
-        return g_strdup_printf("%.2f", number);
-    case WL_CELL_ERROR:
-        return g_strdup_printf("%+.0f%%", 100 * number);
-    case WL_CELL_BYTES:
-        return wl_quantity_format(number, WL_QUANTITY_BYTES);
-    case WL_CELL_MEGABYTES_A_SECOND:
-        return wl_quantity_format(number * 1e6, WL_QUANTITY_RATE);
-    default:
-        break;
-    }
-    return printable(wl_json_plain(value));
-}
-
 /* Line 0 is the headings. */
 static char *cell_at(const WlTable *table, size_t line, const WlColumn *column)
 {
@@ -143,19 +101,9 @@ static char *cell_at(const WlTable *table, size_t line, const WlColumn *column)
         return g_strdup(column->heading);
     const json_t *row = json_array_get(table->rows, line - 1);
     if (column->style != WL_CELL_MARGIN)
-        return wl_cell_format(json_object_get(row, column->key), column->style);
+        return wl_row_format(row, column->key, column->style);
     double margin = wl_row_number(row, column->key) / wl_row_number(row, "time_us") - 1;
     return isnan(margin) ? g_strdup("-") : g_strdup_printf("+-%.1f%%", 100 * margin);
-}
-
-int wl_text_width(const char *text)
-{
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += g_unichar_iswide(g_utf8_get_char(text))
-                     ? 2
-                     : !g_unichar_iszerowidth(g_utf8_get_char(text));
-    return width;
 }
 
 static int span(const int *widths, guint first, guint end)

@@ -1,21 +1,6 @@
 /* A table of text cells, for people: aligned on a terminal, or as HTML. */
 #pragma once
-#include "report/document.h"
-
-typedef enum {
-    WL_CELL_TEXT,
-    WL_CELL_COUNT,
-    WL_CELL_MICROSECONDS,
-    WL_CELL_BYTES,
-    WL_CELL_MEGABYTES_A_SECOND,
-    WL_CELL_DOLLARS,
-    WL_CELL_PERCENT, /* of a fraction */
-    WL_CELL_RATIO,
-    WL_CELL_DECIMAL,
-    WL_CELL_DRAWING, /* text that draws something, which a page leaves to a plot */
-    WL_CELL_MARGIN,  /* the top of an interval, as a share of the row's time_us above that */
-    WL_CELL_ERROR,   /* a fraction, with its sign */
-} WlCellStyle;
+#include "report/cell.h"
 
 typedef struct {
     const char *key;
@@ -43,10 +28,6 @@ void wl_table_begin_group(WlTable *table, const char *heading);
 
 /* On a terminal. */
 int wl_table_width(const WlTable *table);
-int wl_text_width(const char *text);
 
 void wl_table_append_text(const WlTable *table, GString *text);
 void wl_table_append_html(const WlTable *table, GString *html);
-
-/* A value with its unit; "-" for null. Control characters in text become "?". */
-char *wl_cell_format(const json_t *value, WlCellStyle style);

@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "report/axis.h"
 #include "report/lesson/selection.h"
+#include "report/plot/axis.h"
+#include "report/table.h"
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
 #define PLAIN WL_CELL_DECIMAL
@@ -244,8 +245,7 @@ static char *format(Value value)
         return g_strdup_printf("%.3g", value.number);
     if (value.style == WL_CELL_BYTES)
         return wl_axis_format(round(value.number), value.style);
-    g_autoptr(json_t) number = json_real(value.number);
-    return wl_cell_format(number, value.style == PLAIN ? WL_CELL_COUNT : value.style);
+    return wl_number_format(value.number, value.style == PLAIN ? WL_CELL_COUNT : value.style);
 }
 
 char *wl_formulas_fill(WlFormulas *formulas, const char *text, GError **error)

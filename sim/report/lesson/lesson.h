@@ -2,7 +2,7 @@
  * them. docs/guides/lessons.md describes the group. The rows decide the right answer, and give the
  * text its numbers. */
 #pragma once
-#include "report/story.h"
+#include "report/story/story.h"
 
 typedef struct {
     WlScenario *scenario;

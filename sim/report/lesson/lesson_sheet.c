@@ -9,12 +9,6 @@ static const char *text_at(const json_t *told, const char *key, size_t index)
     return json_string_value(json_array_get(json_object_get(told, key), index));
 }
 
-static void add_paragraphs(WlSheet *sheet, const json_t *object, const char *key)
-{
-    for (size_t i = 0; text_at(object, key, i); i++)
-        wl_sheet_add_paragraph(sheet, text_at(object, key, i));
-}
-
 /* On a page, the quiz turns the choices before it into buttons. */
 static WlSheet *begin(const WlLesson *lesson, gboolean is_asked)
 {
@@ -29,8 +23,8 @@ static WlSheet *begin(const WlLesson *lesson, gboolean is_asked)
     if (scenario->is_changed)
         wl_sheet_add_line(sheet, "Options have changed this lesson. Its numbers and its answer "
                                  "follow them.");
-    add_paragraphs(sheet, lesson->story->document, "text");
-    add_paragraphs(sheet, lesson->told, "question");
+    wl_sheet_add_paragraphs(sheet, json_object_get(lesson->story->document, "text"));
+    wl_sheet_add_paragraphs(sheet, json_object_get(lesson->told, "question"));
     for (guint i = 0; i < lesson->choices; i++) {
         g_autofree char *choice =
             g_strdup_printf("  %c. %s", 'A' + (int)i, text_at(lesson->told, "choices", i));
@@ -82,7 +76,7 @@ static void add_answer(WlSheet *sheet, const json_t *told)
         g_string_append(text, "With these results, none of the choices is right.");
     wl_sheet_add_heading(sheet, "The answer");
     wl_sheet_add_paragraph(sheet, text->str);
-    add_paragraphs(sheet, told, "why");
+    wl_sheet_add_paragraphs(sheet, json_object_get(told, "why"));
 }
 
 static void add_trials(WlSheet *sheet, const json_t *trials)
@@ -107,7 +101,7 @@ WlSheet *wl_lesson_sheet(const WlLesson *lesson, gboolean is_asked)
     for (guint i = 0; i < lesson->scenario->parts->len; i++)
         add_part(sheet, lesson, i);
     add_answer(sheet, lesson->told);
-    add_paragraphs(sheet, lesson->story->document, "after");
+    wl_sheet_add_paragraphs(sheet, json_object_get(lesson->story->document, "after"));
     add_trials(sheet, json_object_get(lesson->told, "try"));
     wl_story_add_basis(sheet, lesson->story);
     return sheet;

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "report/explanation.h"
 #include "report/labels.h"
 #include "report/lesson/selection.h"
 #include "report/lesson/steps.h"
+#include "report/study/explanation.h"
 #include "study/fields.h"
 #include "study/rounds.h"
 #include "study/scenario/values.h"
@@ -22,9 +22,7 @@ static json_t *add_widget(WlLesson *lesson, const char *script, guint part)
 /* What tells a part's rows apart, but for one input. */
 static GPtrArray *label_keys(const json_t *view, const char *but)
 {
-    GPtrArray *keys = wl_results_differing_inputs(view, NULL, but);
-    if (g_strcmp0(but, "bytes") != 0 && wl_results_differ(view, "bytes"))
-        g_ptr_array_add(keys, (char *)"bytes");
+    GPtrArray *keys = wl_results_all_differing(view, NULL, but);
     if (!keys->len)
         g_ptr_array_add(keys, (char *)"system");
     return keys;
@@ -44,7 +42,7 @@ static void add_bars(json_t *stop, const json_t *row, const char *label, const W
 {
     for (guint i = 0; i < MAX(wl_items_count(fields), 1); i++) {
         WlColumn column = wl_column_of(fields ? wl_items_at(fields, i)->text : "time_us");
-        g_autofree char *text = wl_cell_format(json_object_get(row, column.key), column.style);
+        g_autofree char *text = wl_row_format(row, column.key, column.style);
         json_array_append_new(
             json_object_get(stop, "bars"),
             json_pack("{s:s, s:s, s:o, s:s}", "field", column.heading, "label", label, "value",
@@ -87,8 +85,7 @@ static gboolean make_slider(WlLesson *lesson, const WlConfig *group, GError **er
     json_t *stops = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        g_autofree char *stop =
-            wl_cell_format(json_object_get(row, over), wl_column_of(over).style);
+        g_autofree char *stop = wl_row_format(row, over, wl_column_of(over).style);
         g_autofree char *bar = wl_results_label(row, others);
         add_bars(find_stop(stops, stop), row, bar, fields);
     }

@@ -1,0 +1,89 @@
+#include "report/plot/distribution_plot.h"
+
+#include <math.h>
+
+#include "report/plot/scatter_plot.h"
+
+typedef struct {
+    double value, weight;
+} Sample;
+
+struct WlDistributionPlot {
+    WlAxis values;
+    char *share_name;
+    GPtrArray *names;
+    GPtrArray *samples; /* for each name, an array of Sample */
+};
+
+WlDistributionPlot *wl_distribution_plot_new(WlAxis values, const char *things)
+{
+    WlDistributionPlot *plot = g_new0(WlDistributionPlot, 1);
+    plot->values = values;
+    plot->values.name = g_intern_string(values.name);
+    plot->share_name = g_strdup_printf("%s at or below that", things);
+    plot->names = g_ptr_array_new_with_free_func(g_free);
+    plot->samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    return plot;
+}
+
+void wl_distribution_plot_free(WlDistributionPlot *plot)
+{
+    g_ptr_array_unref(plot->names);
+    g_ptr_array_unref(plot->samples);
+    g_free(plot->share_name);
+    g_free(plot);
+}
+
+void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, double value,
+                              double weight)
+{
+    guint index = plot->names->len;
+    if (!isfinite(value) || !(weight > 0))
+        return;
+    if (!g_ptr_array_find_with_equal_func(plot->names, series, g_str_equal, &index)) {
+        g_ptr_array_add(plot->names, g_strdup(series));
+        g_ptr_array_add(plot->samples, g_array_new(FALSE, FALSE, sizeof(Sample)));
+    }
+    g_array_append_vals(plot->samples->pdata[index], &(Sample){value, weight}, 1);
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+    double first = ((const Sample *)a)->value;
+    double second = ((const Sample *)b)->value;
+    return (first > second) - (first < second);
+}
+
+/* Steps too small to see are joined, so that a million samples make a small file. */
+static void add_curve(WlScatterPlot *curves, const char *name, GArray *samples)
+{
+    const double finest = 0.002;
+    const Sample *first = (const Sample *)(void *)samples->data;
+    const Sample *last = first + samples->len - 1;
+    double total = 0;
+    g_array_sort(samples, compare_samples);
+    for (const Sample *sample = first; sample <= last; sample++)
+        total += sample->weight;
+    wl_scatter_plot_series(curves, name, WL_JOIN_CURVE, NULL, NULL);
+    double drawn = 0;
+    double passed = 0;
+    for (const Sample *sample = first; sample <= last; sample++) {
+        passed += sample->weight;
+        if (sample > first && sample < last && passed - drawn < finest * (total - passed))
+            continue;
+        double ends[] = {drawn / total, sample < last ? passed / total : 1};
+        for (gsize i = 0; i < G_N_ELEMENTS(ends); i++)
+            wl_scatter_plot_add(curves, name, (WlDot){.x = sample->value, .y = ends[i]});
+        drawn = passed;
+    }
+}
+
+WlPicture wl_distribution_plot_draw(const WlDistributionPlot *plot, const char *title,
+                                    const char *subtitle)
+{
+    WlAxis up = {plot->share_name, WL_CELL_PERCENT, WL_SCALE_FROM_ZERO};
+    g_autoptr(WlScatterPlot) curves = wl_scatter_plot_new(plot->values, up);
+    for (guint i = 0; i < plot->names->len; i++)
+        add_curve(curves, plot->names->pdata[i], plot->samples->pdata[i]);
+    return wl_scatter_plot_draw(curves, title, subtitle);
+}

@@ -1,0 +1,18 @@
+/* How the values of a few series are distributed: the share at or below each. */
+#pragma once
+#include "report/plot/axis.h"
+#include "report/plot/canvas.h"
+
+typedef struct WlDistributionPlot WlDistributionPlot;
+
+/* `things` is what is counted: "messages", "ranks", "links". */
+WlDistributionPlot *wl_distribution_plot_new(WlAxis values, const char *things);
+void wl_distribution_plot_free(WlDistributionPlot *plot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlDistributionPlot, wl_distribution_plot_free)
+
+/* Adds a sample, or a histogram's bin that holds `weight` of them, in any order. */
+void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, double value,
+                              double weight);
+
+WlPicture wl_distribution_plot_draw(const WlDistributionPlot *plot, const char *title,
+                                    const char *subtitle);
