@@ -33,6 +33,10 @@ class Explain(Case):
         self.all_close(handshake, [FLIGHT, FLIGHT])
         self.close(stages["transfer"], 100)
 
+    def test_a_sender_that_is_released_at_once_waited_for_its_data(self):
+        self.assertEqual(self.stages("latency", *STAR, "--sizes", 100000),
+                         {"link 1": 1, "link 2": 1, "transfer": 100})
+
     def test_a_collective_follows_the_last_rank_and_groups_its_rounds(self):
         row = self.row("explain", "allreduce", *STAR, "--nodes", 16, "--sizes", 1000,
                        "--algorithm", "recursive-doubling")

@@ -18,6 +18,7 @@ struct WlChain {
     GArray *packets; /* guint64: each packet's link, until it is handled */
     guint32 ranks;
     guint32 running; /* the thread that last worked */
+    guint64 taken;   /* the link of the packet that was last handled */
     gboolean is_full;
 };
 
@@ -150,6 +151,16 @@ static gboolean is_waking_up(const WlChainLink *link, WlTime since)
             link->work == WL_WORK_COMPLETION);
 }
 
+/* With instant matching, a sender is released by a packet that is never seen to be sent. That comes
+ * when its data has arrived, or else when another thread has posted the receive. */
+static guint64 add_release(WlChain *chain, WlTime time)
+{
+    const WlChainLink *data = link_at(chain, chain->taken);
+    guint64 cause =
+        data && data->to == time ? chain->taken : thread_at(chain, chain->running)->last;
+    return add_link(chain, (WlChainLink){cause, time, time, .kind = WL_LINK_WAKE});
+}
+
 /* A packet is what a thread waited for, unless the thread was still at work when it arrived. */
 static void handled(WlObserver *observer, guint32 thread, guint32 packet, WlTime arrived,
                     G_GNUC_UNUSED WlTime time)
@@ -157,9 +168,10 @@ static void handled(WlObserver *observer, guint32 thread, guint32 packet, WlTime
     WlChain *chain = (WlChain *)observer;
     guint64 number = *packet_at(chain, packet);
     *packet_at(chain, packet) = 0;
-    if (!number)
-        number = add_link(chain, (WlChainLink){thread_at(chain, chain->running)->last, arrived,
-                                               arrived, .kind = WL_LINK_WAKE});
+    if (number)
+        chain->taken = number;
+    else
+        number = add_release(chain, arrived);
     if (!link_at(chain, number))
         return;
     link_at(chain, number)->to = arrived;
@@ -212,6 +224,7 @@ void wl_chain_clear(WlChain *chain)
     g_array_set_size(chain->threads, 0);
     g_array_set_size(chain->packets, 0);
     chain->first = 1;
+    chain->taken = 0;
     chain->due_at = FEWEST_TO_FORGET;
     chain->is_full = FALSE;
 }
