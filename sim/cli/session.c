@@ -152,7 +152,7 @@ static gboolean begin(void *context, const WlRound *round, GError **error)
 {
     WlSession *session = context;
     const WlShards *merged = session->arguments->merged;
-    gboolean is_first = !round->is_whole && !session->first.runs;
+    gboolean is_first = !session->first.runs;
     wl_progress_bar_erase(&session->bar);
     wl_progress_bar_init(&session->bar);
     if ((is_first && merged && !wl_shards_check(merged, round, error)) ||

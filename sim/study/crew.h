@@ -1,4 +1,4 @@
-/* The threads that make a round's runs. For study_run.c. */
+/* The threads that make a round's runs. For runner.c. */
 #pragma once
 #include "study/runner.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
-#include "study/study_run.h"
+#include "study/runner.h"
 
 typedef struct {
     const WlPoint *like;

@@ -6,9 +6,8 @@
 
 /* A round that is about to begin. */
 typedef struct {
-    guint runs;        /* in all shards */
-    guint own, saved;  /* this shard's, and how many of those need not be made */
-    gboolean is_whole; /* see wl_runner_run_whole() */
+    guint runs;       /* in all shards */
+    guint own, saved; /* this shard's, and how many of those need not be made */
     /* If the runner has shards: */
     WlDigest identity;    /* the same only for the same runs in the same order */
     const guint *unsaved; /* for each shard, those of this shard's runs that it has yet to make */
@@ -39,8 +38,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WlRunner, wl_runner_clear)
  * makes its share, and then stops the command: see wl_runner_stop(). */
 gboolean wl_runner_run(WlRunner *runner, const GPtrArray *studies, GError **error);
 
-/* A cheap round that comes before that, and that every shard makes whole. */
-gboolean wl_runner_run_whole(WlRunner *runner, const GPtrArray *studies, GError **error);
+/* As wl_study_run(), for an array of WlStudy whose runs share the threads. On a failure, *failed is
+ * the index of the study at fault. */
+gboolean wl_studies_run(const GPtrArray *studies, guint threads, WlStudyWatcher watcher,
+                        void *context, guint *failed, GError **error);
 
 /* Sets an error that is no fault, and whose exit status is 0: the command is to go no further.
  * Returns FALSE. */

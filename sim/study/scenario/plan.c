@@ -5,10 +5,10 @@
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "study/decide/asking.h"
+#include "study/runner.h"
 #include "study/scenario/measured_files.h"
 #include "study/scenario/scenario.h"
 #include "study/scenario/values.h"
-#include "study/study_run.h"
 #include "study/validation.h"
 
 static gboolean keep_parts(WlScenario *scenario, const GPtrArray *asked, GError **error)

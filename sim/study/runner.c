@@ -1,5 +1,5 @@
 /* A round of runs: which are this shard's, which are saved, and in what order the rest are made. */
-#include "study/study_run.h"
+#include "study/runner.h"
 
 #include "base/error.h"
 #include "base/warnings.h"
@@ -122,7 +122,7 @@ static void take_saved(const WlRunner *runner, WlJournal *journal, GArray *tasks
     for (guint i = 0; i < tasks->len; i++) {
         WlTask task = g_array_index(tasks, WlTask, i);
         guint shard = shard_of(i, MAX(runner->shards, 1));
-        if (runner->shard && !round->is_whole && shard + 1 != runner->shard)
+        if (runner->shard && shard + 1 != runner->shard)
             continue;
         round->own++;
         if (is_settled(&task, journal)) {
@@ -163,11 +163,10 @@ static gboolean run_each_once(WlRunner *runner, WlJournal *journal, const GArray
     return TRUE;
 }
 
-static gboolean run_round(WlRunner *runner, const GPtrArray *studies, gboolean is_whole,
-                          GError **error)
+gboolean wl_runner_run(WlRunner *runner, const GPtrArray *studies, GError **error)
 {
     g_autofree guint *unsaved = g_new0(guint, MAX(runner->shards, 1));
-    WlRound round = {.runs = count_runs(studies), .is_whole = is_whole, .unsaved = unsaved};
+    WlRound round = {.runs = count_runs(studies), .unsaved = unsaved};
     /* A lone run has no others to wait for. */
     WlJournal *journal = runner->is_scratch && round.runs == 1 ? NULL : runner->journal;
     g_autoptr(GArray) all = list_tasks(studies, journal != NULL, &round.identity);
@@ -184,17 +183,7 @@ static gboolean run_round(WlRunner *runner, const GPtrArray *studies, gboolean i
     }
     for (guint i = 0; i < studies->len; i++)
         conclude(studies->pdata[i]);
-    return is_whole || !runner->shard || wl_runner_stop(error);
-}
-
-gboolean wl_runner_run(WlRunner *runner, const GPtrArray *studies, GError **error)
-{
-    return run_round(runner, studies, FALSE, error);
-}
-
-gboolean wl_runner_run_whole(WlRunner *runner, const GPtrArray *studies, GError **error)
-{
-    return run_round(runner, studies, TRUE, error);
+    return !runner->shard || wl_runner_stop(error);
 }
 
 void wl_runner_clear(WlRunner *runner)
