@@ -1,7 +1,7 @@
 /* Which of its node's ports a rank uses for a message, and what their adapters add to its time.
  *
  * Each end takes the port nearest to its buffer, and further rails take the next nearest. A team
- * instead gives each connection one port at each end. docs/adapters.md has the rules. */
+ * instead gives each connection one port at each end. docs/models/nodes.md has the rules. */
 #include "base/random.h"
 #include "mpi/contexts.h"
 #include "mpi/message.h"
