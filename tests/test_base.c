@@ -1,8 +1,10 @@
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/histogram.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/units.h"
 #include "suites.h"
 
@@ -100,8 +102,47 @@ static void percentiles_are_within_their_bound(void)
     }
 }
 
+/* The limit is on a job, two levels above the step that the process is in. */
+static void memory_is_the_least_of_the_limits(void)
+{
+    static const struct {
+        const char *path, *text; /* no text for a folder */
+        double room;             /* once it is there */
+    } files[] = {
+        {"proc", NULL, INFINITY},
+        {"proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:   5000 kB\nSwapFree: 1000 kB\n", 6144e3},
+        {"proc/self", NULL, 6144e3},
+        {"proc/self/cgroup", "4:memory:/old\n0::/job/step/task\n", 6144e3},
+        {"sys", NULL, 6144e3},
+        {"sys/fs", NULL, 6144e3},
+        {"sys/fs/cgroup", NULL, 6144e3},
+        {"sys/fs/cgroup/memory.max", "max\n", 6144e3},
+        {"sys/fs/cgroup/job", NULL, 6144e3},
+        {"sys/fs/cgroup/job/memory.current", "3000000\n", 6144e3},
+        {"sys/fs/cgroup/job/memory.max", "4000000\n", 1e6},
+        {"sys/fs/cgroup/job/memory.stat", "anon 1\ninactive_file 500000\nactive_file 7\n", 1500007},
+        {"sys/fs/cgroup/memory", NULL, 1500007},
+        {"sys/fs/cgroup/memory/memory.usage_in_bytes", "100\n", 1500007},
+        {"sys/fs/cgroup/memory/memory.limit_in_bytes", "900\n", 800},
+    };
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
+    double unlimited = wl_memory_room(root).bytes;
+    for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = g_build_filename(root, files[i].path, NULL);
+        g_assert_true(files[i].text ? g_file_set_contents(path, files[i].text, -1, NULL)
+                                    : g_mkdir_with_parents(path, 0700) == 0);
+        g_assert_cmpfloat(wl_memory_room(root).bytes, ==, MIN(files[i].room, unlimited));
+    }
+    for (gsize i = G_N_ELEMENTS(files); i-- > 0;) {
+        g_autofree char *path = g_build_filename(root, files[i].path, NULL);
+        g_assert_cmpint(remove(path), ==, 0);
+    }
+    g_assert_cmpint(remove(root), ==, 0);
+}
+
 void add_base_tests(void)
 {
+    g_test_add_func("/memory/is-the-least-of-the-limits", memory_is_the_least_of_the_limits);
     g_test_add_func("/units/read-as-written", quantities_read_as_written);
     g_test_add_func("/units/doubtful-ones-are-refused", doubtful_quantities_are_refused);
     g_test_add_func("/map/agrees-with-an-array", map_agrees_with_an_array);

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 
 static inline guint32 hash_of(WlKey key)
@@ -25,6 +27,7 @@ static void grow(WlMap *map)
 {
     WlMap old = *map;
     map->capacity = MAX(64, 2 * old.capacity);
+    wl_memory_will_grow(map->capacity * sizeof(WlMapSlot));
     map->slots = g_new0(WlMapSlot, map->capacity);
     for (guint32 i = 0; i < old.capacity; i++)
         if (old.slots[i].hash)

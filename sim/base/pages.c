@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/memory.h"
+
 enum { LINE = 64, HUGE_PAGE = 2 << 20 };
 
 /* Lies just before a block. */
@@ -35,6 +37,13 @@ static gsize bytes_of(gsize count, gsize size)
 #if defined(MADV_HUGEPAGE) && defined(MREMAP_FIXED) && !defined(__SANITIZE_ADDRESS__) &&           \
     !defined(__SANITIZE_THREAD__)
 
+/* Under ulimit -v there may be addresses for a block's growth alone. */
+static void *stretch(const Label *older, gsize bytes, gsize mapped)
+{
+    char *start = mremap(older->start, older->mapped, mapped, MREMAP_MAYMOVE);
+    return start == MAP_FAILED ? NULL : place((Label){start, bytes, mapped});
+}
+
 /* Maps a large block at a huge page's edge, and moves an older one's pages there. Returns NULL if
  * that is not possible. */
 static void *map(gsize bytes, const Label *older)
@@ -45,15 +54,17 @@ static void *map(gsize bytes, const Label *older)
     char *room =
         mmap(NULL, mapped + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
-        return NULL;
+        return older ? stretch(older, bytes, mapped) : NULL;
     gsize before = -(uintptr_t)room % HUGE_PAGE;
     char *start = room + before;
     if (before)
         munmap(room, before);
     munmap(start + mapped, HUGE_PAGE - before);
     if (older && mremap(older->start, older->mapped, mapped, MREMAP_MAYMOVE | MREMAP_FIXED,
-                        start) == MAP_FAILED)
-        g_error("failed to allocate %" G_GSIZE_FORMAT " bytes", bytes);
+                        start) == MAP_FAILED) {
+        munmap(start, mapped);
+        return stretch(older, bytes, mapped);
+    }
     madvise(start, mapped, MADV_HUGEPAGE);
     return place((Label){start, bytes, mapped});
 }
@@ -78,6 +89,7 @@ void *wl_pages_grow(void *block, gsize count, gsize size)
 {
     gsize bytes = bytes_of(count, size);
     Label older = block ? label_of(block) : (Label){0};
+    wl_memory_will_grow(bytes - MIN(bytes, older.bytes));
     void *grown = map(bytes, older.mapped ? &older : NULL);
     if (grown && older.mapped)
         return grown;

@@ -2,11 +2,15 @@
 
 #include "base/pages.h"
 
+/* Such a pool grows without being copied, and small steps keep it within a limit on addresses. */
+enum { LARGE_POOL = 16 << 20 };
+
 guint32 wl_pool_take_new(WlPool *pool)
 {
     if (pool->used >= pool->capacity) {
         g_assert(pool->capacity <= G_MAXUINT32 / 2);
-        pool->capacity = MAX(64, 2 * pool->capacity);
+        gboolean is_large = (gsize)pool->capacity * pool->item_size >= LARGE_POOL;
+        pool->capacity += is_large ? pool->capacity / 4 : MAX(64, pool->capacity);
         pool->items = wl_pages_grow(pool->items, pool->capacity, pool->item_size);
     }
     memset(wl_pool_link(pool, pool->used), 0, pool->item_size);

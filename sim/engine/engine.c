@@ -17,6 +17,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/hot.h"
 
 enum {
@@ -66,7 +67,7 @@ struct WlEngine {
     gsize soon_first, soon_end; /* both only rise */
     guint32 deferred;           /* a bit for each kind */
     guint32 levels_in_use;      /* a bit for each level */
-    gboolean has_lines;
+    gboolean has_lines, is_abandoned;
     guint32 kinds;
     Chunk *spare_chunks;
     guint64 buckets_in_use[LEVELS];     /* a bit for each bucket */
@@ -374,7 +375,7 @@ static void run_lines(WlEngine *engine)
     }
 }
 
-gboolean wl_engine_run(WlEngine *engine, GError **error)
+static gboolean run_events(WlEngine *engine, GError **error)
 {
     for (;;) {
         while (engine->soon_first < engine->soon_end &&
@@ -400,4 +401,25 @@ gboolean wl_engine_run(WlEngine *engine, GError **error)
             return wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; "
                                     "check the sizes, speeds and compute times");
     }
+}
+
+static void ignore(G_GNUC_UNUSED void *context, G_GNUC_UNUSED guint32 argument)
+{
+}
+
+/* The queue then drains, and the loop over events needs no test for this. */
+static void abandon(void *context)
+{
+    WlEngine *engine = context;
+    engine->is_abandoned = TRUE;
+    for (guint32 kind = 0; kind < engine->kinds; kind++)
+        engine->handlers[kind].run = ignore;
+}
+
+gboolean wl_engine_run(WlEngine *engine, GError **error)
+{
+    wl_memory_when_spent(abandon, engine);
+    gboolean fine = run_events(engine, error);
+    wl_memory_when_spent(NULL, NULL);
+    return fine && (!engine->is_abandoned || wl_memory_fail(error));
 }

@@ -1,5 +1,6 @@
 /* Turns a program's actions into the events of the LogGOPS machine, and runs them in order. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/pages.h"
 #include "base/random.h"
 #include "mpi/deadlock.h"
@@ -93,10 +94,10 @@ static void wake(void *context, guint32 thread)
 static void pull_woken(Machine *machine)
 {
     WlIndexList *woken = &machine->woken;
-    while (woken->count) {
+    while (woken->count && !machine->is_abandoned) {
         guint32 thread = woken->items[--woken->count];
         const Cpu *cpu = &machine->cpus[thread];
-        for (WlAction action;
+        for (WlAction action; !machine->is_abandoned &&
              wl_program_pull(machine->program, thread, cpu->core.clock, &action) == WL_PULL_ACTION;)
             accept(machine, thread, &action);
         if (!woken->count || machine->cpus[woken->items[woken->count - 1]].rank != cpu->rank) {
@@ -148,11 +149,17 @@ WL_APART void prefetch(const Machine *machine, const WlDue *first, const WlDue *
     }
 }
 
+static void abandon(void *machine)
+{
+    ((Machine *)machine)->is_abandoned = TRUE;
+}
+
 static gboolean run(Machine *machine, GError **error)
 {
     WlAgenda *agenda = &machine->agenda;
+    wl_memory_when_spent(abandon, machine);
     pull_woken(machine);
-    for (gsize batch; machine->now < WL_TIME_LIMIT && (batch = wl_agenda_gather(agenda));) {
+    for (gsize batch; machine->now < WL_TIME_LIMIT && !machine->is_abandoned && (batch = wl_agenda_gather(agenda));) {
         batch = MIN(batch, BATCH);
         if (machine->job->workload->threads > MANY_THREADS)
             prefetch(machine, agenda->next, agenda->next + batch);
@@ -163,6 +170,9 @@ static gboolean run(Machine *machine, GError **error)
                 pull_woken(machine);
         }
     }
+    wl_memory_when_spent(NULL, NULL);
+    if (machine->is_abandoned)
+        return wl_memory_fail(error);
     return (machine->now < WL_TIME_LIMIT && !machine->has_run_out) ||
            wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; check "
                             "the sizes, the LogGOPS parameters and the compute times");

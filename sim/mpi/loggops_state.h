@@ -61,6 +61,7 @@ typedef struct {
     WlTime L, o, g;
     double G, O;
     WlBytes S;
+    gboolean is_abandoned; /* for lack of memory */
     gboolean has_run_out; /* a calc has reached the clock's limit */
     WlObserver *observer;
     const WlJob *job;

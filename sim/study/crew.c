@@ -1,9 +1,13 @@
 #include "study/crew.h"
 
+#include <math.h>
+
 #include "base/error.h"
+#include "study/footprint.h"
 #include "study/result_record.h"
 
 #define WATCH_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+#define MARGIN 2 /* on a footprint, which leaves out queues */
 
 typedef struct {
     WlRunner *runner;
@@ -14,6 +18,11 @@ typedef struct {
     guint next, done, working;
     gboolean is_stopping;
     GError *unsaved;
+    /* Runs begin only while their footprints together fit the room that there was at first. */
+    GCond memory_freed;
+    double room, taken;
+    guint running;
+    guint64 begun;
 } Crew;
 
 /* A run writes its progress often, so each has a cache line of its own. */
@@ -37,6 +46,34 @@ static gboolean save(const Crew *crew, const WlTask *task, GError **error)
     return is_scratch;
 }
 
+/* With the lock held, which it gives up meanwhile. Returns whether the run had any company. */
+static gboolean simulate_in_turn(Worker *worker, WlCase *one, double footprint)
+{
+    Crew *crew = worker->crew;
+    while (crew->running && crew->taken + footprint > crew->room)
+        g_cond_wait(&crew->memory_freed, &crew->lock);
+    gboolean has_company = crew->running++ > 0;
+    guint64 begun = ++crew->begun;
+    crew->taken += footprint;
+    g_mutex_unlock(&crew->lock);
+    one->result = wl_simulate(&one->run, &worker->progress, &one->failure);
+    g_mutex_lock(&crew->lock);
+    crew->taken = --crew->running ? crew->taken - footprint : 0;
+    g_cond_broadcast(&crew->memory_freed);
+    return has_company || crew->begun > begun;
+}
+
+/* A run that the machine fails beside others is made again by itself, as with one thread. */
+static void simulate(Worker *worker, WlCase *one)
+{
+    double footprint = MARGIN * wl_run_footprint(&one->run);
+    if (simulate_in_turn(worker, one, footprint) &&
+        g_error_matches(one->failure, WL_ERROR, WL_ERROR_ENVIRONMENT)) {
+        g_clear_error(&one->failure);
+        simulate_in_turn(worker, one, INFINITY);
+    }
+}
+
 static void *work(void *data)
 {
     Worker *worker = data;
@@ -44,9 +81,9 @@ static void *work(void *data)
     g_mutex_lock(&crew->lock);
     while (crew->next < crew->tasks->len && !crew->is_stopping) {
         const WlTask *task = &g_array_index(crew->tasks, WlTask, crew->next++);
-        g_mutex_unlock(&crew->lock);
         WlCase *one = task->one;
-        one->result = wl_simulate(&one->run, &worker->progress, &one->failure);
+        simulate(worker, one);
+        g_mutex_unlock(&crew->lock);
         g_autoptr(GError) unsaved = NULL;
         gboolean is_saved = save(crew, task, &unsaved);
         g_mutex_lock(&crew->lock);
@@ -87,6 +124,8 @@ gboolean wl_crew_run(WlRunner *runner, WlJournal *journal, const GArray *tasks, 
     Crew crew = {.runner = runner, .journal = journal, .tasks = tasks, .working = count};
     g_mutex_init(&crew.lock);
     g_cond_init(&crew.changed);
+    g_cond_init(&crew.memory_freed);
+    crew.room = count > 1 ? MIN(wl_memory_room("").bytes, G_MAXDOUBLE) : 0;
     g_autofree Worker *workers = g_new0(Worker, count);
     for (guint i = 0; i < count; i++) {
         workers[i].crew = &crew;
@@ -102,6 +141,7 @@ gboolean wl_crew_run(WlRunner *runner, WlJournal *journal, const GArray *tasks, 
             g_thread_join(workers[i].thread);
     g_mutex_clear(&crew.lock);
     g_cond_clear(&crew.changed);
+    g_cond_clear(&crew.memory_freed);
     if (crew.unsaved)
         g_propagate_error(error, crew.unsaved);
     return !crew.unsaved;

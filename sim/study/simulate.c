@@ -5,16 +5,20 @@
 #include "base/warnings.h"
 #include "study/bench.h"
 #include "study/fabric_report.h"
+#include "study/footprint.h"
 
 gboolean wl_run_check(const WlRun *run, GError **error)
 {
+    /* Laying it out might end the process. It fails when it is made, and the others go on. */
+    if (!wl_run_fits(run, NULL))
+        return TRUE;
     g_auto(WlStage) stage = {.run = run};
     g_autoptr(GPtrArray) warnings = wl_warnings_new();
     return wl_stage_set(&stage, warnings, error) &&
            (run->trace || wl_stage_check_benchmark(&stage, error));
 }
 
-WlResult *wl_simulate(const WlRun *run, gint *progress, GError **error)
+static WlResult *simulate(const WlRun *run, gint *progress, GError **error)
 {
     g_autoptr(WlResult) result = g_new0(WlResult, 1);
     result->warnings = wl_warnings_new();
@@ -31,6 +35,19 @@ WlResult *wl_simulate(const WlRun *run, gint *progress, GError **error)
     gboolean fine = run->trace ? wl_stage_replay(&stage, result, error)
                                : wl_stage_benchmark(&stage, NULL, result, error);
     return fine ? g_steal_pointer(&result) : NULL;
+}
+
+WlResult *wl_simulate(const WlRun *run, gint *progress, GError **error)
+{
+    if (!wl_run_fits(run, error))
+        return NULL;
+    WlMemoryGuard guard = {0};
+    wl_memory_guard(&guard);
+    WlResult *result = simulate(run, progress, error);
+    wl_memory_guard(NULL);
+    if (!result && guard.is_spent)
+        wl_run_blame_memory(run, &guard, error);
+    return result;
 }
 
 gboolean wl_simulate_observed(const WlRun *run, const WlResult *result, WlObserver *observer,

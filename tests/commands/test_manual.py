@@ -54,6 +54,9 @@ NOT_RUN = {
 
 # These take 10 s or more, and so run with another option.
 SHORTENED = {
+    "wirelag bench hybrid-parallel --on dgx-h100 --mpi nccl-2 --memory device --nodes 2048 --ppn 8 "
+    "--sizes 256MiB --set pattern.group=128 --set pattern.stages=16 --set pattern.layers=8 "
+    "--set pattern.gradients=6.3GB --set pattern.compute=6s": "--dry-run",
     "wirelag run reduce-768": "--dry-run",
     "wirelag bench gpcnet --on slingshot --model packet --ppn 32 --set node.nic.count=8 "
     "--iterations 1": "--dry-run",

@@ -51,12 +51,15 @@ typedef struct {
 } WlArcIndex;
 
 typedef struct WlSpur WlSpur;
+typedef struct WlCoreExit WlCoreExit;
 
 typedef struct {
     WlTopology topology;
     WlRouteLists lists;
     WlArcIndex exits, entries;
     WlSpur *spurs; /* by point */
+    WlCoreExit *core_exits; /* in the order of `exits` */
+    gboolean has_copies; /* of some link */
     guint32 core_points;
     const guint16 **costs; /* by destination, then by point, both numbered within the core */
     GPtrArray *tables;     /* that those point to */

@@ -13,6 +13,12 @@ struct WlSpur {
     guint32 in_core;  /* its number there */
 };
 
+/* All that the choice of an arc looks at, side by side. */
+struct WlCoreExit {
+    guint32 to; /* as numbered in the core */
+    guint32 cost;
+};
+
 static gboolean hangs(const WlRoutes *routes, guint32 point)
 {
     return routes->spurs[point].depth > 0;
@@ -106,6 +112,13 @@ void wl_routes_prepare(WlRoutes *routes)
     routes->costs = g_new0(const guint16 *, routes->core_points);
     routes->tables = g_ptr_array_new_with_free_func(g_free);
     wl_routes_index(routes);
+    routes->core_exits = g_new(WlCoreExit, routes->exits.first[points]);
+    for (guint32 i = 0; i < routes->exits.first[points]; i++) {
+        const WlArc *arc = wl_routes_arc(routes, routes->exits.arcs[i]);
+        routes->core_exits[i] = (WlCoreExit){routes->spurs[arc->to].in_core, arc->cost};
+    }
+    for (guint32 cable = 0; cable < routes->lists.cables->len; cable++)
+        routes->has_copies |= wl_routes_cable(&routes->topology, 2 * cable)->copies > 1;
 }
 
 void wl_routes_clear_paths(WlRoutes *routes)
@@ -114,6 +127,7 @@ void wl_routes_clear_paths(WlRoutes *routes)
     wl_map_clear(&routes->table_numbers);
     g_free(routes->costs);
     g_free(routes->spurs);
+    g_free(routes->core_exits);
     clear_index(&routes->exits);
     clear_index(&routes->entries);
 }
@@ -188,28 +202,26 @@ static const guint16 *costs_to(WlRoutes *routes, guint32 target)
     return *costs = routes->tables->pdata[slot->value - 1];
 }
 
-static gboolean leads_nearer(const WlRoutes *routes, const guint16 *costs, const WlArc *arc,
-                             guint32 target)
+/* The target is numbered in the core. */
+static guint32 cost_by(WlCoreExit exit, const guint16 *costs, guint32 target)
 {
-    return (arc->to == target ? 0 : costs[routes->spurs[arc->to].in_core]) + arc->cost ==
-           costs[routes->spurs[arc->from].in_core];
+    return exit.cost + (exit.to == target ? 0 : costs[exit.to]);
 }
 
 static const WlArc *next_arc(WlRoutes *routes, guint32 point, guint32 target, guint64 *spread)
 {
     const guint16 *costs = costs_to(routes, target);
-    const WlArcIndex *exits = &routes->exits;
+    const guint32 *first = &routes->exits.first[point];
+    guint32 least = costs[routes->spurs[point].in_core], end = routes->spurs[target].in_core;
     guint32 choices = 0;
-    for (guint32 i = exits->first[point]; i < exits->first[point + 1]; i++)
-        choices += (guint32)leads_nearer(routes, costs, wl_routes_arc(routes, exits->arcs[i]), target);
+    for (guint32 i = first[0]; i < first[1]; i++)
+        choices += cost_by(routes->core_exits[i], costs, end) == least;
     g_assert(choices);
     guint64 skip = *spread % choices;
     *spread /= choices;
-    for (guint32 i = exits->first[point];; i++) {
-        const WlArc *arc = wl_routes_arc(routes, exits->arcs[i]);
-        if (leads_nearer(routes, costs, arc, target) && skip-- == 0)
-            return arc;
-    }
+    for (guint32 i = first[0];; i++)
+        if (cost_by(routes->core_exits[i], costs, end) == least && skip-- == 0)
+            return wl_routes_arc(routes, routes->exits.arcs[i]);
 }
 
 static guint32 add_steps(const WlRoutes *routes, WlSteps steps, guint32 sender, guint32 *links,
@@ -217,7 +229,8 @@ static guint32 add_steps(const WlRoutes *routes, WlSteps steps, guint32 sender, 
 {
     for (guint32 i = 0; i < steps.count; i++) {
         guint32 link = g_array_index(routes->lists.steps, guint32, steps.first + i);
-        links[length++] = link + 2 * (sender % wl_routes_cable(&routes->topology, link)->copies);
+        guint32 copy = routes->has_copies ? sender % wl_routes_cable(&routes->topology, link)->copies : 0;
+        links[length++] = link + 2 * copy;
     }
     return length;
 }
