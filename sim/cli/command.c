@@ -76,9 +76,9 @@ static void add_flag(GArray *options, WlFlag flag, WlOptionGroup group)
 static void add_request_option(GArray *options, const WlCommand *command, WlOption option)
 {
     const WlOptionInfo *info = wl_option_info(option);
-    WlOptionGroup group = command->unlisted & WL_OPTION_BIT(option) ? WL_GROUP_UNLISTED
-                          : option >= WL_FIRST_DECISION_OPTION      ? WL_GROUP_DECISION
-                                                                    : WL_GROUP_STUDY;
+    WlOptionGroup group = (command->unlisted & WL_OPTION_BIT(option)) ? WL_GROUP_UNLISTED
+                          : option >= WL_FIRST_DECISION_OPTION        ? WL_GROUP_DECISION
+                                                                      : WL_GROUP_STUDY;
     WlCommandOption entry = {{info->name, info->argument, info->help, TRUE}, 0, group, option};
     g_array_append_val(options, entry);
 }

@@ -76,6 +76,10 @@ class Help(Helped):
     def test_version(self):
         self.assertRegex(self.run_wirelag("--version").stdout, r"\Awirelag \d+\.\d+\.\d+\n\Z")
 
+    def test_jobs_may_be_written_as_for_make(self):
+        self.run_wirelag("run", "networks", "-j2")
+        self.refused(["run", "networks", "-j0"], "--jobs")
+
     def test_a_launchers_help_is_not_ours(self):
         self.refused(["measure", "--", "mpirun", "--help"], "needs -o FILE")
 

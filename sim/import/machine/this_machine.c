@@ -1,12 +1,21 @@
 /* The machine that we run on: hwloc finds the processors and devices, and Linux's /sys has what
  * hwloc leaves out, the links' capabilities and the ports' rates. */
 #include <string.h>
-#ifndef WL_WITHOUT_HWLOC
-#include <hwloc.h>
-#endif
 
 #include "base/error.h"
 #include "import/machine/readers.h"
+
+#ifdef WL_WITHOUT_HWLOC
+gboolean wl_describe_this_machine(G_GNUC_UNUSED GPtrArray *descriptions,
+                                  G_GNUC_UNUSED GPtrArray *findings, GError **error)
+{
+    wl_error_set(error, WL_ERROR_ENVIRONMENT,
+                 "this wirelag was built without hwloc, which --this-machine needs; install hwloc "
+                 "2.1 or later and build again, or import the file that `lstopo node.xml` writes");
+    return FALSE;
+}
+#else
+#include <hwloc.h>
 
 #define NAME "this machine"
 
@@ -62,18 +71,6 @@ static void read_port(WlDescription *description, WlDevice *port)
         port->state = WL_PORT_INACTIVE;
 }
 
-#ifdef WL_WITHOUT_HWLOC
-#define FAILURE                                                                                    \
-    "this wirelag was built without hwloc, which --this-machine needs; install hwloc 2.1 or "      \
-    "later and build again, or import the file that `lstopo node.xml` writes"
-
-static char *export_topology(void)
-{
-    return NULL;
-}
-#else
-#define FAILURE "hwloc cannot describe this machine; does lstopo work here?"
-
 static char *export_topology(void)
 {
     hwloc_topology_t topology = NULL;
@@ -92,13 +89,13 @@ static char *export_topology(void)
     hwloc_topology_destroy(topology);
     return text;
 }
-#endif
 
 gboolean wl_describe_this_machine(GPtrArray *descriptions, GPtrArray *findings, GError **error)
 {
     g_autofree char *text = export_topology();
     if (!text) {
-        wl_error_set(error, WL_ERROR_ENVIRONMENT, FAILURE);
+        wl_error_set(error, WL_ERROR_ENVIRONMENT,
+                     "hwloc cannot describe this machine; does lstopo work here?");
         return FALSE;
     }
     WlDescription *description = wl_description_new(NAME, "hwloc and /sys", findings);
@@ -119,3 +116,4 @@ gboolean wl_describe_this_machine(GPtrArray *descriptions, GPtrArray *findings, 
     }
     return TRUE;
 }
+#endif
