@@ -13,7 +13,8 @@ sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 
 sanitize-threads: ## Run the tests of threads under ThreadSanitizer
 	@scripts/setup.sh build test
-	+@$(SUBMAKE) $(OUT)/threads/bin/wirelag OUT=$(OUT)/threads CFLAGS='-Og -g1 -fsanitize=thread' \
+	+@$(SUBMAKE) $(OUT)/threads/bin/wirelag library OUT=$(OUT)/threads \
+		CFLAGS='-Og -g1 -fsanitize=thread' \
 		LDFLAGS='$(addprefix -Wl$(comma)--wrap=,$(GLIB_LOCKS))'
 	@G_SLICE=always-malloc TSAN_OPTIONS=halt_on_error=1:suppressions=$(INSTRUMENTED)/races.supp \
 		$(PYTHON) tests/run.py $(OUT)/threads/bin test_threads
@@ -26,5 +27,6 @@ coverage: ## Count the lines of sim/ that the tests run, into out/coverage; fail
 		--html-details $(OUT)/coverage/index.html $(OUT)/coverage
 
 ifneq ($(findstring sanitize=thread,$(CFLAGS)),)
-$(WIRELAG): $(OUT)/obj/tests/instrumented/glib_locks.o
+$(WIRELAG) $(OUT)/lib/$(LIBWIRELAG_SONAME): $(OUT)/obj/tests/instrumented/glib_locks.o
+API_OBJECTS += $(OUT)/obj/tests/instrumented/glib_locks.o
 endif
