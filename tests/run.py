@@ -9,7 +9,7 @@ import subprocess
 import sys
 import unittest
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import repeat
 from pathlib import Path
 
@@ -17,17 +17,21 @@ COMMANDS = Path(__file__).parent / "commands"
 NEED_THE_CORES = {"test_oracle", "test_record"}
 
 
-def run_unit_tests(program: Path) -> Counter[str]:
+def passes(program: Path, name: str) -> bool:
     """Each test has its own process, since a failed GLib assertion aborts."""
+    done = subprocess.run([program, "-p", name], capture_output=True, text=True, timeout=600)
+    passed = done.returncode == 0 and f"ok 1 {name}" in done.stdout
+    if not passed:
+        print(f"FAIL: {name}\n{done.stdout}{done.stderr}")
+    return passed
+
+
+def run_unit_tests(program: Path) -> Counter[str]:
     listing = subprocess.run([program, "-l"], capture_output=True, text=True, check=True).stdout
-    counts: Counter[str] = Counter()
-    for name in (line for line in listing.splitlines() if line.startswith("/")):
-        done = subprocess.run([program, "-p", name], capture_output=True, text=True, timeout=600)
-        passed = done.returncode == 0 and f"ok 1 {name}" in done.stdout
-        counts["passed" if passed else "failed"] += 1
-        if not passed:
-            print(f"FAIL: {name}\n{done.stdout}{done.stderr}")
-    return counts
+    names = [line for line in listing.splitlines() if line.startswith("/")]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return Counter("passed" if passed else "failed"
+                       for passed in pool.map(passes, repeat(program), names))
 
 
 def run_module(name: str, pattern: str | None) -> tuple[Counter[str], str]:

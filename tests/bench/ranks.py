@@ -9,6 +9,13 @@ RANKS = [1 << power for power in range(10, 21, 2)]
 ENOUGH_MESSAGES = 4_000_000
 GIB = 1024
 ALLREDUCE = ["bench", "allreduce", "--sizes", "8"]
+# One algorithm at every size, and no barrier, whose messages a row does not count.
+SAME_MESSAGES = ["--algorithm", "recursive-doubling", "--set", "bench.barrier=no",
+                 "--set", "bench.warm_up=no"]
+GPUS = ["--on", "dgx-h100", "--mpi", "nccl-2", "--memory", "device", "--nodes", 2048, "--ppn", 8]
+# 405 billion parameters: 8 ways tensor, 16 ways pipeline and 128 ways data parallel.
+LARGE_MODEL = ["--sizes", "256MiB", *(f"--set=pattern.{setting}" for setting in (
+    "group=128", "stages=16", "layers=8", "gradients=6.3GB", "compute=6s"))]
 
 
 @dataclass
@@ -52,8 +59,8 @@ def nanoseconds(cost: Cost) -> float:
 def allreduce(bench: Bench, series: Series, ranks: int) -> Cost:
     """A small job repeats, or starting the process would flatter the ratio to a large one."""
     iterations = ENOUGH_MESSAGES // (ranks * ranks.bit_length())
-    return bench.run(*ALLREDUCE, *series.options, "--nodes", ranks,
-                     *(["--iterations", iterations] if iterations > 1 else []))
+    return bench.run(*ALLREDUCE, *series.options, *SAME_MESSAGES, "--nodes", ranks,
+                     "--iterations", max(1, iterations))
 
 
 def draw(bench: Bench, columns: dict[str, list[float]]) -> None:
@@ -74,8 +81,9 @@ def million(bench: Bench) -> None:
     for series in SERIES:
         costs = [allreduce(bench, series, ranks) for ranks in RANKS]
         columns[series.name] = [nanoseconds(cost) for cost in costs]
-        bench.at_most(f"{series.name}: MiB at {RANKS[-1]:,} ranks, in {costs[-1].cpu_s:.0f} s",
-                      costs[-1].memory_mib, series.most_gib * GIB)
+        usual = bench.run(*ALLREDUCE, *series.options, "--nodes", RANKS[-1])
+        bench.at_most(f"{series.name}: MiB at {RANKS[-1]:,} ranks, in {usual.cpu_s:.0f} s",
+                      max(usual.memory_mib, costs[-1].memory_mib), series.most_gib * GIB)
         bench.at_most(f"{series.name}: a message's cost there, over that at {RANKS[0]:,}",
                       nanoseconds(costs[-1]) / nanoseconds(costs[0]), 4)
     columns["one bare event"] = [float(bench.measure([bench.out / "queue", ranks]).stdout)
@@ -95,3 +103,11 @@ def dense(bench: Bench) -> None:
             bench.at_most(f"{algorithm} on {ranks:,} ranks, {fabric}: {cost.cpu_s:.1f} s, and "
                           f"{nanoseconds(cost):,.0f} ns a message over a halo's {halo:,.0f}",
                           nanoseconds(cost) / halo, 5)
+
+
+def training(bench: Bench) -> None:
+    """A training step on 16,384 GPUs, with NCCL"""
+    for pattern, options in (("hybrid-parallel", LARGE_MODEL), ("data-parallel", [])):
+        cost = bench.run("bench", pattern, *GPUS, *options)
+        bench.at_most(f"{pattern}: seconds", cost.cpu_s, 60)
+        bench.at_most(f"{pattern}: MiB", cost.memory_mib, 4 * GIB)

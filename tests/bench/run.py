@@ -7,6 +7,7 @@ Usage: run.py WIRELAG OUTDIR [PART...]    (all the parts by default)
 import sys
 from pathlib import Path
 
+import growth
 import instructions
 import packets
 import peers
@@ -17,7 +18,7 @@ from harness import Bench
 
 PARTS = {part.__name__: part for part in (
     instructions.instructions, studies.start, peers.simgrid, peers.detail, peers.loggopsim,
-    ranks.million, ranks.dense, studies.scenario, studies.sweep,
+    ranks.million, ranks.dense, ranks.training, growth.growth, studies.scenario, studies.sweep,
     packets.packets, record_overhead.recorder,
 )}
 
