@@ -5,7 +5,7 @@
 bench: all ## Measure speed and memory, beside SimGrid, ns-3 and LogGOPSim; PARTS=... picks some
 	@scripts/setup.sh bench
 	+@$(SUBMAKE) $(OUT)/bench/ns3_leaves $(OUT)/bench/queue
-	@$(PYTHON) -B tests/bench/run.py $(WIRELAG) $(OUT)/bench $(PARTS)
+	@$(PYTHON) -B tests/bench/bench.py $(WIRELAG) $(OUT)/bench $(PARTS)
 
 instructions: all ## Fail if a message takes over 10% more instructions than the stored count
 store-instructions: all ## Store those counts anew

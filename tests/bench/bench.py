@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure wirelag's speed and memory, and fail if a target is missed.
 
-Usage: run.py WIRELAG OUTDIR [PART...]    (all the parts by default)
+Usage: bench.py WIRELAG OUTDIR [PART...]    (all the parts by default)
 """
 
 import sys
