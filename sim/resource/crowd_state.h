@@ -65,6 +65,23 @@ struct WlCrowd {
     WlIndexList soon;              /* flows that may end in the next */
 };
 
+static inline double wl_crowd_into_step(const WlCrowd *crowd)
+{
+    return (double)(wl_engine_now(crowd->setup.engine) - crowd->step_start);
+}
+
+/* A message that ends after this step has no event yet. */
+static inline void wl_crowd_schedule(WlCrowd *crowd, guint32 index, double wait)
+{
+    WlTime due = wl_time_add(wl_engine_now(crowd->setup.engine), wl_time_round(wait));
+    crowd->flows[index].due = due;
+    if (due <= crowd->step_end)
+        wl_engine_schedule(crowd->setup.engine, due, crowd->due_event, index);
+}
+
+/* Gives new flows the rates that their links' sums suggest. */
+void wl_crowd_estimate(WlCrowd *crowd);
+
 /* Finds the rates at which the running flows share what their links had left in the step so far,
  * which is `step` picoseconds. With a step of 0, finds those at which they share whole links. */
 void wl_crowd_solve(WlCrowd *crowd, double step);

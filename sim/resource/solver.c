@@ -137,6 +137,7 @@ static gboolean settle_groups(WlSolver *solver)
     return is_settled && budget >= 0;
 }
 
+/* A crowd that has dwindled becomes groups: as sparse flows it might at once be a crowd again. */
 static void settle_dense(WlSolver *solver)
 {
     if (!solver->is_crowded && solver->age < OLDEST) {

@@ -1,8 +1,7 @@
 /* Shares resources among flows at max-min fair rates, and says when each has moved its bytes.
  *
- * The rates are exact to one part in 10^9. Flows that start or end in one instant are solved
- * together, and only as far as the change reaches. A flow that joins or leaves n others at one
- * bottleneck costs O(log n). */
+ * The rates are exact to one part in 10^9, unless a lag is allowed. Flows that start or end in one
+ * instant are solved together, and only as far as the change reaches. */
 #pragma once
 #include "engine/engine.h"
 #include "system/cluster.h"
@@ -19,8 +18,8 @@ typedef double (*WlDrained)(void *context, guint32 owner);
 WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources, WlDrained drained,
                         void *context);
 
-/* Lets the far effects of a costly change wait for that part of a message's time. It starts at 0.
- */
+/* Lets flows whose changes cost too much be solved only once in that part of a message's time; see
+ * crowd.h. Call it at most once, before any flow. */
 void wl_solver_allow_lag(WlSolver *solver, double lag);
 
 void wl_solver_free(WlSolver *solver);

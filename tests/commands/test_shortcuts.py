@@ -28,7 +28,14 @@ class Shortcuts(Case):
             self.close(row["time_max_us"], 3 * 2.5)
 
     def test_a_crowd_of_flows_is_within_a_hundredth_of_exact(self):
-        exact, lagging = self.rows("bench", "alltoall", "--on", "ib-hdr", "--nodes", 32, "--sizes",
-                                   "64KiB", "--algorithm", "linear", "--iterations", 1,
-                                   "--vary", "fabric.rate_lag=0,0.05")
-        self.close(lagging["time_us"], exact["time_us"], 0.01)
+        for job in (["ib-hdr", "--nodes", 32],
+                    ["ib-hdr", "--nodes", 64, *settings(fabric__oversubscription=2)],
+                    ["slingshot", "--nodes", 4, "--ppn", 16],
+                    ["ideal-100g", "--nodes", 40, *settings(fabric__topology="dragonfly")]):
+            options = ["bench", "alltoall", "--on", *job, "--sizes", "64KiB",
+                       "--algorithm", "linear", "--iterations", 1]
+            lagging = self.row(*options)
+            exact = self.row(*options, *settings(fabric__rate_lag=0))
+            self.assertNotEqual(lagging["time_us"], exact["time_us"])
+            for key in "time_us", "time_max_us":
+                self.close(lagging[key], exact[key], 0.01)
