@@ -163,7 +163,7 @@ static void price_stops(const WlScatter *scatter, guint32 shares, double unit, g
         stop->crowding = (float)((scatter->loads[stop->resource] + share) * cost);
         stop->rise = (float)(share * cost);
         stop->price = price_of(stop);
-        guint32 has_row = (stop->visits > 1) & !is_common & (shares > 1);
+        guint32 has_row = stop->visits > 1 && !is_common && shares > 1;
         stop->row = rows * has_row;
         rows += width * has_row;
     }

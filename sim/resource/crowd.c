@@ -77,26 +77,27 @@ static inline void count_flow(WlCrowd *crowd, guint32 link, float time, float ra
     sum->held = held;
 }
 
-void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *new)
+void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *added)
 {
-    make_room(crowd, new->length);
+    make_room(crowd, added->length);
     WlCrowdHop *hops = crowd->hops + crowd->hop_count;
     float slowest = 0;
-    for (guint32 i = 0; i < new->length; i++) {
-        guint32 resource = new->hops[i].resource;
+    for (guint32 i = 0; i < added->length; i++) {
+        guint32 resource = added->hops[i].resource;
         guint32 *link = &crowd->link_of[resource];
         if (!*link)
             crowd->links[ *link = crowd->link_count++] = (WlCrowdLink){.resource = resource};
-        hops[i] = (WlCrowdHop){*link, (float)(new->hops[i].weight * crowd->setup.costs[resource])};
+        hops[i] =
+            (WlCrowdHop){*link, (float)(added->hops[i].weight * crowd->setup.costs[resource])};
         join_link(crowd, hops[i]);
         slowest = MAX(slowest, hops[i].time);
     }
     guint32 index = crowd->flow_count++;
-    crowd->rates[index] = (WlCrowdRate){(guint16) new->length, .most = 1 / slowest,
+    crowd->rates[index] = (WlCrowdRate){(guint16)added->length, .most = 1 / slowest,
                                         .later = (float)wl_crowd_into_step(crowd)};
     crowd->flows[index] =
-        (WlCrowdFlow){new->left, WL_NOT_DUE, crowd->hop_count, new->owner, new->size};
-    crowd->hop_count += new->length;
+        (WlCrowdFlow){added->left, WL_NOT_DUE, crowd->hop_count, added->owner, added->size};
+    crowd->hop_count += added->length;
     crowd->running++;
     crowd->changes++;
 }

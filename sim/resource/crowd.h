@@ -11,7 +11,7 @@ typedef struct WlCrowd WlCrowd;
 WlCrowd *wl_crowd_new(const WlSolverSetup *setup, double lag);
 void wl_crowd_free(WlCrowd *crowd);
 
-void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *flow);
+void wl_crowd_add(WlCrowd *crowd, const WlNewFlow *added);
 
 /* Ends the step, if its time is up or much has changed. Returns whether it did. */
 gboolean wl_crowd_settle(WlCrowd *crowd);

@@ -4,14 +4,14 @@
 
 enum { SWAMPING_FLOWS = 32768, SWAMPING_SHARE = 16 /* at a resource, on average */ };
 
-void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *new)
+void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *added)
 {
     if (!grouped->resources)
         grouped->resources = WL_PAGES_OF(WlGroupedResource, grouped->setup.resources);
     guint32 flow = wl_pool_take(&grouped->flows);
     guint32 first = 0;
-    for (guint32 i = new->length; i-- > 0;) {
-        WlHop given = new->hops[i];
+    for (guint32 i = added->length; i-- > 0;) {
+        WlHop given = added->hops[i];
         guint32 hop = wl_pool_take(&grouped->hops);
         *wl_grouped_hop(grouped, hop) =
             (WlGroupedHop){first, flow, given.resource, .weight = given.weight};
@@ -20,9 +20,9 @@ void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *new)
         grouped->resources[given.resource].weight += given.weight;
     }
     *wl_grouped_flow(grouped, flow) =
-        (WlGroupedFlow){new->owner, first, .bytes = new->left, .size = new->size};
+        (WlGroupedFlow){added->owner, first, .bytes = added->left, .size = added->size};
     grouped->flow_count++;
-    grouped->hop_count += new->length;
+    grouped->hop_count += added->length;
     wl_index_list_add(&grouped->new_flows, flow);
 }
 

@@ -8,7 +8,7 @@ typedef struct WlGrouped WlGrouped;
 WlGrouped *wl_grouped_new(const WlSolverSetup *setup);
 void wl_grouped_free(WlGrouped *grouped);
 
-void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *flow);
+void wl_grouped_add(WlGrouped *grouped, const WlNewFlow *added);
 
 /* Solves the changes since the last call, and takes the shares and hops that it visits from
  * *budget. Stops and returns FALSE if that runs out; it must then give up its flows. */

@@ -40,28 +40,28 @@ WL_APART void make_resources(WlSparse *sparse)
 }
 
 /* Writes through a link of 0 land in the unused cell 0, which spares a branch. */
-gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *new)
+gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *added)
 {
-    guint32 length = new->length;
+    guint32 length = added->length;
     if (G_UNLIKELY(!sparse->resources))
         make_resources(sparse);
     for (guint32 i = 0; G_UNLIKELY(sparse->has_filled) && i < length; i++)
-        if (sparse->resources[new->hops[i].resource].flows == MOST_FLOWS)
+        if (sparse->resources[added->hops[i].resource].flows == MOST_FLOWS)
             return FALSE;
     if (length > WL_SPARSE_MOST_HOPS)
         return FALSE;
     guint32 index = take_flow(sparse, length);
     WlSparseHop *cells = sparse->cells;
-    *wl_sparse_flow(sparse, index) = (WlSparseFlow){new->owner,
+    *wl_sparse_flow(sparse, index) = (WlSparseFlow){added->owner,
                                                     (guint8)length,
                                                     NO_HOP,
                                                     TRUE,
-                                                    .left = new->left,
-                                                    .size = new->size,
+                                                    .left = added->left,
+                                                    .size = added->size,
                                                     .since = wl_engine_now(sparse->setup.engine),
                                                     .due = WL_NOT_DUE};
     guint32 cell = index + WL_HEADER_CELLS;
-    for (const WlHop *hop = new->hops, *end = hop + length; hop < end; hop++, cell++) {
+    for (const WlHop *hop = added->hops, *end = hop + length; hop < end; hop++, cell++) {
         WlSparseResource *resource = &sparse->resources[hop->resource];
         cells[cell] = (WlSparseHop){hop->resource, index, 0, resource->first_hop,
                                     hop->weight * sparse->setup.costs[hop->resource]};

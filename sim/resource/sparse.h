@@ -10,7 +10,7 @@ WlSparse *wl_sparse_new(const WlSolverSetup *setup);
 void wl_sparse_free(WlSparse *sparse);
 
 /* Returns FALSE, and does nothing, if the path is too long or a resource has no room. */
-gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *flow);
+gboolean wl_sparse_add(WlSparse *sparse, const WlNewFlow *added);
 
 /* Solves the changes since the last call. While they cost too much, resources with more than a few
  * flows are left unsolved, and listed to be given up. */

@@ -75,9 +75,9 @@ static void relax(WlSparse *sparse, WlSparseResource *resource)
         int is_held = flow->hops + flow->bottleneck == hop;
         double rate = 1 / flow->pace, guest_rate = rate * (1 - is_held);
         held[held_count] = hop;
-        held_count += is_held;
+        held_count += (guint32)is_held;
         guests[guest_count] = (Guest){hop, rate};
-        guest_count += 1 - is_held;
+        guest_count += (guint32)!is_held;
         rising += hop->time * is_held;
         taken += hop->time * guest_rate;
         load += hop->time * rate;

@@ -69,11 +69,11 @@ static inline WlSparseFlow *wl_sparse_flow(const WlSparse *sparse, guint32 cell)
 
 /* Without a branch, which could not be predicted. */
 static inline void wl_sparse_mark_dirty_if(WlSparseQueue *dirty, WlSparseResource *resource,
-                                           guint32 index, guint32 is_so)
+                                           guint32 index, gboolean is_so)
 {
     dirty->items[dirty->end & dirty->mask] = index;
-    dirty->end += is_so & ~resource->is_dirty;
-    resource->is_dirty |= is_so;
+    dirty->end += (guint32)is_so & ~resource->is_dirty;
+    resource->is_dirty |= (guint32)is_so;
 }
 
 static inline gboolean wl_sparse_is_unsettled(const WlSparseResource *resource)

@@ -37,8 +37,8 @@ static inline guint32 wl_groups_gateway(const WlGroups *self, guint32 group, gui
                                         guint32 cable)
 {
     guint32 place = (other > group ? other : other + self->groups) - group - 1;
-    guint32 gateway =
-        self->first_gateways[place] + (cable < self->gateways ? cable : cable % self->gateways);
+    guint32 gateway = self->first_gateways[place] +
+                      (cable < self->gateways ? cable : cable % MAX(self->gateways, 1));
     return gateway < self->gateways ? gateway : gateway - self->gateways;
 }
 
