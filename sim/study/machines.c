@@ -143,8 +143,7 @@ gboolean wl_planner_read_machines(WlPlanner *planner, GError **error)
         g_ptr_array_add(bases, wl_settings_new(wl_loggops_table()));
         add_pieces(&plan, "loggops", bases->pdata[0], 1);
     }
-    gboolean fine = wl_parallel_for(pieces->len, request->threads,
-                                    build_piece, &plan, error);
+    gboolean fine = wl_parallel_for(pieces->len, request->threads, build_piece, &plan, error);
     for (guint i = 0; i < pieces->len; i++)
         join_piece(planner, &g_array_index(pieces, Piece, i));
     return fine;
