@@ -45,6 +45,7 @@ NOT_RUN = {
     "make bench": LONG,
     "LOGGOPSIM_DIR=/path/to/a/build make bench": LONG,
     "make validate": LONG,
+    "make fuzz": LONG,
     "make validate-gpu": "needs a GPU",
     "make test-slurm": "starts Slurm's daemons",
     "python3 tests/validate/accuracy.py out/bin/wirelag out/accuracy --full": PUBLISHED,
