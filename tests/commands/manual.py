@@ -63,10 +63,10 @@ def steps(page):
             yield File(name, body)
             if name.endswith(".cfg"):
                 yield Command(f"wirelag check {name}")
-        elif kind == "console":
+        elif kind == "console" and body.startswith("$ "):
             for text, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", joined, re.M):
                 yield command(text, shown)
-        elif kind in ("sh", "bash") or re.search(r"^(\$ )?(wirelag|make) ", body, re.M):
+        elif kind in ("sh", "bash", "console") or re.search(r"^(\$ )?(wirelag|make) ", body, re.M):
             yield from (command(line) for line in joined.splitlines()
                         if line.strip() and not line.startswith("#"))
     for text in re.findall(r"`([^`]*)`", prose(page)):
