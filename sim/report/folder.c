@@ -27,7 +27,7 @@ static gboolean add_bytes(GPtrArray *outputs, const char *stem, const char *endi
 gboolean wl_outputs_add_picture(GPtrArray *outputs, const char *stem, const WlPicture *picture,
                                 GError **error)
 {
-    return add_bytes(outputs, stem, ".svg", picture->svg, error) &&
+    return wl_graphics_load(error) && add_bytes(outputs, stem, ".svg", picture->svg, error) &&
            add_bytes(outputs, stem, ".png", picture->png, error) &&
            add_bytes(outputs, stem, ".pdf", picture->pdf, error);
 }
