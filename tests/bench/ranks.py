@@ -107,7 +107,7 @@ def dense(bench: Bench) -> None:
 
 def training(bench: Bench) -> None:
     """A training step on 16,384 GPUs, with NCCL"""
-    for pattern, options in (("hybrid-parallel", LARGE_MODEL), ("data-parallel", [])):
+    for pattern, options in {"hybrid-parallel": LARGE_MODEL, "data-parallel": []}.items():
         cost = bench.run("bench", pattern, *GPUS, *options)
         bench.at_most(f"{pattern}: seconds", cost.cpu_s, 60)
         bench.at_most(f"{pattern}: MiB", cost.memory_mib, 4 * GIB)
