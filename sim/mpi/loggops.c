@@ -6,15 +6,15 @@
 #include "mpi/deadlock.h"
 #include "mpi/loggops_state.h"
 
-enum { MOST_NICS = 16 << 20, BATCH = 32, MANY_THREADS = 1024 };
+enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024 };
 
 WL_HOT guint32 new_event(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
     WlIndexList *spare = &machine->spare_events;
     guint32 index = spare->count ? spare->items[--spare->count] : wl_pool_take(&machine->events);
-    WlPost *post = &event_at(machine, index)->post;
-    *post = wl_post_of(action, machine->cpus[thread].rank, thread);
-    post->serial = role;
+    Event *event = event_at(machine, index);
+    wl_post_set(&event->post, action, machine->cpus[thread].rank, thread);
+    event->role = role;
     return index;
 }
 
@@ -107,48 +107,6 @@ static void pull_woken(Machine *machine)
     }
 }
 
-WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
-{
-    __builtin_prefetch(&machine->cpus[thread]);
-    __builtin_prefetch((const char *)&machine->cpus[thread] + CACHE_LINE);
-    __builtin_prefetch(&machine->nic_clocks[2 * (gsize)thread * machine->nics]);
-    wl_program_prefetch(machine->program, thread, 0);
-}
-
-/* With many ranks, an event's data has left the processor's cache by its turn. Fetching a batch's
- * together, one pointer deeper in each round, costs a tenth of waiting for each. */
-WL_APART void prefetch(const Machine *machine, const WlDue *first, const WlDue *end)
-{
-    const WlDue *matching[BATCH];
-    gsize count = 0;
-    for (const WlDue *due = first; due < end; due++) {
-        __builtin_prefetch(event_at(machine, due->event));
-        if (due == first || due->thread != due[-1].thread)
-            prefetch_thread(machine, due->thread);
-        if (kind_of(due->order) != RECEIVE)
-            __builtin_prefetch(line_of(machine, due->thread, due->order));
-    }
-    for (const WlDue *due = first; due < end; due++) {
-        const WlPost *post = &event_at(machine, due->event)->post;
-        Kind kind = kind_of(due->order);
-        if (due == first || due->thread != due[-1].thread)
-            wl_program_prefetch(machine->program, due->thread, 1);
-        if (kind != RECEIVE) {
-            __builtin_prefetch(line_of(machine, due->thread, due->order)->others.entries);
-            if (kind != ARRIVAL || free_time(&machine->cpus[due->thread], due->order) > due->time)
-                continue;
-            if (post->holds_sender)
-                prefetch_thread(machine, post->thread);
-        }
-        matching[count++] = due;
-    }
-    for (gsize i = 0; i < count; i++) {
-        const WlPost *post = &event_at(machine, matching[i]->event)->post;
-        if (post->holds_sender)
-            wl_program_prefetch(machine->program, post->thread, 1);
-    }
-}
-
 static void abandon(void *machine)
 {
     ((Machine *)machine)->is_abandoned = TRUE;
@@ -162,7 +120,7 @@ static gboolean run(Machine *machine, GError **error)
     for (gsize batch; machine->now < WL_TIME_LIMIT && !machine->is_abandoned && (batch = wl_agenda_gather(agenda));) {
         batch = MIN(batch, BATCH);
         if (machine->job->workload->threads > MANY_THREADS)
-            prefetch(machine, agenda->next, agenda->next + batch);
+            wl_loggops_prefetch(machine, agenda->next, agenda->next + batch);
         for (; batch && agenda->next < agenda->end; batch--) {
             machine->now = agenda->next->time;
             wl_loggops_run_event(machine, agenda->next++);

@@ -6,7 +6,7 @@
 #include "mpi/loggops_agenda.h"
 #include "mpi/matching.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, BATCH = 32 };
 
 /* The first two are also a NIC's sides. */
 typedef enum { SEND, ARRIVAL, CALC, RECEIVE } Kind;
@@ -19,10 +19,9 @@ enum { KIND_MASK = 3, NIC_AT = 2, HAS_LED = 1 << 10, NUMBER_AT = 11 };
 typedef enum { PLAIN, PROBE, SLEEP, PUT_OUT, GET_BACK, GET_OUT, PUT_BACK } Role;
 
 typedef struct {
-    /* `item` is the NIC and `serial` the Role. A calc has only its token, and its time as `bytes`.
-     */
-    WlPost post;
+    WlPost post; /* `item` is the NIC. A calc has only its token, and its time as `bytes` */
     WlTime arrived;
+    Role role;
 } Event;
 
 /* Of the events that wait for the same clocks, only the first is in the agenda. */
@@ -106,6 +105,9 @@ static inline void queue(Machine *machine, WlTime time, guint64 order, guint32 e
 {
     wl_agenda_add(&machine->agenda, machine->now, MAX(time, machine->now), order, event, thread);
 }
+
+/* For at most BATCH events that are about to run. It changes no result. */
+void wl_loggops_prefetch(const Machine *machine, const WlDue *first, const WlDue *end);
 
 /* Runs an event of the present, or puts it off until its clocks are free. */
 void wl_loggops_run_event(Machine *machine, const WlDue *due);

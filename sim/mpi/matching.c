@@ -80,6 +80,7 @@ static inline guint32 keep(WlMatcher *matcher, const WlPost *post)
 {
     guint32 index = wl_pool_take(&matcher->entries);
     Entry *entry = entry_at(matcher, index);
+    __builtin_prefetch(entry_at(matcher, matcher->entries.first_free));
     entry->next = index;
     entry->post = *post;
     entry->post.serial = (guint32)++matcher->posted;
@@ -228,6 +229,18 @@ WL_APART gboolean meet_with_wildcards(WlMatcher *matcher, const WlPost *post, Wl
         if (others >> other & 1)
             add_link(matcher, entry, queue_key(matcher, post, post->is_send, own, other));
     return FALSE;
+}
+
+const WlPost *wl_matcher_prefetch(const WlMatcher *matcher, const WlPost *post, int depth)
+{
+    const guint32 *bucket = wl_chains_first(&matcher->plain_queues, hash_of(post));
+    if (depth == 0) {
+        __builtin_prefetch(bucket);
+        return NULL;
+    }
+    const WlPost *first = *bucket ? &entry_at(matcher, *bucket)->post : NULL;
+    __builtin_prefetch(first);
+    return first;
 }
 
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner)

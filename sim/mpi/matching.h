@@ -26,23 +26,34 @@ typedef struct {
 } WlPost;
 G_STATIC_ASSERT(WL_COLLECTIVES < 32);
 
-static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 thread)
+/* Field by field: a copy of a struct that was just built waits for all earlier stores. */
+static inline void wl_post_set(WlPost *restrict post, const WlAction *action, guint32 rank,
+                               guint32 thread)
 {
     const WlOp *op = &action->op;
     gboolean is_send = op->kind != WL_OP_RECEIVE && op->kind != WL_OP_PROBE;
-    return (WlPost){
-        .receiver = is_send ? (guint32)op->peer : rank,
-        .context = 2 * op->communicator + ((op->flags & WL_OP_IN_COLLECTIVE) != 0),
-        .source = is_send ? (gint32)rank : op->peer,
-        .tag = op->tag,
-        .thread = thread,
-        .token = action->token,
-        .place = op->place,
-        .phase = action->phase & 0xffffffU,
-        .bytes = op->amount,
-        .is_send = is_send != 0,
-        .collective = op->collective & 31U,
-    };
+    post->receiver = is_send ? (guint32)op->peer : rank;
+    post->context = 2 * op->communicator + ((op->flags & WL_OP_IN_COLLECTIVE) != 0);
+    post->source = is_send ? (gint32)rank : op->peer;
+    post->tag = op->tag;
+    post->thread = thread;
+    post->token = action->token;
+    post->item = 0;
+    post->place = op->place;
+    post->bytes = op->amount;
+    post->posted = 0;
+    post->serial = 0;
+    post->phase = action->phase & 0xffffffU;
+    post->collective = op->collective & 31U;
+    post->is_send = is_send != 0;
+    post->holds_sender = post->on_device = FALSE;
+}
+
+static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 thread)
+{
+    WlPost post;
+    wl_post_set(&post, action, rank, thread);
+    return post;
 }
 
 /* Prepares for the wildcards that the workload uses. */
@@ -52,6 +63,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlMatcher, wl_matcher_free)
 
 /* Takes out the post's partner and returns TRUE, or keeps a copy of the post to wait for one. */
 gboolean wl_matcher_meet(WlMatcher *matcher, const WlPost *post, WlPost *partner);
+
+/* Starts to bring what a post's meeting needs into the processor's cache; call depth 0 well before
+ * 1. Depth 1 gives the likeliest partner, which is only good for more prefetching, or NULL. */
+const WlPost *wl_matcher_prefetch(const WlMatcher *matcher, const WlPost *post, int depth);
 
 /* The serial number of the post that was kept last. */
 guint32 wl_matcher_latest(const WlMatcher *matcher);
