@@ -122,17 +122,26 @@ void wl_recording_file_rewind(WlRecordingFile *file)
     file->frames = file->frame.pos = file->at = file->record.number = 0;
 }
 
-static inline gboolean take_number(WlRecordingFile *file, guint64 *value)
+static inline gboolean take_numbers(WlRecordingFile *file, guint64 *values, guint64 count)
 {
     const guint8 *bytes = file->frame.dst;
-    *value = 0;
-    for (int shift = 0; shift < 64 && file->at < file->frame.pos; shift += 7) {
-        guint8 byte = bytes[file->at++];
-        *value |= (guint64)(byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return TRUE;
+    gsize at = file->at;
+    gsize end = file->frame.pos;
+    for (guint64 i = 0; i < count; i++) {
+        if (at == end)
+            return FALSE;
+        guint64 byte = bytes[at++];
+        guint64 value = byte & 0x7f;
+        for (int shift = 7; byte & 0x80; shift += 7) {
+            if (shift >= 64 || at == end)
+                return FALSE;
+            byte = bytes[at++];
+            value |= (byte & 0x7f) << shift;
+        }
+        values[i] = value;
     }
-    return FALSE;
+    file->at = at;
+    return TRUE;
 }
 
 static guint64 position(const WlRecordingFile *file)
@@ -177,7 +186,7 @@ static gboolean read_frame(WlRecordingFile *file, GError **error)
         return FALSE;
     const char *cause = decompress_frame(file);
     guint64 number = 0;
-    if (!cause && (!take_number(file, &number) || number != file->frames++))
+    if (!cause && (!take_numbers(file, &number, 1) || number != file->frames++))
         cause = "it is out of order";
     if (!cause)
         return TRUE;
@@ -189,17 +198,16 @@ static gboolean parse_record(WlRecordingFile *file, GError **error)
 {
     guint64 kind = 0;
     guint64 count = 0;
-    if (!take_number(file, &kind) || kind == 0 || kind >= WL_RECORD_KINDS)
+    if (!take_numbers(file, &kind, 1) || kind == 0 || kind >= WL_RECORD_KINDS)
         return wl_refuse_record(error, "the record is of no known kind");
-    if (!take_number(file, &count) || count < FEWEST_FIELDS[kind] ||
+    if (!take_numbers(file, &count, 1) || count < FEWEST_FIELDS[kind] ||
         count > file->frame.pos - file->at)
         return wl_refuse_record(error, "the record has the wrong number of fields");
     if (count > file->fields->len)
         g_array_set_size(file->fields, (guint)count);
     guint64 *fields = (guint64 *)(void *)file->fields->data;
-    for (guint64 i = 0; i < count; i++)
-        if (!take_number(file, &fields[i]))
-            return wl_refuse_record(error, "the record runs past the end of its frame");
+    if (!take_numbers(file, fields, count))
+        return wl_refuse_record(error, "the record runs past the end of its frame");
     file->record = (WlRecord){(WlRecordKind)kind, file->record.number, (guint32)count, fields};
     return TRUE;
 }
