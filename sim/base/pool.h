@@ -82,3 +82,10 @@ static inline void wl_index_list_add(WlIndexList *list, guint32 index)
     }
     list->items[list->count++] = index;
 }
+
+/* For a pool whose items are given back to a list of their own. The pool's list runs through the
+ * items, so each take waits for one to come from memory if they have gone cold. */
+static inline guint32 wl_pool_take_spare(WlPool *pool, WlIndexList *spare)
+{
+    return spare->count ? spare->items[--spare->count] : wl_pool_take(pool);
+}

@@ -10,11 +10,10 @@ enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024 };
 
 WL_HOT guint32 new_event(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
-    WlIndexList *spare = &machine->spare_events;
-    guint32 index = spare->count ? spare->items[--spare->count] : wl_pool_take(&machine->events);
+    guint32 index = wl_pool_take_spare(&machine->events, &machine->spare_events);
     Event *event = event_at(machine, index);
     wl_post_set(&event->post, action, machine->cpus[thread].rank, thread);
-    event->role = role;
+    event->post.serial = role;
     return index;
 }
 
@@ -91,13 +90,14 @@ static void wake(void *context, guint32 thread)
 }
 
 /* The list is kept in falling order, so the lowest thread comes first. */
-static void pull_woken(Machine *machine)
+WL_APART __attribute__((hot, flatten)) void pull_woken(Machine *machine)
 {
     WlIndexList *woken = &machine->woken;
     while (woken->count && !machine->is_abandoned) {
         guint32 thread = woken->items[--woken->count];
         const Cpu *cpu = &machine->cpus[thread];
-        for (WlAction action; !machine->is_abandoned &&
+        for (WlAction action;
+             !machine->is_abandoned &&
              wl_program_pull(machine->program, thread, cpu->core.clock, &action) == WL_PULL_ACTION;)
             accept(machine, thread, &action);
         if (!woken->count || machine->cpus[woken->items[woken->count - 1]].rank != cpu->rank) {
@@ -112,12 +112,13 @@ static void abandon(void *machine)
     ((Machine *)machine)->is_abandoned = TRUE;
 }
 
-static gboolean run(Machine *machine, GError **error)
+WL_APART __attribute__((hot, flatten)) gboolean run(Machine *machine, GError **error)
 {
     WlAgenda *agenda = &machine->agenda;
     wl_memory_when_spent(abandon, machine);
     pull_woken(machine);
-    for (gsize batch; machine->now < WL_TIME_LIMIT && !machine->is_abandoned && (batch = wl_agenda_gather(agenda));) {
+    for (gsize batch; machine->now < WL_TIME_LIMIT && !machine->is_abandoned &&
+                      (batch = wl_agenda_gather(agenda));) {
         batch = MIN(batch, BATCH);
         if (machine->job->workload->threads > MANY_THREADS)
             wl_loggops_prefetch(machine, agenda->next, agenda->next + batch);

@@ -4,7 +4,7 @@
 
 #include "base/hot.h"
 
-enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 11, CHUNK_EVENTS = 21, FEW = 32 };
+enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 11, CHUNK_EVENTS = 16, FEW = 32 };
 
 typedef struct {
     guint32 next;
@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     WlFifo chunks;
-    guint32 room; /* in the last chunk */
     guint32 count;
     WlTime earliest, latest;
 } Bucket;
@@ -63,18 +62,20 @@ WL_APART void add_chunk(WlAgendaHeap *heap, guint level, guint digit)
     }
     guint32 fresh = wl_pool_take(&heap->chunks);
     wl_fifo_push(&bucket->chunks, &heap->chunks, fresh);
-    bucket->room = CHUNK_EVENTS;
 }
 
-static inline void file(WlAgendaHeap *heap, WlDue due)
+WL_HOT void file(WlAgendaHeap *heap, WlDue due)
 {
     guint level = (guint)(63 - __builtin_clzll((guint64)(due.time ^ heap->base) | 1)) / DIGIT_BITS;
     guint digit = (guint)(due.time >> (level * DIGIT_BITS)) % DIGITS;
     Bucket *bucket = &heap->buckets[level][digit];
-    if (!bucket->room)
+    if (bucket->count % CHUNK_EVENTS == 0)
         add_chunk(heap, level, digit);
-    chunk_at(heap, bucket->chunks.tail)->events[CHUNK_EVENTS - bucket->room--] = due;
-    bucket->count++;
+    WlDue *place = &chunk_at(heap, bucket->chunks.tail)->events[bucket->count++ % CHUNK_EVENTS];
+    place->time = due.time;
+    place->order = due.order;
+    place->event = due.event;
+    place->thread = due.thread;
     bucket->earliest = MIN(bucket->earliest, due.time);
     bucket->latest = MAX(bucket->latest, due.time);
 }
@@ -111,19 +112,22 @@ WL_APART void draw_in(WlAgenda *agenda, WlTime now)
     agenda->horizon = now;
 }
 
-void wl_agenda_add(WlAgenda *agenda, WlTime now, WlTime time, guint64 order, guint32 event,
-                   guint32 thread)
+WL_APART void add_within_horizon(WlAgenda *agenda, WlTime now, WlDue due)
 {
-    WlDue due = {time, order, event, thread};
-    if (time > agenda->horizon) {
-        file(agenda->later, due);
-        return;
-    }
     if (G_UNLIKELY(agenda->end == agenda->limit))
         make_room(agenda, 1);
     insert(agenda->next, agenda->end++, due);
     if (G_UNLIKELY(agenda->horizon > now && agenda->end - agenda->next > 2 * FEW))
         draw_in(agenda, now);
+}
+
+void wl_agenda_add(WlAgenda *agenda, WlTime now, WlTime time, guint64 order, guint32 event,
+                   guint32 thread)
+{
+    if (G_LIKELY(time > agenda->horizon))
+        file(agenda->later, (WlDue){time, order, event, thread});
+    else
+        add_within_horizon(agenda, now, (WlDue){time, order, event, thread});
 }
 
 static const WlDue *end_of_run(const WlDue *at, const WlDue *end)
@@ -190,7 +194,7 @@ static Bucket take_first_bucket(WlAgendaHeap *heap)
     return bucket;
 }
 
-static void file_again(WlAgendaHeap *heap, Bucket bucket)
+WL_APART void file_again(WlAgendaHeap *heap, Bucket bucket)
 {
     for (guint32 count; bucket.count; bucket.count -= count) {
         guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
@@ -201,16 +205,19 @@ static void file_again(WlAgendaHeap *heap, Bucket bucket)
     }
 }
 
-static void take_whole(WlAgenda *agenda, Bucket bucket)
+/* Chunks are copied whole, which takes no loop. */
+WL_APART __attribute__((hot)) void take_whole(WlAgenda *agenda, Bucket bucket)
 {
     WlAgendaHeap *heap = agenda->later;
-    if ((gsize)(agenda->limit - agenda->end) < bucket.count || agenda->next == agenda->end)
-        make_room(agenda, bucket.count);
+    if ((gsize)(agenda->limit - agenda->end) < bucket.count + CHUNK_EVENTS ||
+        agenda->next == agenda->end)
+        make_room(agenda, bucket.count + CHUNK_EVENTS);
     WlDue *first = agenda->end;
     for (guint32 count; bucket.count; bucket.count -= count) {
         guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
         count = MIN(bucket.count, CHUNK_EVENTS);
-        memcpy(agenda->end, chunk_at(heap, chunk)->events, count * sizeof(WlDue));
+        __builtin_prefetch(chunk_at(heap, bucket.chunks.head));
+        memcpy(agenda->end, chunk_at(heap, chunk)->events, sizeof(WlDue) * CHUNK_EVENTS);
         agenda->end += count;
         wl_pool_give(&heap->chunks, chunk);
     }

@@ -30,7 +30,8 @@ WL_HOT void prefetch_matches(const Machine *machine, const WlPost **posts, gsize
         wl_program_prefetch(machine->program, posts[i]->thread, 1);
 }
 
-void wl_loggops_prefetch(const Machine *machine, const WlDue *first, const WlDue *end)
+G_GNUC_NO_INLINE __attribute__((flatten)) void
+wl_loggops_prefetch(const Machine *machine, const WlDue *first, const WlDue *end)
 {
     for (const WlDue *due = first; due < end; due++) {
         __builtin_prefetch(event_at(machine, due->event));

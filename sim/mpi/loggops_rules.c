@@ -16,12 +16,12 @@
 
 static inline gboolean carries_data(const Event *event)
 {
-    return event->role < GET_OUT;
+    return event->post.serial < GET_OUT;
 }
 
 static inline gboolean goes_back(const Event *event)
 {
-    return event->role == GET_BACK || event->role == PUT_BACK;
+    return event->post.serial == GET_BACK || event->post.serial == PUT_BACK;
 }
 
 /* LogGOPSim lets s - 1 go negative, so that an empty message is faster than one of a byte. */
@@ -82,14 +82,14 @@ WL_HOT void run_send(Machine *machine, guint32 index, guint32 thread)
         return;
     event->post.posted = now;
     wl_program_start(machine->program, thread, event->post.token, now);
-    if (!event->post.holds_sender && event->role == PLAIN)
+    if (!event->post.holds_sender && event->post.serial == PLAIN)
         wl_program_end(machine->program, thread, event->post.token, cpu->core.clock);
 }
 
 WL_APART void turn_back(Machine *machine, guint32 index, guint32 thread)
 {
     Event *event = event_at(machine, index);
-    event->role = event->role == PUT_OUT ? PUT_BACK : GET_BACK;
+    event->post.serial = event->post.serial == PUT_OUT ? PUT_BACK : GET_BACK;
     guint64 order = next_order(machine, SEND, event->post.item);
     queue(machine, free_time(&machine->cpus[thread], order), order, index, thread);
 }
@@ -105,7 +105,7 @@ WL_HOT void run_arrival(Machine *machine, guint32 index, guint32 thread)
     wl_core_work(&cpu->core, wl_time_add(machine->o, on_cpu), &cpu->core.times.overhead);
     note(machine, thread, "progress");
     cpu->nic_clocks[2 * post->item + ARRIVAL] = wl_time_add(machine->now + machine->g, on_nic);
-    if (G_UNLIKELY(event->role != PLAIN) && !goes_back(event)) {
+    if (G_UNLIKELY(event->post.serial != PLAIN) && !goes_back(event)) {
         turn_back(machine, index, thread);
         return;
     }
@@ -116,7 +116,7 @@ WL_HOT void run_arrival(Machine *machine, guint32 index, guint32 thread)
         machine->observer->message(machine->observer, post->thread, post->posted, thread, end,
                                    post->bytes);
     WlPost other;
-    if (G_UNLIKELY(event->role != PLAIN))
+    if (G_UNLIKELY(event->post.serial != PLAIN))
         wl_program_end(machine->program, post->thread, post->token, end);
     else if (wl_matcher_meet(machine->matcher, post, &other))
         match(machine, post, &other, end);
@@ -131,7 +131,7 @@ WL_HOT void run_receive(Machine *machine, guint32 index, guint32 thread)
     const WlPost *post = &event_at(machine, index)->post;
     WlPost send;
     wl_program_start(machine->program, thread, post->token, machine->now);
-    if (G_UNLIKELY(event_at(machine, index)->role == PROBE)) {
+    if (G_UNLIKELY(post->serial == PROBE)) {
         if (wl_matcher_probe(machine->matcher, post))
             wl_program_end(machine->program, thread, post->token, machine->now);
     } else if (wl_matcher_meet(machine->matcher, post, &send)) {
@@ -144,7 +144,7 @@ WL_APART void run_calc(Machine *machine, guint32 index, guint32 thread)
 {
     const WlPost *post = &event_at(machine, index)->post;
     Cpu *cpu = &machine->cpus[thread];
-    if (event_at(machine, index)->role == SLEEP)
+    if (post->serial == SLEEP)
         wl_core_pass(&cpu->core, wl_time_add(machine->now, post->bytes), &cpu->core.times.compute);
     else
         wl_core_work(&cpu->core, post->bytes, &cpu->core.times.compute);

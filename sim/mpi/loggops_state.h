@@ -19,10 +19,11 @@ enum { KIND_MASK = 3, NIC_AT = 2, HAS_LED = 1 << 10, NUMBER_AT = 11 };
 typedef enum { PLAIN, PROBE, SLEEP, PUT_OUT, GET_BACK, GET_OUT, PUT_BACK } Role;
 
 typedef struct {
-    WlPost post; /* `item` is the NIC. A calc has only its token, and its time as `bytes` */
+    /* `item` is the NIC and `serial` the Role. A calc has a token, and its time as `bytes`. */
+    WlPost post;
     WlTime arrived;
-    Role role;
 } Event;
+G_STATIC_ASSERT(sizeof(Event) <= CACHE_LINE);
 
 /* Of the events that wait for the same clocks, only the first is in the agenda. */
 typedef struct {
@@ -47,7 +48,7 @@ typedef struct {
     WlTime now;
     guint64 queued;
     WlPool events;
-    WlIndexList spare_events; /* the pool's own list would be read through events that are cold */
+    WlIndexList spare_events;
     Cpu *cpus;
     WlTime *nic_clocks; /* by a rank's first thread, NIC and side */
     Line *lines;        /* by thread: for calcs, and then by NIC and side */
@@ -61,7 +62,7 @@ typedef struct {
     double G, O;
     WlBytes S;
     gboolean is_abandoned; /* for lack of memory */
-    gboolean has_run_out; /* a calc has reached the clock's limit */
+    gboolean has_run_out;  /* a calc has reached the clock's limit */
     WlObserver *observer;
     const WlJob *job;
 } Machine;

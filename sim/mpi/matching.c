@@ -37,6 +37,7 @@ struct WlMatcher {
     WlMap probes; /* each a stack of entries */
     gboolean out_of_phase;
     WlPool entries, links;
+    WlIndexList spare_entries;
     guint64 posted;
     guint8 patterns[2]; /* of receives, and of sends */
     gboolean has_wildcards;
@@ -63,6 +64,7 @@ void wl_matcher_free(WlMatcher *matcher)
     wl_map_clear(&matcher->probes);
     wl_pool_clear(&matcher->entries);
     wl_pool_clear(&matcher->links);
+    g_free(matcher->spare_entries.items);
     g_free(matcher);
 }
 
@@ -78,9 +80,8 @@ static inline Link *link_at(const WlMatcher *matcher, guint32 index)
 
 static inline guint32 keep(WlMatcher *matcher, const WlPost *post)
 {
-    guint32 index = wl_pool_take(&matcher->entries);
+    guint32 index = wl_pool_take_spare(&matcher->entries, &matcher->spare_entries);
     Entry *entry = entry_at(matcher, index);
-    __builtin_prefetch(entry_at(matcher, matcher->entries.first_free));
     entry->next = index;
     entry->post = *post;
     entry->post.serial = (guint32)++matcher->posted;
@@ -91,7 +92,7 @@ static inline void hand_over(WlMatcher *matcher, guint32 index, WlPost *partner)
 {
     *partner = entry_at(matcher, index)->post;
     entry_at(matcher, index)->post.receiver = MATCHED;
-    wl_pool_give(&matcher->entries, index);
+    wl_index_list_add(&matcher->spare_entries, index);
 }
 
 static inline gboolean take_partner(WlMatcher *matcher, guint32 index, const WlPost *post,

@@ -42,11 +42,11 @@ static inline void wl_post_set(WlPost *restrict post, const WlAction *action, gu
     post->place = op->place;
     post->bytes = op->amount;
     post->posted = 0;
-    post->serial = 0;
+    /* With this, the bits are not merged into a word that must first come from memory. */
+    memset((char *)post + offsetof(WlPost, serial), 0, sizeof *post - offsetof(WlPost, serial));
     post->phase = action->phase & 0xffffffU;
     post->collective = op->collective & 31U;
     post->is_send = is_send != 0;
-    post->holds_sender = post->on_device = FALSE;
 }
 
 static inline WlPost wl_post_of(const WlAction *action, guint32 rank, guint32 thread)
