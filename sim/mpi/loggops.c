@@ -6,11 +6,14 @@
 #include "mpi/deadlock.h"
 #include "mpi/loggops_state.h"
 
-enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024 };
+enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024, LOOK_AHEAD = 9 };
 
 WL_HOT guint32 new_event(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
     guint32 index = wl_pool_take_spare(&machine->events, &machine->spare_events);
+    const WlIndexList *spare = &machine->spare_events;
+    if (spare->count >= LOOK_AHEAD)
+        __builtin_prefetch(event_at(machine, spare->items[spare->count - LOOK_AHEAD]));
     Event *event = event_at(machine, index);
     wl_post_set(&event->post, action, machine->cpus[thread].rank, thread);
     event->post.serial = role;
@@ -117,17 +120,15 @@ WL_APART __attribute__((hot, flatten)) gboolean run(Machine *machine, GError **e
     WlAgenda *agenda = &machine->agenda;
     wl_memory_when_spent(abandon, machine);
     pull_woken(machine);
-    for (gsize batch; machine->now < WL_TIME_LIMIT && !machine->is_abandoned &&
-                      (batch = wl_agenda_gather(agenda));) {
-        batch = MIN(batch, BATCH);
-        if (machine->job->workload->threads > MANY_THREADS)
-            wl_loggops_prefetch(machine, agenda->next, agenda->next + batch);
-        for (; batch && agenda->next < agenda->end; batch--) {
-            machine->now = agenda->next->time;
-            wl_loggops_run_event(machine, agenda->next++);
-            if (machine->woken.count)
-                pull_woken(machine);
-        }
+    gboolean prefetches = machine->job->workload->threads > MANY_THREADS;
+    while (machine->now < WL_TIME_LIMIT && !machine->is_abandoned &&
+           (agenda->end - agenda->next > LOOK_AHEAD || wl_agenda_gather(agenda))) {
+        if (prefetches)
+            wl_loggops_prefetch(machine);
+        machine->now = agenda->next->time;
+        wl_loggops_run_event(machine, agenda->next++);
+        if (machine->woken.count)
+            pull_woken(machine);
     }
     wl_memory_when_spent(NULL, NULL);
     if (machine->is_abandoned)

@@ -64,6 +64,15 @@ WL_APART void add_chunk(WlAgendaHeap *heap, guint level, guint digit)
     wl_fifo_push(&bucket->chunks, &heap->chunks, fresh);
 }
 
+/* Field by field: the compiler's block copies are slow to start, and stall on fresh stores. */
+WL_HOT void copy(WlDue *place, WlDue due)
+{
+    place->time = due.time;
+    place->order = due.order;
+    place->event = due.event;
+    place->thread = due.thread;
+}
+
 WL_HOT void file(WlAgendaHeap *heap, WlDue due)
 {
     guint level = (guint)(63 - __builtin_clzll((guint64)(due.time ^ heap->base) | 1)) / DIGIT_BITS;
@@ -71,11 +80,7 @@ WL_HOT void file(WlAgendaHeap *heap, WlDue due)
     Bucket *bucket = &heap->buckets[level][digit];
     if (bucket->count % CHUNK_EVENTS == 0)
         add_chunk(heap, level, digit);
-    WlDue *place = &chunk_at(heap, bucket->chunks.tail)->events[bucket->count++ % CHUNK_EVENTS];
-    place->time = due.time;
-    place->order = due.order;
-    place->event = due.event;
-    place->thread = due.thread;
+    copy(&chunk_at(heap, bucket->chunks.tail)->events[bucket->count++ % CHUNK_EVENTS], due);
     bucket->earliest = MIN(bucket->earliest, due.time);
     bucket->latest = MAX(bucket->latest, due.time);
 }
@@ -194,10 +199,18 @@ static Bucket take_first_bucket(WlAgendaHeap *heap)
     return bucket;
 }
 
+WL_HOT guint32 pop_chunk(const WlAgendaHeap *heap, Bucket *bucket)
+{
+    guint32 chunk = wl_fifo_pop(&bucket->chunks, &heap->chunks);
+    for (gsize at = 0; bucket->chunks.head && at < sizeof(Chunk); at += 64)
+        __builtin_prefetch((const char *)chunk_at(heap, bucket->chunks.head) + at);
+    return chunk;
+}
+
 WL_APART void file_again(WlAgendaHeap *heap, Bucket bucket)
 {
     for (guint32 count; bucket.count; bucket.count -= count) {
-        guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
+        guint32 chunk = pop_chunk(heap, &bucket);
         count = MIN(bucket.count, CHUNK_EVENTS);
         for (guint32 i = 0; i < count; i++)
             file(heap, chunk_at(heap, chunk)->events[i]);
@@ -205,19 +218,17 @@ WL_APART void file_again(WlAgendaHeap *heap, Bucket bucket)
     }
 }
 
-/* Chunks are copied whole, which takes no loop. */
 WL_APART __attribute__((hot)) void take_whole(WlAgenda *agenda, Bucket bucket)
 {
     WlAgendaHeap *heap = agenda->later;
-    if ((gsize)(agenda->limit - agenda->end) < bucket.count + CHUNK_EVENTS ||
-        agenda->next == agenda->end)
-        make_room(agenda, bucket.count + CHUNK_EVENTS);
+    if ((gsize)(agenda->limit - agenda->end) < bucket.count || agenda->next == agenda->end)
+        make_room(agenda, bucket.count);
     WlDue *first = agenda->end;
     for (guint32 count; bucket.count; bucket.count -= count) {
-        guint32 chunk = wl_fifo_pop(&bucket.chunks, &heap->chunks);
+        guint32 chunk = pop_chunk(heap, &bucket);
         count = MIN(bucket.count, CHUNK_EVENTS);
-        __builtin_prefetch(chunk_at(heap, bucket.chunks.head));
-        memcpy(agenda->end, chunk_at(heap, chunk)->events, sizeof(WlDue) * CHUNK_EVENTS);
+        for (guint32 i = 0; i < count; i++)
+            copy(&agenda->end[i], chunk_at(heap, chunk)->events[i]);
         agenda->end += count;
         wl_pool_give(&heap->chunks, chunk);
     }

@@ -1,6 +1,8 @@
-/* With many ranks, an event's data has left the processor's cache by its turn. Fetching a batch's
- * together, one pointer deeper in each round, costs a tenth of waiting for each. */
+/* With many ranks, an event's data has left the processor's cache by its turn. So it is fetched
+ * while earlier events run, in stages that each follow the pointers that the last one brought. */
 #include "mpi/loggops_state.h"
+
+enum { STAGE_GAP = 3 }; /* events */
 
 WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
 {
@@ -10,49 +12,67 @@ WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
     wl_program_prefetch(machine->program, thread, 0);
 }
 
-/* For posts whose buckets are on their way. A match may also end a send on another thread. */
-WL_HOT void prefetch_matches(const Machine *machine, const WlPost **posts, gsize count)
+WL_HOT gboolean has_new_thread(const Machine *machine, const WlDue *due)
 {
-    gsize sends = 0;
-    for (gsize i = 0; i < count; i++) {
-        const WlPost *partner = wl_matcher_prefetch(machine->matcher, posts[i], 1);
-        if (partner)
-            posts[sends++] = posts[i]->is_send ? posts[i] : partner;
-    }
-    count = 0;
-    for (gsize i = 0; i < sends; i++) {
-        if (posts[i]->holds_sender) {
-            prefetch_thread(machine, posts[i]->thread);
-            posts[count++] = posts[i];
-        }
-    }
-    for (gsize i = 0; i < count; i++)
-        wl_program_prefetch(machine->program, posts[i]->thread, 1);
+    return due == machine->agenda.next || due->thread != due[-1].thread;
 }
 
-G_GNUC_NO_INLINE __attribute__((flatten)) void
-wl_loggops_prefetch(const Machine *machine, const WlDue *first, const WlDue *end)
+WL_HOT gboolean may_match(const WlDue *due)
 {
-    for (const WlDue *due = first; due < end; due++) {
-        __builtin_prefetch(event_at(machine, due->event));
-        if (due == first || due->thread != due[-1].thread)
-            prefetch_thread(machine, due->thread);
-        if (kind_of(due->order) != RECEIVE)
-            __builtin_prefetch(line_of(machine, due->thread, due->order));
-    }
-    const WlPost *posts[BATCH];
-    gsize count = 0;
-    for (const WlDue *due = first; due < end; due++) {
-        Kind kind = kind_of(due->order);
-        if (due == first || due->thread != due[-1].thread)
-            wl_program_prefetch(machine->program, due->thread, 1);
-        if (kind != RECEIVE) {
-            __builtin_prefetch(line_of(machine, due->thread, due->order)->others.entries);
-            if (kind != ARRIVAL || free_time(&machine->cpus[due->thread], due->order) > due->time)
-                continue;
-        }
-        posts[count] = &event_at(machine, due->event)->post;
-        wl_matcher_prefetch(machine->matcher, posts[count++], 0);
-    }
-    prefetch_matches(machine, posts, count);
+    return kind_of(due->order) == RECEIVE || kind_of(due->order) == ARRIVAL;
+}
+
+WL_HOT void prefetch_own_state(const Machine *machine, const WlDue *due)
+{
+    __builtin_prefetch(event_at(machine, due->event));
+    if (has_new_thread(machine, due))
+        prefetch_thread(machine, due->thread);
+    if (kind_of(due->order) != RECEIVE)
+        __builtin_prefetch(line_of(machine, due->thread, due->order));
+}
+
+WL_HOT void prefetch_bucket(const Machine *machine, const WlDue *due)
+{
+    const WlPost *post = &event_at(machine, due->event)->post;
+    if (has_new_thread(machine, due))
+        wl_program_prefetch(machine->program, due->thread, 1);
+    if (due->order & HAS_LED)
+        __builtin_prefetch(line_of(machine, due->thread, due->order)->others.entries);
+    if (!may_match(due))
+        return;
+    wl_matcher_prefetch(machine->matcher, post, 0);
+    if (post->holds_sender)
+        prefetch_thread(machine, post->thread);
+}
+
+WL_HOT void prefetch_partner(const Machine *machine, const WlDue *due)
+{
+    if (!may_match(due))
+        return;
+    const WlPost *post = &event_at(machine, due->event)->post;
+    if (post->holds_sender)
+        wl_program_prefetch(machine->program, post->thread, 1);
+    wl_matcher_prefetch(machine->matcher, post, 1);
+}
+
+/* The next event that is due a stage, if it is known. */
+WL_HOT const WlDue *next_for(Machine *machine, int stage)
+{
+    const WlAgenda *agenda = &machine->agenda;
+    guint32 *done = &machine->prefetched[stage];
+    if (*done >= (guint32)(STAGES - stage) * STAGE_GAP || *done >= agenda->end - agenda->next)
+        return NULL;
+    return agenda->next + (*done)++;
+}
+
+__attribute__((hot, flatten)) void wl_loggops_prefetch(Machine *machine)
+{
+    for (const WlDue *due; (due = next_for(machine, 0));)
+        prefetch_own_state(machine, due);
+    for (const WlDue *due; (due = next_for(machine, 1));)
+        prefetch_bucket(machine, due);
+    for (const WlDue *due; (due = next_for(machine, 2));)
+        prefetch_partner(machine, due);
+    for (int stage = 0; stage < STAGES; stage++)
+        machine->prefetched[stage]--;
 }

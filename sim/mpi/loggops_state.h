@@ -6,7 +6,7 @@
 #include "mpi/loggops_agenda.h"
 #include "mpi/matching.h"
 
-enum { CACHE_LINE = 64, BATCH = 32 };
+enum { CACHE_LINE = 64, STAGES = 3 };
 
 /* The first two are also a NIC's sides. */
 typedef enum { SEND, ARRIVAL, CALC, RECEIVE } Kind;
@@ -61,8 +61,9 @@ typedef struct {
     WlTime L, o, g;
     double G, O;
     WlBytes S;
-    gboolean is_abandoned; /* for lack of memory */
-    gboolean has_run_out;  /* a calc has reached the clock's limit */
+    gboolean is_abandoned;      /* for lack of memory */
+    gboolean has_run_out;       /* a calc has reached the clock's limit */
+    guint32 prefetched[STAGES]; /* how many of the coming events have had each stage */
     WlObserver *observer;
     const WlJob *job;
 } Machine;
@@ -107,8 +108,8 @@ static inline void queue(Machine *machine, WlTime time, guint64 order, guint32 e
     wl_agenda_add(&machine->agenda, machine->now, MAX(time, machine->now), order, event, thread);
 }
 
-/* For at most BATCH events that are about to run. It changes no result. */
-void wl_loggops_prefetch(const Machine *machine, const WlDue *first, const WlDue *end);
+/* Called before each event is taken from the agenda. It changes no result. */
+void wl_loggops_prefetch(Machine *machine);
 
 /* Runs an event of the present, or puts it off until its clocks are free. */
 void wl_loggops_run_event(Machine *machine, const WlDue *due);
