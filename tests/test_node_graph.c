@@ -229,7 +229,7 @@ static void random_graphs_keep_the_laws(void)
         double in_memories = 0;
         for (guint32 i = 0; i < cluster->resources; i++) {
             g_autofree char *name = wl_cluster_name(cluster, i);
-            g_assert_cmpfloat(carried[i] * cluster->costs[i], <=, time);
+            g_assert_cmpfloat(carried[i] * wl_cluster_cost(cluster, i), <=, time);
             in_memories += g_str_has_suffix(name, " memory") ? carried[i] : 0;
         }
         g_assert_cmpfloat_with_epsilon(in_memories, 2.0 * WAYS * 2 * (1 << 22), 1);

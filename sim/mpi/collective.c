@@ -128,8 +128,10 @@ static const WlLayout *layout_of(WlCollectiveCalls *calls, const WlSharedCall *o
 {
     WlMapSlot *slot = wl_map_claim(&calls->layout_numbers, (WlKey){own->communicator, leaders});
     if (!slot->value) {
-        g_ptr_array_add(calls->layouts,
-                        wl_layout_new(own->call.size, own->members, calls->seats, leaders));
+        WlLayout *layout = wl_layout_new(own->call.size, own->members, calls->seats, leaders);
+        if (layout->nodes == own->call.size && !calls->system)
+            wl_layout_shrink(layout);
+        g_ptr_array_add(calls->layouts, layout);
         slot->value = calls->layouts->len;
     }
     return calls->layouts->pdata[slot->value - 1];

@@ -43,11 +43,11 @@ WL_APART double cross(const WlIncasts *incasts, WlCluster *cluster, const WlRout
                       int change)
 {
     const guint32 *links = wl_route_links(cluster, route);
-    const double *costs = cluster->costs + cluster->first_link;
+    double own = wl_cluster_cost(cluster, cluster->first_link + links[0]);
     double most = 0;
     for (guint32 hop = 1; hop + 1 < route->link_count; hop++) {
-        if (costs[links[0]] > 0)
-            most = MAX(most, incasts->crossing[links[hop]] * costs[links[hop]] / costs[links[0]]);
+        if (own > 0)
+            most = MAX(most, incasts->crossing[links[hop]] * wl_cluster_cost(cluster, cluster->first_link + links[hop]) / own);
         incasts->crossing[links[hop]] += (guint32)change;
     }
     return most;

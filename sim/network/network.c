@@ -132,7 +132,7 @@ WL_HOT void count_bytes(WlNetwork *network, guint32 parcel, gboolean is_backgrou
         for (; link < end; link++)
             wl_network_count_hop(network, parcel, FALSE, *link, bytes);
     for (; link < end; link++)
-        if (cluster->costs[cluster->first_link + *link] > 0)
+        if (wl_cluster_cost(cluster, cluster->first_link + *link) > 0)
             wl_network_count_hop(network, parcel, is_background, *link, bytes);
 }
 
@@ -291,6 +291,8 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
     if (carried && cluster->node_resources)
         network->carried_inside =
             WL_PAGES_OF(double, wl_node_graph_routes(cluster->graph) * cluster->nodes);
+    if (model != &wl_loggp_model)
+        wl_cluster_list_costs(cluster);
     network->state = model->create(network);
     if (!network->counts)
         wl_incasts_init(&network->incasts, cluster, !network->counts_hops);

@@ -67,7 +67,7 @@ static WlLinkFigures measure_link(const WlStage *stage, guint32 link, double sca
     const WlUsage *usage = stage->usage;
     double span = (double)MAX(usage->ended - usage->began, 1);
     double bytes = scale * usage->bytes[link];
-    double busy = bytes * stage->cluster->costs[stage->cluster->first_link + link] / span;
+    double busy = bytes * wl_cluster_cost(stage->cluster, stage->cluster->first_link + link) / span;
     WlLinkFigures figures = {0, bytes, MIN(busy, 1), NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (!usage->counts)
         return figures;

@@ -65,12 +65,12 @@ static GArray *find_busiest_links(const WlCluster *cluster, double *carried, WlT
     while (links->len < BUSIEST_LINKS && time > 0) {
         guint32 busiest = 0;
         for (guint32 i = 1; i < cluster->resources; i++)
-            if (carried[i] * cluster->costs[i] > carried[busiest] * cluster->costs[busiest])
+            if (carried[i] * wl_cluster_cost(cluster, i) > carried[busiest] * wl_cluster_cost(cluster, busiest))
                 busiest = i;
         if (carried[busiest] == 0)
             break;
         WlLinkUse link = {wl_cluster_name(cluster, busiest), carried[busiest],
-                          carried[busiest] * cluster->costs[busiest] / (double)time};
+                          carried[busiest] * wl_cluster_cost(cluster, busiest) / (double)time};
         g_array_append_val(links, link);
         carried[busiest] = 0;
     }

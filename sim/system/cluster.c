@@ -3,26 +3,27 @@
 #include "system/cluster.h"
 
 #include "base/error.h"
+#include "base/pages.h"
 #include "system/route.h"
 
 /* What the numbers of resources have room for. */
 #define MOST_RESOURCES (1U << 29)
 
-static void describe_links(WlCluster *cluster)
+/* Returns whether all have one cost. */
+static gboolean describe_links(WlCluster *cluster)
 {
+    gboolean are_alike = TRUE;
     const WlTopology *topology = cluster->topology;
-    double *costs = cluster->costs + cluster->first_link;
     for (guint32 i = 0; i < topology->links; i++) {
         WlRate bandwidth = 0;
         WlTime latency = 0;
         topology->describe(topology, i, &bandwidth, &latency);
-        costs[i] = wl_picoseconds_per_byte(bandwidth);
+        double cost = wl_picoseconds_per_byte(bandwidth);
         if (i == 0) {
-            cluster->link_cost = costs[i];
+            cluster->link_cost = cost;
             cluster->link_latency = latency;
         }
-        if (costs[i] != cluster->link_cost)
-            cluster->link_cost = 0;
+        are_alike &= cost == cluster->link_cost;
         if (latency != cluster->link_latency && !cluster->link_latencies) {
             cluster->link_latencies = g_new(WlTime, topology->links);
             for (guint32 before = 0; before < i; before++)
@@ -31,6 +32,30 @@ static void describe_links(WlCluster *cluster)
         }
         if (cluster->link_latencies)
             cluster->link_latencies[i] = latency;
+    }
+    return are_alike;
+}
+
+void wl_cluster_list_costs(WlCluster *cluster)
+{
+    if (cluster->costs)
+        return;
+    double *costs = WL_PAGES_OF(double, wl_cluster_shared(cluster));
+    for (guint32 i = 0; i < wl_cluster_shared(cluster); i++)
+        costs[i] = wl_cluster_cost(cluster, i);
+    cluster->costs = costs;
+}
+
+static void list_unlike_links(WlCluster *cluster)
+{
+    const WlTopology *topology = cluster->topology;
+    cluster->link_cost = 0;
+    wl_cluster_list_costs(cluster);
+    for (guint32 i = 0; i < topology->links; i++) {
+        WlRate bandwidth = 0;
+        WlTime latency = 0;
+        topology->describe(topology, i, &bandwidth, &latency);
+        cluster->costs[cluster->first_link + i] = wl_picoseconds_per_byte(bandwidth);
     }
 }
 
@@ -60,7 +85,6 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
     cluster->resources = cluster->first_link + topology->links;
     cluster->payload_share = (double)wl_link_payload(link) / (double)(link->mtu + link->framing);
     cluster->lane_share = wl_routing_scatters(topology->routing) ? 1.0 / topology->lanes : 1;
-    cluster->costs = g_new(double, cluster->resources);
     cluster->node_routes = node->graph->copies;
     cluster->first_read = (guint32)(node->graph->reads - node->graph->copies);
     cluster->first_write = (guint32)(node->graph->writes - node->graph->copies);
@@ -68,9 +92,8 @@ WlCluster *wl_cluster_new(const WlSystem *system, guint32 nodes, GPtrArray *warn
 
     for (guint32 i = 0; i < node->graph->memories * node->graph->cards; i++)
         cluster->has_far_memories |= node->graph->reads[i].reach.latency > node->bus_latency;
-    for (guint32 i = 0; i < cluster->first_link; i++)
-        cluster->costs[i] = wl_node_resource(node->graph, i / nodes)->cost;
-    describe_links(cluster);
+    if (!describe_links(cluster))
+        list_unlike_links(cluster);
     return cluster;
 }
 
@@ -78,7 +101,7 @@ void wl_cluster_free(WlCluster *cluster)
 {
     wl_topology_free(cluster->topology);
     g_ptr_array_unref(cluster->warnings);
-    g_free(cluster->costs);
+    wl_pages_free(cluster->costs);
     g_free(cluster->times);
     g_free(cluster->link_latencies);
     g_free(cluster);
@@ -87,7 +110,9 @@ void wl_cluster_free(WlCluster *cluster)
 void wl_cluster_add_cores(WlCluster *cluster, guint32 cores)
 {
     cluster->cores = MAX(cluster->cores, cores);
-    cluster->costs = g_renew(double, cluster->costs, wl_cluster_shared(cluster));
+    if (!cluster->costs)
+        return;
+    cluster->costs = wl_pages_grow(cluster->costs, wl_cluster_shared(cluster), sizeof(double));
     for (guint32 i = cluster->resources; i < wl_cluster_shared(cluster); i++)
         cluster->costs[i] = 1;
 }
@@ -95,7 +120,7 @@ void wl_cluster_add_cores(WlCluster *cluster, guint32 cores)
 guint32 wl_cluster_slowest(const WlCluster *cluster, const WlPath *path)
 {
     for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
-        if (cluster->costs[hop->resource] * hop->weight >= path->cost)
+        if (wl_cluster_cost(cluster, hop->resource) * hop->weight >= path->cost)
             return hop->resource;
     return 0;
 }

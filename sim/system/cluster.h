@@ -51,7 +51,7 @@ typedef struct {
     guint32 resources;
     guint32 first_link;
     guint32 cores;    /* of each node, numbered after the resources; see wl_cluster_add_cores() */
-    double *costs;    /* by resource: picoseconds a byte; 0 for no limit */
+    double *costs; /* see wl_cluster_list_costs() */
     double link_cost; /* where all links have the same; else 0 */
     WlTime link_latency;    /* likewise */
     WlTime *link_latencies; /* NULL where they do; see wl_cluster_link_latency() */
@@ -83,6 +83,20 @@ static inline guint32 wl_cluster_shared(const WlCluster *cluster)
 {
     return cluster->resources + cluster->nodes * cluster->cores;
 }
+
+/* Picoseconds a byte; 0 for no limit. */
+static inline double wl_cluster_cost(const WlCluster *cluster, guint32 resource)
+{
+    if (cluster->costs)
+        return cluster->costs[resource];
+    if (resource < cluster->first_link)
+        return wl_node_resource(cluster->graph, resource / cluster->nodes)->cost;
+    return resource < cluster->resources ? cluster->link_cost : 1;
+}
+
+/* Puts those in `costs`, which is NULL until then if all links are alike. A model that shares no
+ * resources saves 80 bytes a node by that. */
+void wl_cluster_list_costs(WlCluster *cluster);
 
 static inline WlTime wl_cluster_link_latency(const WlCluster *cluster, guint32 link)
 {

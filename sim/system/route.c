@@ -155,7 +155,7 @@ WL_HOT WlHop *lay_links(WlCluster *cluster, const WlRoute *route, double weight,
         return next;
     }
     for (; link < end; link++) {
-        double cost = cluster->costs[first + *link];
+        double cost = wl_cluster_cost(cluster, first + *link);
         if (cost > 0)
             *next++ = (WlHop){first + *link, are_times ? weight * cost : weight};
     }
@@ -232,7 +232,7 @@ WL_APART void lay_packet_to_core(const WlCluster *cluster, const WlRoute *route,
     path->length = stream_to_core(cluster, route, wire, path->hops);
     for (guint32 i = 0; i < path->length; i++) {
         path->is_aside[i] = FALSE;
-        path->hops[i].weight *= cluster->costs[path->hops[i].resource];
+        path->hops[i].weight *= wl_cluster_cost(cluster, path->hops[i].resource);
     }
     raise_cost_to_longest_time(path);
 }
@@ -269,7 +269,7 @@ static double cost_of_slowest(const WlCluster *cluster, const WlPath *path)
 {
     double cost = 0;
     for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
-        cost = MAX(cost, cluster->costs[hop->resource] * hop->weight);
+        cost = MAX(cost, wl_cluster_cost(cluster, hop->resource) * hop->weight);
     return cost;
 }
 
@@ -290,7 +290,7 @@ WL_HOT void measure_fabric(WlCluster *cluster, const WlRoute *route, WlRouteFigu
     if (G_UNLIKELY(stores || !(slowest > 0) || cluster->link_latencies)) {
         const guint32 *links = wl_route_links(cluster, route);
         for (guint32 i = 0; i < count; i++) {
-            double cost = cluster->costs[cluster->first_link + links[i]];
+            double cost = wl_cluster_cost(cluster, cluster->first_link + links[i]);
             slowest = MAX(slowest, cost);
             if (stores && i > 0)
                 figures->forwarding_cost += cost;

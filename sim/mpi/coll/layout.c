@@ -49,11 +49,16 @@ WlLayout *wl_layout_new(guint32 size, const guint32 *ranks, const WlSeat *seats,
     return layout;
 }
 
+void wl_layout_shrink(WlLayout *layout)
+{
+    g_clear_pointer(&layout->order, g_free);
+    g_clear_pointer(&layout->bounds, g_free);
+    g_clear_pointer(&layout->group, g_free);
+    g_clear_pointer(&layout->position, g_free);
+}
+
 void wl_layout_free(WlLayout *layout)
 {
-    g_free(layout->order);
-    g_free(layout->bounds);
-    g_free(layout->group);
-    g_free(layout->position);
+    wl_layout_shrink(layout);
     g_free(layout);
 }

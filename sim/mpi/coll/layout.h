@@ -15,4 +15,7 @@ typedef struct {
 /* Divides each node's members evenly among that many leaders, or fewer if there are too few.
  * `ranks` gives each member's index into `seats`; it may be NULL if that is its own number. */
 WlLayout *wl_layout_new(guint32 size, const guint32 *ranks, const WlSeat *seats, guint32 leaders);
+/* Frees the arrays of one that is needed only for its counts. */
+void wl_layout_shrink(WlLayout *layout);
+
 void wl_layout_free(WlLayout *layout);
