@@ -12,7 +12,7 @@ ALLREDUCE = ["bench", "allreduce", "--sizes", "8"]
 # One algorithm at every size, and no barrier, whose messages a row does not count.
 SAME_MESSAGES = ["--algorithm", "recursive-doubling", "--set", "bench.barrier=no",
                  "--set", "bench.warm_up=no"]
-GPUS: list[object] = ["--on", "dgx-h100", "--mpi", "nccl-2", "--memory", "device", "--nodes", 2048, "--ppn", 8]
+GPUS = ["--on", "dgx-h100", "--mpi", "nccl-2", "--memory", "device", "--nodes", 2048, "--ppn", 8]
 # 405 billion parameters: 8 ways tensor, 16 ways pipeline and 128 ways data parallel.
 LARGE_MODEL = ["--sizes", "256MiB", *(f"--set=pattern.{setting}" for setting in (
     "group=128", "stages=16", "layers=8", "gradients=6.3GB", "compute=6s"))]
@@ -107,7 +107,8 @@ def dense(bench: Bench) -> None:
 
 def training(bench: Bench) -> None:
     """A training step on 16,384 GPUs, with NCCL"""
-    for pattern, options in {"hybrid-parallel": LARGE_MODEL, "data-parallel": []}.items():
+    steps: dict[str, list[str]] = {"hybrid-parallel": LARGE_MODEL, "data-parallel": []}
+    for pattern, options in steps.items():
         cost = bench.run("bench", pattern, *GPUS, *options)
         bench.at_most(f"{pattern}: seconds", cost.cpu_s, 60)
         bench.at_most(f"{pattern}: MiB", cost.memory_mib, 4 * GIB)
