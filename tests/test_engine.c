@@ -9,7 +9,7 @@ typedef struct {
     WlEventKind kind, deferred;
     GRand *random;
     WlTime times[EVENTS];
-    guint32 scheduled, ran, last;
+    guint32 scheduled, ran, last, foreseen;
     WlTime closed; /* the last time whose deferred handler has run */
 } Run;
 
@@ -44,7 +44,22 @@ static void on_end_of_instant(void *context, G_GNUC_UNUSED guint32 unused)
     run->closed = wl_engine_now(run->engine);
 }
 
-static void events_run_by_time_then_by_order(void)
+/* Only events of its own kind that are still to come. */
+static void foresee(void *context, const guint32 *numbers, guint32 count)
+{
+    Run *run = context;
+    WlTime now = wl_engine_now(run->engine);
+    g_assert_cmpuint(count, <=, WL_MOST_FORESEEN);
+    for (guint32 i = 0; i < count; i++) {
+        WlTime time = run->times[numbers[i]];
+        g_assert_cmpint(time, >=, now);
+        g_assert_true(time == now || !wl_engine_foresees_one_instant(run->engine));
+        g_assert_true(!run->ran || time > run->times[run->last] || numbers[i] > run->last);
+    }
+    run->foreseen += count;
+}
+
+static void run_in_order(gboolean foresees)
 {
     g_autoptr(WlEngine) engine = wl_engine_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -54,11 +69,21 @@ static void events_run_by_time_then_by_order(void)
     run->closed = -1;
     run->kind = wl_engine_register(engine, on_event, run);
     run->deferred = wl_engine_register(engine, on_end_of_instant, run);
+    wl_engine_foresee(engine, run->kind, foresee);
+    if (foresees)
+        wl_engine_begin_foresight(engine);
     while (run->scheduled < 100)
         schedule_one(run);
     g_assert_true(wl_engine_run(engine, NULL));
     g_assert_cmpuint(run->ran, ==, EVENTS);
     g_assert_cmpint(run->closed, ==, wl_engine_now(engine));
+    g_assert_cmpint(run->foreseen > 0, ==, foresees);
+}
+
+static void events_run_by_time_then_by_order(void)
+{
+    run_in_order(FALSE);
+    run_in_order(TRUE);
 }
 
 static void on_event_of_either_kind(void *context, guint32 number)

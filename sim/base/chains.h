@@ -18,7 +18,7 @@ typedef guint32 (*WlItemHash)(const void *item);
 
 void wl_chains_init(WlChains *chains);
 void wl_chains_clear(WlChains *chains);
-void wl_chains_grow(WlChains *chains, const WlPool *pool, WlItemHash hash_of);
+G_GNUC_NO_INLINE void wl_chains_grow(WlChains *chains, const WlPool *pool, WlItemHash hash_of);
 
 /* The hash of what one rank has to do with another. Ranks that do alike get neighbouring buckets,
  * which is kind to the cache. */

@@ -10,3 +10,12 @@
 
 /* A function into which all that it calls is drawn, but for what is kept apart. */
 #define WL_WHOLE __attribute__((flatten))
+
+#define WL_CACHE_LINE 64
+
+/* Starts to bring that many bytes, from a cache line's edge, into the cache. */
+WL_HOT void wl_prefetch(const void *start, gsize bytes)
+{
+    for (gsize at = 0; at < bytes; at += WL_CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}

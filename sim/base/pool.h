@@ -20,7 +20,7 @@ typedef struct {
 void wl_pool_clear(WlPool *pool);
 
 /* For wl_pool_take(). */
-guint32 wl_pool_take_new(WlPool *pool);
+G_GNUC_NO_INLINE guint32 wl_pool_take_new(WlPool *pool);
 
 /* An item's first four bytes. */
 static inline guint32 *wl_pool_link(const WlPool *pool, guint32 index)
@@ -34,6 +34,7 @@ static inline guint32 wl_pool_take(WlPool *pool)
     if (G_UNLIKELY(!index))
         return wl_pool_take_new(pool);
     memcpy(&pool->first_free, wl_pool_link(pool, index), sizeof index);
+    __builtin_prefetch(wl_pool_link(pool, pool->first_free));
     return index;
 }
 

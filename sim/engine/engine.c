@@ -27,6 +27,8 @@ enum {
     CHUNK_EVENTS = 30,
     SOON_ROOM = 64,  /* a power of two */
     SOON_TOP_UP = 8, /* while it has fewer, it takes another small bucket */
+    FORESEEN_TOGETHER = 24,
+    FEWEST_FORESEEN = 4,
     MOST_KINDS = 128,
     LINE_BITS = 3,
 };
@@ -68,6 +70,7 @@ struct WlEngine {
     guint32 deferred;           /* a bit for each kind */
     guint32 levels_in_use;      /* a bit for each level */
     gboolean has_lines, is_abandoned;
+    gboolean foresees;
     guint32 kinds;
     Chunk *spare_chunks;
     guint64 buckets_in_use[LEVELS];     /* a bit for each bucket */
@@ -78,6 +81,7 @@ struct WlEngine {
         WlHandler run;
         void *context;
     } handlers[MOST_KINDS];
+    WlForesee foresee[MOST_KINDS];
     Bucket buckets[LEVELS * DIGITS];
     GPtrArray *chunks;
 };
@@ -107,6 +111,21 @@ WlEventKind wl_engine_register(WlEngine *engine, WlHandler handler, void *contex
     engine->handlers[engine->kinds].run = handler;
     engine->handlers[engine->kinds].context = context;
     return engine->kinds++;
+}
+
+void wl_engine_foresee(WlEngine *engine, WlEventKind kind, WlForesee foresee)
+{
+    engine->foresee[kind] = foresee;
+}
+
+void wl_engine_begin_foresight(WlEngine *engine)
+{
+    engine->foresees = TRUE;
+}
+
+gboolean wl_engine_foresees_one_instant(const WlEngine *engine)
+{
+    return engine->present_count > 0;
 }
 
 WlTime wl_engine_now(const WlEngine *engine)
@@ -291,16 +310,38 @@ static inline gboolean is_small(const Bucket *bucket)
     return bucket->first == last_chunk(bucket);
 }
 
+/* Shows each kind its own among the events `first` to `end`, whose places are masked. */
+WL_HOT void foresee(const WlEngine *engine, const Event *events, gsize first, gsize end, gsize mask)
+{
+    G_STATIC_ASSERT(SOON_ROOM <= WL_MOST_FORESEEN && FORESEEN_TOGETHER + CHUNK_EVENTS <= SOON_ROOM);
+    for (guint64 left = G_MAXUINT64 >> (64 - (end - first)); left;) {
+        gsize place = (gsize)__builtin_ctzll(left);
+        WlEventKind kind = events[(first + place) & mask].kind;
+        guint32 arguments[WL_MOST_FORESEEN], count = 0;
+        for (; first + place < end; place++) {
+            const Event *event = &events[(first + place) & mask];
+            arguments[count] = event->argument;
+            count += event->kind == kind;
+            left &= ~((guint64)(event->kind == kind) << place);
+        }
+        if (engine->foresee[kind])
+            engine->foresee[kind](engine->handlers[kind].context, arguments, count);
+    }
+}
+
 static void sort_small_buckets(WlEngine *engine)
 {
+    gsize enough = engine->foresees ? FORESEEN_TOGETHER : SOON_TOP_UP;
     do {
         Bucket bucket = take_lowest_bucket(engine);
         for (const Event *event = bucket.first->events; event < bucket.top; event++)
             sort_into_soon(engine, *event);
         give_chunk(engine, bucket.first);
-    } while (engine->soon_end - engine->soon_first < SOON_TOP_UP && engine->levels_in_use &&
+    } while (engine->soon_end - engine->soon_first < enough && engine->levels_in_use &&
              is_small(lowest_bucket(engine)));
     engine->horizon = earliest_in_heap(engine);
+    if (engine->foresees && engine->soon_end - engine->soon_first >= FEWEST_FORESEEN)
+        foresee(engine, engine->soon, engine->soon_first, engine->soon_end, SOON_ROOM - 1);
 }
 
 static void file_bucket_again(WlEngine *engine)
@@ -354,6 +395,18 @@ static inline void run_event(const WlEngine *engine, Event event)
     engine->handlers[event.kind].run(engine->handlers[event.kind].context, event.argument);
 }
 
+WL_HOT void run_present(WlEngine *engine)
+{
+    for (gsize next = 0; next < engine->present_count;) {
+        gsize end = MIN(engine->present_count, next + FORESEEN_TOGETHER);
+        if (engine->foresees && end - next >= FEWEST_FORESEEN)
+            foresee(engine, engine->present, next, end, G_MAXSIZE);
+        while (next < end)
+            run_event(engine, engine->present[next++]);
+    }
+    engine->present_count = 0;
+}
+
 /* Runs the lines' events while no other is due. */
 static void run_lines(WlEngine *engine)
 {
@@ -381,9 +434,7 @@ static gboolean run_events(WlEngine *engine, GError **error)
         while (engine->soon_first < engine->soon_end &&
                soon_at(engine, engine->soon_first)->time == engine->now)
             run_event(engine, *soon_at(engine, engine->soon_first++));
-        for (gsize i = 0; i < engine->present_count; i++)
-            run_event(engine, engine->present[i]);
-        engine->present_count = 0;
+        run_present(engine);
         if (engine->deferred) {
             int kind = __builtin_ctz(engine->deferred);
             engine->deferred &= engine->deferred - 1;

@@ -34,5 +34,18 @@ guint32 wl_engine_look_ahead(const WlEngine *engine, guint line, guint32 ahead, 
  * model apply all the changes of one instant together. The kind must be one of the first 32. */
 void wl_engine_defer(WlEngine *engine, WlEventKind kind);
 
+/* In a large run, most of an event's time goes in waiting for memory. So the engine shows a model
+ * the arguments of several coming events together, and the model fetches what they need, all at
+ * once. It must change nothing, and is not shown every event. The context is the handler's. */
+#define WL_MOST_FORESEEN 64
+typedef void (*WlForesee)(void *context, const guint32 *arguments, guint32 count);
+void wl_engine_foresee(WlEngine *engine, WlEventKind kind, WlForesee foresee);
+
+/* Nothing is foreseen before this call, which says that the run has outgrown the cache. */
+void wl_engine_begin_foresight(WlEngine *engine);
+
+/* Whether the events that are being foreseen are all due now. */
+gboolean wl_engine_foresees_one_instant(const WlEngine *engine);
+
 /* Runs until no event is left. Fails if the clock reaches WL_TIME_LIMIT. */
 gboolean wl_engine_run(WlEngine *engine, GError **error);

@@ -6,6 +6,7 @@
  *   progress.c   when a thread notices a packet, and what it does meanwhile
  *   helper.c     progress threads and adapters that handle packets for a rank
  *   memory.c     work that shares the memory's bandwidth
+ *   foresight.c  fetches what coming events need into the processor's cache
  *   caches.h     what data costs to pass between cores
  *   device.h     accelerators
  *   message.h    the rest */
@@ -259,6 +260,11 @@ void wl_host_empty_inbox(WlHost *host, WlHostThread *thread);
 
 /* Puts a packet in a rank's inbox, and lets a thread that is polling see it. */
 void wl_host_deliver(WlHost *host, guint32 rank, guint32 packet, const WlTransport *transport);
+
+/* foresight.c */
+
+void wl_host_foresee_arrivals(void *context, const guint32 *packets, guint32 count);
+void wl_host_foresee_threads(void *context, const guint32 *threads, guint32 count);
 
 /* progress.c */
 

@@ -87,6 +87,7 @@ static void start_host(WlHost *host, WlEngine *engine, WlNetwork *network)
     host->program = wl_program_new(job, wl_host_wake, host);
     host->matcher = wl_matcher_new(job->workload);
     host->resume_event = wl_engine_register(engine, wl_host_resume, host);
+    wl_engine_foresee(engine, host->resume_event, wl_host_foresee_threads);
     host->matches_instantly = system->mpi.matching == WL_MATCH_INSTANTLY;
     host->call_cost =
         system->mpi.call_overhead +
@@ -100,6 +101,9 @@ static void start_host(WlHost *host, WlEngine *engine, WlNetwork *network)
     host->has_rooflines = job->workload->has_flops;
     if (host->devices)
         wl_program_wrap_collectives(host->program, wl_device_wrap_collective);
+    /* An accelerator's transfers have cookies of their own. */
+    if (!host->devices)
+        wl_network_foresee(network, host->client, wl_host_foresee_arrivals);
     wl_protocol_init(host);
     WlFold *fold = job->folding ? wl_fold_new(host) : NULL;
     if (fold)

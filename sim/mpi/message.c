@@ -25,15 +25,17 @@ guint32 wl_message_begin(WlHost *host, WlHostThread *actor, guint32 owner, const
     const WlOp *op = &action->op;
     guint32 index = wl_pool_take(&host->messages);
     WlMessage *message = wl_message(host, index);
-    *message = (WlMessage){
-        .holders = 1,
-        .inside_node = host->seats[actor->rank].node == host->seats[op->peer].node,
-        .nic = op->nic,
-        .framing = op->framing,
-        .footprint = op->footprint,
-        .post = wl_post_of(action, actor->rank, owner),
-        .sent = actor->core.clock,
-    };
+    wl_prefetch(wl_message(host, host->messages.first_free), sizeof(WlMessage));
+    /* In parts, as compilers clear so large a struct slowly. */
+    memset(message, 0, offsetof(WlMessage, post));
+    message->post = wl_post_of(action, actor->rank, owner);
+    message->unsent = message->receive_posted = message->excused = message->parked = 0;
+    message->holders = 1;
+    message->inside_node = host->seats[actor->rank].node == host->seats[op->peer].node;
+    message->nic = op->nic;
+    message->framing = op->framing;
+    message->footprint = op->footprint;
+    message->sent = actor->core.clock;
     message->post.item = index;
     if (message->inside_node && host->caches)
         message->distance = (guint8)wl_caches_distance(host, actor->rank, (guint32)op->peer);
@@ -50,11 +52,11 @@ guint32 wl_packet_new(WlHost *host, guint32 message, WlPacketKind kind, const Wl
 {
     guint32 index = wl_pool_take(&host->packets);
     WlPacket *packet = wl_packet(host, index);
-    *packet = (WlPacket){.message = message,
-                         .kind = kind,
-                         .arrived = wl_time_add(cause->time, delay),
-                         .trail = cause->trail};
-    wl_trail_extend(&packet->trail, packet->arrived, WL_PATH_LATENCY);
+    __builtin_prefetch((char *)(wl_packet(host, host->packets.first_free) + 1) - 1);
+    WlTime arrived = wl_time_add(cause->time, delay);
+    WlTrail trail = cause->trail;
+    wl_trail_extend(&trail, arrived, WL_PATH_LATENCY);
+    *packet = (WlPacket){.message = message, .kind = kind, .arrived = arrived, .trail = trail};
     wl_message(host, message)->holders++;
     return index;
 }

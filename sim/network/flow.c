@@ -22,6 +22,8 @@
 /* A switch arbitrates among its inputs, and not among the flows behind them. */
 #define MOST_PACKETS_AHEAD 32U
 
+#define MANY_RESOURCES 20000U
+
 #define GUEST 0x80000000U
 
 typedef struct {
@@ -307,6 +309,46 @@ WL_WHOLE static void carry(void *state, guint32 index)
     }
 }
 
+static inline void fetch_resource(const FlowModel *model, guint32 resource, gboolean has_clock)
+{
+    wl_solver_prefetch(model->solver, resource);
+    if (has_clock)
+        __builtin_prefetch(&model->free_at[resource]);
+}
+
+WL_WHOLE static void foresee_carrying(void *state, const guint32 *parcels, guint32 count)
+{
+    const FlowModel *model = state;
+    const WlNetwork *network = model->network;
+    const WlCluster *cluster = network->cluster;
+    /* The resources of a small cluster stay in the cache. */
+    for (guint32 i = 0; cluster->resources > MANY_RESOURCES && i < count; i++) {
+        const WlParcel *parcel = wl_parcel(network, parcels[i]);
+        const WlRoute *route = &network->routes[parcel->connection];
+        gboolean has_clocks = model->all_free_at > 0;
+        for (guint32 hop = 0; hop < MIN(route->link_count, WL_KEPT_LINKS); hop++)
+            fetch_resource(model, cluster->first_link + route->links[hop], has_clocks);
+        for (guint32 part = 0; cluster->node_resources && part < route->inside_count; part++) {
+            const WlNodeRoute *inside = wl_route_inside(cluster, route, part);
+            for (guint32 hop = 0; hop < inside->hop_count; hop++)
+                fetch_resource(model,
+                               inside->hops[hop].resource * cluster->nodes + route->nodes[part],
+                               has_clocks);
+        }
+    }
+}
+
+static void foresee_draining(void *state, const guint32 *connections, guint32 count)
+{
+    WlNetwork *network = ((FlowModel *)state)->network;
+    guint32 parcels[WL_MOST_FORESEEN];
+    for (guint32 i = 0; i < count; i++)
+        __builtin_prefetch(wl_connection(network, connections[i]));
+    for (guint32 i = 0; i < count; i++)
+        parcels[i] = wl_connection(network, connections[i])->backlog.head;
+    wl_network_foresee_deliveries(network, parcels, count);
+}
+
 WlTime *wl_flow_clock(void *model, guint32 resource)
 {
     return &((FlowModel *)model)->free_at[resource];
@@ -348,6 +390,8 @@ static void *create(WlNetwork *network)
     network->keeps_routes = TRUE;
     model->solver = wl_solver_new(network->engine, model->costs, resources, on_drained, model);
     wl_solver_allow_lag(model->solver, cluster->system->fabric.rate_lag);
+    if (network->model == &wl_flow_model)
+        wl_solver_foresee(model->solver, foresee_draining);
     model->start_event = wl_engine_register(network->engine, on_start, model);
     model->free_at = WL_PAGES_OF(WlTime, resources);
     model->promised_until = WL_PAGES_OF(WlTime, resources);
@@ -369,4 +413,4 @@ static void destroy(void *state)
     g_free(model);
 }
 
-const WlNetworkModel wl_flow_model = {"flow", create, destroy, carry, NULL};
+const WlNetworkModel wl_flow_model = {"flow", create, destroy, carry, NULL, foresee_carrying};

@@ -66,4 +66,4 @@ static void destroy(void *state)
     g_free(loggp);
 }
 
-const WlNetworkModel wl_loggp_model = {"loggp", create, destroy, carry, NULL};
+const WlNetworkModel wl_loggp_model = {"loggp", create, destroy, carry, NULL, NULL};

@@ -51,6 +51,8 @@ struct WlNetworkModel {
     void (*destroy)(void *state);
     WlHandler carry; /* takes the state and a parcel whose latency has passed */
     void (*warn)(const void *state, GPtrArray *warnings); /* at the end; may be NULL */
+    WlForesee
+        foresee; /* of parcels that it will carry, whose routes have been fetched; may be NULL */
 };
 
 struct WlNetwork {
@@ -76,6 +78,7 @@ struct WlNetwork {
     WlIncasts incasts;
     struct {
         WlHandler arrived;
+        WlForesee foresee;
         void *context;
     } clients[WL_MOST_CLIENTS];
     guint32 client_count;
@@ -89,6 +92,14 @@ static inline WlParcel *wl_parcel(const WlNetwork *network, guint32 index)
 static inline WlConnection *wl_connection(const WlNetwork *network, guint32 index)
 {
     return (WlConnection *)network->connections.items + index;
+}
+
+WL_HOT guint32 wl_connection_hash(const WlConnection *connection)
+{
+    guint32 ports = connection->way.from - connection->sender +
+                    ((connection->way.to - connection->receiver) << 16);
+    return wl_pair_hash(connection->sender, connection->receiver,
+                        (guint64)ports << 16 | connection->channel << 8 | connection->client);
 }
 
 /* Lasts until the next send, or the next call. */
@@ -111,8 +122,13 @@ void wl_network_deliver(WlNetwork *network, guint32 parcel);
 /* Ends a parcel at that time, or after the one before it on its connection. */
 void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time);
 
+/* These fetch what it takes to carry or deliver parcels. The context is the network. */
+void wl_network_foresee_carrying(void *context, const guint32 *parcels, guint32 count);
+void wl_network_foresee_deliveries(void *context, const guint32 *parcels, guint32 count);
+
 /* For wl_network_count_hop(). */
-void wl_network_add_usage(WlNetwork *network, guint32 parcel, guint32 link, double bytes);
+G_GNUC_NO_INLINE void wl_network_add_usage(WlNetwork *network, guint32 parcel, guint32 link,
+                                           double bytes);
 
 /* Some of a parcel's bytes cross one of the topology's links. This is the one count of that. */
 static inline void wl_network_count_hop(WlNetwork *network, guint32 parcel, gboolean is_background,

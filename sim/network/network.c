@@ -2,6 +2,9 @@
 #include "base/suggest.h"
 #include "network/model.h"
 
+/* So many transfers at once, and the ranks behind them, outgrow the nearer caches. */
+enum { MANY_PARCELS = 600 };
+
 static const WlNetworkModel *const MODELS[] = {&wl_flow_model, &wl_loggp_model, &wl_packet_model};
 
 const WlNetworkModel *wl_network_model_find(const char *name, GError **error)
@@ -23,17 +26,9 @@ gboolean wl_network_model_has_packets(const WlNetworkModel *model)
     return model == &wl_packet_model;
 }
 
-WL_HOT guint32 hash_of(const WlConnection *connection)
-{
-    guint32 ports = connection->way.from - connection->sender +
-                    ((connection->way.to - connection->receiver) << 16);
-    return wl_pair_hash(connection->sender, connection->receiver,
-                        (guint64)ports << 16 | connection->channel << 8 | connection->client);
-}
-
 static guint32 hash_of_item(const void *connection)
 {
-    return hash_of(connection);
+    return wl_connection_hash(connection);
 }
 
 WL_HOT gboolean are_the_same(const WlConnection *a, const WlConnection *b)
@@ -61,7 +56,8 @@ WL_HOT guint32 find_connection(WlNetwork *network, const WlTransfer *transfer)
     const WlTopology *topology = network->cluster->topology;
     if (G_UNLIKELY(topology->networks > 1) && transfer->via == WL_VIA_FABRIC)
         wanted.way.to = wl_topology_meet(topology, transfer->from, transfer->to);
-    guint32 hash = hash_of(&wanted), index = *wl_chains_first(&network->open_connections, hash);
+    guint32 hash = wl_connection_hash(&wanted),
+            index = *wl_chains_first(&network->open_connections, hash);
     for (; index; index = wl_connection(network, index)->chain)
         if (are_the_same(wl_connection(network, index), &wanted))
             return index;
@@ -71,6 +67,7 @@ WL_HOT guint32 find_connection(WlNetwork *network, const WlTransfer *transfer)
     if (network->keeps_routes) {
         if (G_UNLIKELY(index >= network->route_room))
             make_room_for_routes(network);
+        __builtin_prefetch(&network->routes[network->connections.first_free]);
         wl_route_find(network->cluster, wanted.way, &network->routes[index]);
     }
     return index;
@@ -88,7 +85,7 @@ WL_HOT void end_connection(WlNetwork *network, guint32 index)
     if (connection->long_bytes > 0)
         wl_incasts_leave(&network->incasts, network->cluster, connection->way,
                          watched_route(network, index), (double)connection->long_bytes);
-    guint32 *link = wl_chains_first(&network->open_connections, hash_of(connection));
+    guint32 *link = wl_chains_first(&network->open_connections, wl_connection_hash(connection));
     while (G_UNLIKELY(*link != index))
         link = &wl_connection(network, *link)->chain;
     wl_chains_remove(&network->open_connections, &network->connections, link);
@@ -174,6 +171,8 @@ WL_WHOLE WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTran
 {
     WlCluster *cluster = network->cluster;
     guint32 parcel = wl_pool_take(&network->parcels), index = find_connection(network, transfer);
+    if (G_UNLIKELY(parcel == MANY_PARCELS) && !network->counts)
+        wl_engine_begin_foresight(network->engine);
     WlConnection *connection = wl_connection(network, index);
     const WlRoute *route = wl_connection_route(network, index);
     WlRouteFigures figures = wl_route_measure(cluster, route);
@@ -274,6 +273,12 @@ void wl_network_deliver_at(WlNetwork *network, guint32 parcel, WlTime time)
     wl_engine_schedule(network->engine, connection->clear_at, network->deliver_event, parcel);
 }
 
+static void on_carry(void *context, guint32 parcel)
+{
+    const WlNetwork *network = context;
+    network->model->carry(network->state, parcel);
+}
+
 WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlCluster *cluster,
                           double *carried)
 {
@@ -297,8 +302,11 @@ WlNetwork *wl_network_new(const WlNetworkModel *model, WlEngine *engine, WlClust
     if (!network->counts)
         wl_incasts_init(&network->incasts, cluster, !network->counts_hops);
     network->head_event = wl_engine_register(engine, on_head, network);
-    network->carry_event = wl_engine_register(engine, model->carry, network->state);
+    network->carry_event = wl_engine_register(engine, on_carry, network);
     network->deliver_event = wl_engine_register(engine, on_deliver, network);
+    wl_engine_foresee(engine, network->head_event, wl_network_foresee_carrying);
+    wl_engine_foresee(engine, network->carry_event, wl_network_foresee_carrying);
+    wl_engine_foresee(engine, network->deliver_event, wl_network_foresee_deliveries);
     return network;
 }
 
@@ -308,6 +316,11 @@ guint32 wl_network_add_client(WlNetwork *network, WlHandler arrived, void *conte
     network->clients[network->client_count].arrived = arrived;
     network->clients[network->client_count].context = context;
     return network->client_count++;
+}
+
+void wl_network_foresee(WlNetwork *network, guint32 client, WlForesee foresee)
+{
+    network->clients[client].foresee = foresee;
 }
 
 void wl_network_watch(WlNetwork *network, WlUsage *usage)

@@ -60,6 +60,9 @@ const WlFabricCounts *wl_network_counts(const WlNetwork *network);
 /* Adds a job. Its handler may send. */
 guint32 wl_network_add_client(WlNetwork *network, WlHandler arrived, void *context);
 
+/* Has `foresee` shown the cookies of a client's transfers that will soon arrive. */
+void wl_network_foresee(WlNetwork *network, guint32 client, WlForesee foresee);
+
 /* What a transfer would take on an empty network. */
 typedef struct {
     WlTime latency;

@@ -210,6 +210,16 @@ void wl_solver_allow_lag(WlSolver *solver, double lag)
         solver->crowd = wl_crowd_new(&solver->setup, lag);
 }
 
+void wl_solver_foresee(WlSolver *solver, WlForesee foresee)
+{
+    wl_sparse_foresee(solver->sparse, foresee);
+}
+
+void wl_solver_prefetch(const WlSolver *solver, guint32 resource)
+{
+    wl_sparse_prefetch(solver->sparse, resource);
+}
+
 void wl_solver_free(WlSolver *solver)
 {
     wl_sparse_free(solver->sparse);

@@ -22,6 +22,12 @@ WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources
  * crowd.h. Call it at most once, before any flow. */
 void wl_solver_allow_lag(WlSolver *solver, double lag);
 
+/* Has `foresee` told of the owners of flows that will soon be drained. It gets the same context. */
+void wl_solver_foresee(WlSolver *solver, WlForesee foresee);
+
+/* Starts to bring a resource's state into the cache. */
+void wl_solver_prefetch(const WlSolver *solver, guint32 resource);
+
 void wl_solver_free(WlSolver *solver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlSolver, wl_solver_free)
 

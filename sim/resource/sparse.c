@@ -171,6 +171,35 @@ static void on_due(void *context, guint32 index)
     schedule(sparse, index, end_of(flow));
 }
 
+void wl_sparse_prefetch(const WlSparse *sparse, guint32 resource)
+{
+    if (sparse->count)
+        __builtin_prefetch(&sparse->resources[resource]);
+}
+
+static void foresee_due(void *context, const guint32 *flows, guint32 count)
+{
+    const WlSparse *sparse = context;
+    for (guint32 i = 0; i < count; i++)
+        wl_prefetch(wl_sparse_flow(sparse, flows[i]), 4 * WL_CACHE_LINE);
+    guint32 owners[WL_MOST_FORESEEN], ending = 0;
+    for (guint32 i = 0; i < count; i++) {
+        const WlSparseFlow *flow = wl_sparse_flow(sparse, flows[i]);
+        if (flow->due == WL_NOT_DUE || end_of(flow) > flow->due)
+            continue;
+        owners[ending++] = flow->owner;
+        for (guint32 hop = 0; hop < flow->length; hop++)
+            __builtin_prefetch(&sparse->resources[flow->hops[hop].resource]);
+    }
+    sparse->foresee_owners(sparse->setup.context, owners, ending);
+}
+
+void wl_sparse_foresee(WlSparse *sparse, WlForesee foresee)
+{
+    sparse->foresee_owners = foresee;
+    wl_engine_foresee(sparse->setup.engine, sparse->due_event, foresee_due);
+}
+
 void wl_sparse_give_up(WlSparse *sparse, guint32 resource, WlTakeFlow take, void *context)
 {
     for (const WlSparseResource *state = &sparse->resources[resource]; state->first_hop;) {

@@ -21,3 +21,7 @@ void wl_sparse_give_up(WlSparse *sparse, guint32 resource, WlTakeFlow take, void
 
 guint32 wl_sparse_count(const WlSparse *sparse);
 guint32 wl_sparse_queue(const WlSparse *sparse, guint32 resource);
+
+/* As the solver's. */
+void wl_sparse_foresee(WlSparse *sparse, WlForesee foresee);
+void wl_sparse_prefetch(const WlSparse *sparse, guint32 resource);

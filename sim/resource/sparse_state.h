@@ -50,6 +50,7 @@ typedef struct {
 struct WlSparse {
     WlSolverSetup setup;
     WlEventKind due_event;
+    WlForesee foresee_owners;
     WlSparseResource *resources; /* NULL until the first flow */
     WlSparseHop *cells;
     guint32 cells_used, cells_room;

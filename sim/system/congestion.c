@@ -62,9 +62,11 @@ void wl_congestion_warn_of_unused(const WlSystem *system, gboolean has_packets, 
         {"fabric.trains", FALSE, NULL},
         {"node.kernel.tcp.", control != WL_CONTROL_TCP, "without TCP"},
     };
+    WlUnusedSettings unused[G_N_ELEMENTS(rows)];
+    gsize count = 0;
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
         if (!has_packets || rows[i].unused)
-            wl_system_warn_unused(system, rows[i].prefix,
-                                  has_packets ? rows[i].reason : "except with --model packet",
-                                  warnings);
+            unused[count++] = (WlUnusedSettings){
+                rows[i].prefix, has_packets ? rows[i].reason : "except with --model packet"};
+    wl_system_warn_each_unused(system, unused, count, warnings);
 }

@@ -7,17 +7,23 @@
 #include "system/fabric/shape.h"
 #include "system/node_graph.h"
 
-void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
-                           GPtrArray *warnings)
+void wl_system_warn_each_unused(const WlSystem *system, const WlUnusedSettings *unused, gsize count,
+                                GPtrArray *warnings)
 {
     const WlSettingTable *table = wl_system_table();
-    gsize length = strlen(prefix);
     for (gsize row = 0; row < table->count; row++) {
         const char *key = table->rows[row].key;
         const WlConfig *value = wl_settings_users_at(system->settings, row);
-        if (value && strncmp(key, prefix, length) == 0)
-            wl_warn(warnings, "%s: %s has no effect %s", value->origin, key, reason);
+        for (gsize i = 0; value && i < count; i++)
+            if (g_str_has_prefix(key, unused[i].prefix))
+                wl_warn(warnings, "%s: %s has no effect %s", value->origin, key, unused[i].reason);
     }
+}
+
+void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
+                           GPtrArray *warnings)
+{
+    wl_system_warn_each_unused(system, &(WlUnusedSettings){prefix, reason}, 1, warnings);
 }
 
 static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)

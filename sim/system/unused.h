@@ -4,6 +4,14 @@
 
 void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings);
 
+typedef struct {
+    const char *prefix, *reason;
+} WlUnusedSettings;
+
+/* As the next for each of them, in one pass over the settings. */
+void wl_system_warn_each_unused(const WlSystem *system, const WlUnusedSettings *unused, gsize count,
+                                GPtrArray *warnings);
+
 /* Warns of each setting of the user's whose key starts so: it "has no effect REASON". */
 void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
                            GPtrArray *warnings);

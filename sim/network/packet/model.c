@@ -146,4 +146,4 @@ static void destroy(void *state)
     g_free(wire);
 }
 
-const WlNetworkModel wl_packet_model = {"packet", create, destroy, carry, warn};
+const WlNetworkModel wl_packet_model = {"packet", create, destroy, carry, warn, NULL};
