@@ -74,7 +74,8 @@ static void post_message(Trial *trial, guint32 member, const WlOp *op)
         g_assert_cmpint(op->amount, ==, is_flag ? 0 : step->bytes);
         g_assert_true(!is_flag ||
                       trial->seats[op->peer].node == trial->seats[trial->ranks[member]].node);
-        post.parcel = ledger_pack(&trial->ledger, &wl_collective_stage(run)->call, step, member, post.peer);
+        post.parcel =
+            ledger_pack(&trial->ledger, &wl_collective_stage(run)->call, step, member, post.peer);
     }
     if (op->flags & WL_OP_IN_SWITCHES)
         add_in_switches(trial, post, op->request);

@@ -24,8 +24,8 @@ typedef struct {
 /* Guards this thread with one that is zeroed, or with NULL no longer. */
 void wl_memory_guard(WlMemoryGuard *guard);
 
-/* `stop`, which may be NULL, is called from inside an allocation when the guard is spent, or at once
- * if it is so already. The run must then take little more, and fail. */
+/* `stop`, which may be NULL, is called from inside an allocation when the guard is spent, or at
+ * once if it is so already. The run must then take little more, and fail. */
 void wl_memory_when_spent(void (*stop)(void *context), void *context);
 
 /* Sets the error of such a run, and returns FALSE. */

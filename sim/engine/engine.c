@@ -17,8 +17,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/hot.h"
+#include "base/memory.h"
 
 enum {
     DIGIT_BITS = 6,

@@ -71,7 +71,8 @@ static gboolean is_same_call(const WlCall *a, const WlCall *b)
            a->is_nonblocking == b->is_nonblocking && a->total == b->total &&
            a->is_inner == b->is_inner && a->is_one_element == b->is_one_element &&
            a->bounds == b->bounds && a->layout == b->layout && a->rings == b->rings &&
-           a->rows == b->rows && a->sends_trains == b->sends_trains && wl_choice_equal(&a->choice, &b->choice);
+           a->rows == b->rows && a->sends_trains == b->sends_trains &&
+           wl_choice_equal(&a->choice, &b->choice);
 }
 
 static gboolean can_join(const WlSharedCall *shared, const WlSharedCall *own)

@@ -82,8 +82,8 @@ typedef struct {
     /* Of the op given last, and shared by the others of its strand and group. While a run of one
      * strand waits, it is that of the ops that it waits for. */
     guint32 ticket;
-    guint32 shared; /* the stage that is under way; 0 if there is none */
-    guint32 member; /* in that */
+    guint32 shared;  /* the stage that is under way; 0 if there is none */
+    guint32 member;  /* in that */
     guint32 staging; /* the innermost of the calls that it is a stage of */
     guint32 place;
     gint32 tag;

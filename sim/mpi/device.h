@@ -95,7 +95,7 @@ struct WlDevices {
     guint32 client;
     WlEventKind start_event, end_event;
     WlChannelPasses **channels; /* by rank; NULL unless collectives run as kernels */
-    WlFold *fold; /* NULL if every rank runs */
+    WlFold *fold;               /* NULL if every rank runs */
     guint64 used[WL_DEVICE_SUBJECTS][WL_DEVICE_PATHS][WL_DEVICE_REASONS];
     GError *misfit; /* the first buffer that was too large; its op never ends */
 };

@@ -157,5 +157,6 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
         .ended = store_to_host,
     };
     move.transfer.payload = wl_channels_bytes_on_link(host, message, transfer);
-    (host->devices->fold && !message->inside_node ? wl_fold_send : wl_move_start)(host, &move, cause);
+    (host->devices->fold && !message->inside_node ? wl_fold_send : wl_move_start)(host, &move,
+                                                                                  cause);
 }

@@ -184,8 +184,8 @@ static const char *plan(WlHost *host, WlFold *fold)
 WlFold *wl_fold_new(WlHost *host)
 {
     const WlFolding *folding = host->job->folding;
-    if (!folding->is_asked_for && (!host->runs_kernels || host->cluster->nodes < 2 ||
-                                   !wl_survey_sends(host, MANY_MESSAGES)))
+    if (!folding->is_asked_for &&
+        (!host->runs_kernels || host->cluster->nodes < 2 || !wl_survey_sends(host, MANY_MESSAGES)))
         return NULL;
     WlFold *fold = g_new0(WlFold, 1);
     const char *fault = plan(host, fold);

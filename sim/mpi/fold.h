@@ -33,9 +33,9 @@ typedef struct {
 
 /* Colours are digests, equal where nodes do alike. */
 typedef struct {
-    guint32 cell;   /* its cell's lowest node, or on the way to that */
-    guint64 work;   /* the colour of its ops and its hardware */
-    guint64 place;  /* and that of its place in rings and trees */
+    guint32 cell;     /* its cell's lowest node, or on the way to that */
+    guint64 work;     /* the colour of its ops and its hardware */
+    guint64 place;    /* and that of its place in rings and trees */
     double link_cost; /* picoseconds a byte on the slowest of its links; 0 if it has none */
 } WlFoldNode;
 

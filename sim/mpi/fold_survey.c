@@ -80,7 +80,8 @@ gboolean wl_survey_sends(WlHost *host, guint64 messages)
     WlCollectiveCalls calls;
     begin_calls(host, &calls);
     WlOp op;
-    for (guint32 step = 0; count < each && folding->foresee(folding->stream, 0, step, &op); step++) {
+    for (guint32 step = 0; count < each && folding->foresee(folding->stream, 0, step, &op);
+         step++) {
         WlCall call = op.kind == WL_OP_COLLECTIVE && !op.counts ? wl_collective_foresee(&calls, &op)
                                                                 : (WlCall){0};
         if (call.choice.algorithm && has_steps(&call))
@@ -114,7 +115,7 @@ static void load_route(const Surveyor *surveyor, guint32 rank, Send send, int ki
         surveyor->loads[links[i]][OF_BOTH]++;
     }
     WlWay way = {from, to, WL_VIA_FABRIC, (guint8)wl_device_memory(host, rank),
- (guint8)wl_device_memory(host, send.peer)};
+                 (guint8)wl_device_memory(host, send.peer)};
     wl_cluster_path(host->cluster, way, path);
 }
 

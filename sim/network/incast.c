@@ -47,7 +47,8 @@ WL_APART double cross(const WlIncasts *incasts, WlCluster *cluster, const WlRout
     double most = 0;
     for (guint32 hop = 1; hop + 1 < route->link_count; hop++) {
         if (own > 0)
-            most = MAX(most, incasts->crossing[links[hop]] * wl_cluster_cost(cluster, cluster->first_link + links[hop]) / own);
+            most = MAX(most, incasts->crossing[links[hop]] *
+                                 wl_cluster_cost(cluster, cluster->first_link + links[hop]) / own);
         incasts->crossing[links[hop]] += (guint32)change;
     }
     return most;

@@ -60,8 +60,8 @@ static char *name_cheaper_model(const WlRun *run, double room)
     gsize model = model_of(run);
     while (model && footprint_with(run, model - 1) > room)
         model--;
-    g_autofree char *size = name_size(model ? footprint_with(run, model - 1)
-                                            : count_threads(run) * ABSTRACT_RANK);
+    g_autofree char *size =
+        name_size(model ? footprint_with(run, model - 1) : count_threads(run) * ABSTRACT_RANK);
     return g_strdup_printf("%s%s (about %s), ", model ? "--model " : "--loggops",
                            model ? MODELS[model - 1].name : "", size);
 }

@@ -65,7 +65,8 @@ static GArray *find_busiest_links(const WlCluster *cluster, double *carried, WlT
     while (links->len < BUSIEST_LINKS && time > 0) {
         guint32 busiest = 0;
         for (guint32 i = 1; i < cluster->resources; i++)
-            if (carried[i] * wl_cluster_cost(cluster, i) > carried[busiest] * wl_cluster_cost(cluster, busiest))
+            if (carried[i] * wl_cluster_cost(cluster, i) >
+                carried[busiest] * wl_cluster_cost(cluster, busiest))
                 busiest = i;
         if (carried[busiest] == 0)
             break;

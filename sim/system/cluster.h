@@ -51,7 +51,7 @@ typedef struct {
     guint32 resources;
     guint32 first_link;
     guint32 cores;    /* of each node, numbered after the resources; see wl_cluster_add_cores() */
-    double *costs; /* see wl_cluster_list_costs() */
+    double *costs;    /* see wl_cluster_list_costs() */
     double link_cost; /* where all links have the same; else 0 */
     WlTime link_latency;    /* likewise */
     WlTime *link_latencies; /* NULL where they do; see wl_cluster_link_latency() */

@@ -83,7 +83,8 @@ static void set_times(const WlBenchmarkRun *run, WlBenchmarkResult *result)
         wl_benchmark_is_lopsided(&run->plan.benchmark) ? run->timed_ranks : run->plan.ranks;
     WlCpuTotals spent = total_spent(run);
     result->cpu = wl_cpu_totals_over(&spent, operations * ranks);
-    result->computing = result->cpu.compute + (double)run->spent[warm].stolen_compute / (operations * ranks);
+    result->computing =
+        result->cpu.compute + (double)run->spent[warm].stolen_compute / (operations * ranks);
 }
 
 static double own_time(const WlCpuTotals *totals)

@@ -41,7 +41,7 @@ static gboolean next(WlStream *stream, guint32 thread, WlOp *op)
             return TRUE;
         WlBenchmarkPhase ended = rank->phase;
         if (ended == WL_CLOSING ||
- (ended == WL_PRELUDE && run->alike && run->alike[thread].is_left_out))
+            (ended == WL_PRELUDE && run->alike && run->alike[thread].is_left_out))
             return FALSE;
         rank->step = 0;
         rank->phase = ended == WL_PRELUDE ? WL_OPERATION : BETWEEN_ITERATIONS;

@@ -11,8 +11,8 @@ enum {
 };
 
 struct WlRhythm {
-    WlCore core;      /* at the end of its last iteration */
-    WlTime cycle;     /* from the end of the one before */
+    WlCore core;  /* at the end of its last iteration */
+    WlTime cycle; /* from the end of the one before */
     WlCpuTimes at_begin;
     WlCpuTotals used; /* in the timed part */
     guint32 calm;

@@ -56,8 +56,8 @@ typedef struct {
     WlTime (*stolen)[2];  /* in the warm-up, and after it */
     WlTime *first_halves; /* what it had elapsed half way through its first loop */
     WlAlike *alike;
-    guint32 simulated; /* ranks */
-    guint32 barrier;   /* their communicator */
+    guint32 simulated;                /* ranks */
+    guint32 barrier;                  /* their communicator */
     guint32 first_timed, timed_ranks; /* those whose times are reported */
     guint32 warm_ups;
     const WlBytes *blocks; /* a collective's, if they are uneven: a row of the workload's */

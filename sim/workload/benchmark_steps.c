@@ -123,7 +123,8 @@ static gboolean read_step(const WlBenchmarkPlan *plan, guint32 rank, guint32 ste
                                     step ? reply : request, 0, op);
 }
 
-gboolean wl_benchmark_operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 step, WlOp *op)
+gboolean wl_benchmark_operation_step(const WlBenchmarkRun *run, guint32 rank, guint32 step,
+                                     WlOp *op)
 {
     const WlBenchmarkPlan *plan = &run->plan;
     switch (plan->benchmark.shape) {

@@ -51,8 +51,8 @@ struct WlPatternRun {
 
 extern const WlPattern wl_halo_pattern, wl_wavefront_pattern, wl_fft_pattern, wl_cg_pattern,
     wl_data_parallel_pattern, wl_tensor_parallel_pattern, wl_pipeline_parallel_pattern,
-    wl_expert_parallel_pattern, wl_hybrid_parallel_pattern, wl_offload_pattern, wl_sendrecv_pattern, wl_exchange_pattern,
-    wl_to_device_pattern, wl_from_device_pattern;
+    wl_expert_parallel_pattern, wl_hybrid_parallel_pattern, wl_offload_pattern, wl_sendrecv_pattern,
+    wl_exchange_pattern, wl_to_device_pattern, wl_from_device_pattern;
 
 gboolean wl_pattern_uses(const WlPattern *pattern, const char *key);
 

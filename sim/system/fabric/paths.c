@@ -10,10 +10,12 @@ enum { MOST_NAMED = 24 };
 WlPaths *wl_paths_new(const WlTopology *topology)
 {
     WlPaths *paths = g_new(WlPaths, 1);
-    *paths = (WlPaths){
-        topology->first_switch, topology->vertices, g_new0(guint32, topology->vertices + 2),
-        g_new0(WlExit, 2 * topology->cables + 1), g_new0(const guint8 *, topology->vertices),
- .tables = g_ptr_array_new_with_free_func(g_free)};
+    *paths = (WlPaths){topology->first_switch,
+                       topology->vertices,
+                       g_new0(guint32, topology->vertices + 2),
+                       g_new0(WlExit, 2 * topology->cables + 1),
+                       g_new0(const guint8 *, topology->vertices),
+                       .tables = g_ptr_array_new_with_free_func(g_free)};
     for (int pass = 0; pass < 2; pass++) {
         for (guint32 link = 0; link < 2 * topology->cables; link++) {
             guint32 from = 0, to = 0;

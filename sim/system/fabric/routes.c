@@ -62,9 +62,9 @@ static gboolean check_paths(const WlRoutes *routes, GError **error)
     guint32 start = 0;
     for (guint32 i = 0; i < routes->lists.arcs->len; i++) {
         const WlArc *arc = wl_routes_arc(routes, i);
-        widest =
-            MAX(widest, (arc->steps.count + wl_routes_crossing(routes, arc->to).count + arc->cost - 1) /
-                            arc->cost);
+        widest = MAX(
+            widest, (arc->steps.count + wl_routes_crossing(routes, arc->to).count + arc->cost - 1) /
+                        arc->cost);
         start = MAX(start, wl_routes_crossing(routes, arc->from).count);
     }
     gboolean is_sure = start + (in.cost + out.cost) * MAX(widest, 1) <= WL_LONGEST_ROUTE;
@@ -87,7 +87,8 @@ static gboolean check_empty_routes(const WlRoutes *routes, GError **error)
     for (guint32 host = 0; host < lists->hosts; host++) {
         queue[0] = host;
         reached_by[host] = host + 1;
-        for (guint32 head = 0, tail = !wl_routes_crossing(routes, host).count; head < tail; head++) {
+        for (guint32 head = 0, tail = !wl_routes_crossing(routes, host).count; head < tail;
+             head++) {
             const guint32 *first = routes->exits.first;
             for (guint32 i = first[queue[head]]; i < first[queue[head] + 1]; i++) {
                 const WlArc *arc = wl_routes_arc(routes, routes->exits.arcs[i]);

@@ -57,9 +57,9 @@ typedef struct {
     WlTopology topology;
     WlRouteLists lists;
     WlArcIndex exits, entries;
-    WlSpur *spurs; /* by point */
+    WlSpur *spurs;          /* by point */
     WlCoreExit *core_exits; /* in the order of `exits` */
-    gboolean has_copies; /* of some link */
+    gboolean has_copies;    /* of some link */
     guint32 core_points;
     const guint16 **costs; /* by destination, then by point, both numbered within the core */
     GPtrArray *tables;     /* that those point to */
@@ -86,11 +86,13 @@ void wl_routes_index(WlRoutes *routes);
 
 /* Each point's least cost to the target, or with `exits` from it. `lengths`, if given, gets the
  * most links on such a path. */
-guint16 *wl_routes_find_costs(const WlRoutes *routes, const WlArcIndex *index, guint32 target, guint32 *lengths);
+guint16 *wl_routes_find_costs(const WlRoutes *routes, const WlArcIndex *index, guint32 target,
+                              guint32 *lengths);
 
 /* Prepares to find paths, and leaves only the core's arcs in the indexes. */
 void wl_routes_prepare(WlRoutes *routes);
 void wl_routes_clear_paths(WlRoutes *routes);
 
 /* Writes the links from one host to another, and returns how many. */
-guint32 wl_routes_path(WlRoutes *routes, guint32 sender, guint32 host, guint64 spread, guint32 *links);
+guint32 wl_routes_path(WlRoutes *routes, guint32 sender, guint32 host, guint64 spread,
+                       guint32 *links);

@@ -8,7 +8,7 @@
 #include "system/fabric/routes.h"
 
 struct WlSpur {
-    guint32 depth; /* 0 in the core */
+    guint32 depth;    /* 0 in the core */
     guint32 up, down; /* the arcs to and from the point that it hangs from */
     guint32 in_core;  /* its number there */
 };
@@ -36,7 +36,8 @@ static WlArcIndex index_arcs(const WlRoutes *routes, gboolean by_start)
     WlArcIndex index = {g_new0(guint32, points + 2), g_new0(guint32, count + 1)};
     for (int pass = 0; pass < 2; pass++) {
         for (guint32 i = 0; i < count; i++) {
-            guint32 point = by_start ? wl_routes_arc(routes, i)->from : wl_routes_arc(routes, i)->to;
+            guint32 point =
+                by_start ? wl_routes_arc(routes, i)->from : wl_routes_arc(routes, i)->to;
             if (routes->spurs && (hangs(routes, wl_routes_arc(routes, i)->from) ||
                                   hangs(routes, wl_routes_arc(routes, i)->to)))
                 continue;
@@ -69,7 +70,8 @@ void wl_routes_index(WlRoutes *routes)
 static guint32 last_arc(const WlRoutes *routes, const WlArcIndex *index, guint32 point)
 {
     const guint32 *arc = &index->arcs[index->first[point]];
-    while (hangs(routes, wl_routes_arc(routes, *arc)->from) || hangs(routes, wl_routes_arc(routes, *arc)->to))
+    while (hangs(routes, wl_routes_arc(routes, *arc)->from) ||
+           hangs(routes, wl_routes_arc(routes, *arc)->to))
         arc++;
     return *arc;
 }
@@ -134,7 +136,7 @@ void wl_routes_clear_paths(WlRoutes *routes)
 
 /* By Bellman and Ford's method, with a queue. */
 guint16 *wl_routes_find_costs(const WlRoutes *routes, const WlArcIndex *index, guint32 target,
-                           guint32 *lengths)
+                              guint32 *lengths)
 {
     guint32 points = routes->lists.names->len;
     guint16 *costs = memset(g_new(guint16, points), 0xff, points * sizeof *costs);
@@ -151,7 +153,8 @@ guint16 *wl_routes_find_costs(const WlRoutes *routes, const WlArcIndex *index, g
             guint32 next = arc->from == point ? arc->to : arc->from;
             guint32 cost = costs[point] + arc->cost;
             guint32 length =
-                lengths ? lengths[point] + arc->steps.count + wl_routes_crossing(routes, next).count : 0;
+                lengths ? lengths[point] + arc->steps.count + wl_routes_crossing(routes, next).count
+                        : 0;
             if (cost >= WL_NO_PATH || cost > costs[next] ||
                 (cost == costs[next] && (!lengths || length <= lengths[next])))
                 continue;
@@ -229,7 +232,8 @@ static guint32 add_steps(const WlRoutes *routes, WlSteps steps, guint32 sender, 
 {
     for (guint32 i = 0; i < steps.count; i++) {
         guint32 link = g_array_index(routes->lists.steps, guint32, steps.first + i);
-        guint32 copy = routes->has_copies ? sender % wl_routes_cable(&routes->topology, link)->copies : 0;
+        guint32 copy =
+            routes->has_copies ? sender % wl_routes_cable(&routes->topology, link)->copies : 0;
         links[length++] = link + 2 * copy;
     }
     return length;
@@ -243,7 +247,8 @@ static guint32 add_arc(const WlRoutes *routes, const WlArc *arc, guint32 sender,
 }
 
 /* Both ends climb until they meet, or are in the core. */
-guint32 wl_routes_path(WlRoutes *routes, guint32 sender, guint32 host, guint64 spread, guint32 *links)
+guint32 wl_routes_path(WlRoutes *routes, guint32 sender, guint32 host, guint64 spread,
+                       guint32 *links)
 {
     const WlSpur *spurs = routes->spurs;
     guint32 length = add_steps(routes, wl_routes_crossing(routes, sender), sender, links, 0);
