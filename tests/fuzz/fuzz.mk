@@ -15,6 +15,8 @@ fuzz: ## Fuzz each parser for ten CPU minutes; FUZZ=NAME and FUZZ_SECONDS=N choo
 	+@$(SUBMAKE) $(OUT)/fuzz/bin/fuzzer OUT=$(OUT)/fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)'
 	@$(PYTHON) -B tests/fuzz/run.py $(OUT)/fuzz $(FUZZ_SECONDS) $(FUZZ_JOBS) $(FUZZ)
 
+$(OUT)/obj/tests/fuzz/main.o: COMPILE += -fvisibility=default
+
 $(OUT)/bin/fuzzer: $(FUZZ_OBJECTS) $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "link $@"
