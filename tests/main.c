@@ -18,5 +18,6 @@ int main(int argc, char **argv)
     add_agenda_tests();
     add_otf2_tests();
     add_axis_tests();
+    add_fuzz_tests();
     return g_test_run();
 }

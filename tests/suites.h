@@ -17,6 +17,7 @@ void add_stored_op_tests(void);
 void add_agenda_tests(void);
 void add_otf2_tests(void);
 void add_axis_tests(void);
+void add_fuzz_tests(void);
 
 /* A draw from low to high, both included. */
 static inline guint32 draw(GRand *random, guint32 low, guint32 high)

@@ -127,7 +127,7 @@ static gboolean close_draft(WlOutput *output, GError **error)
 
 static gboolean commit_all(WlOutput *const *outputs, guint count, GError **error)
 {
-    g_auto(WlSignalHold) hold = wl_signals_hold();
+    G_GNUC_UNUSED g_auto(WlSignalHold) hold = wl_signals_hold();
     for (guint i = 0; i < count; i++)
         if (!close_draft(outputs[i], error))
             return FALSE;

@@ -32,7 +32,7 @@ static gboolean is_gzip(const guint8 *magic)
     return memcmp(magic, "\x1f\x8b\x08", 3) == 0;
 }
 
-gboolean wl_source_is_compressed(const guint8 *first_bytes, gsize length)
+static gboolean is_compressed(const guint8 *first_bytes, gsize length)
 {
     /* The last is a skippable frame, with which pzstd starts. */
     return length >= 4 &&
@@ -87,7 +87,7 @@ WlSource *wl_source_open(const char *path, GError **error)
     }
     source->size = (guint64)status.st_size;
     gssize got = read_start(source);
-    if (got > 0 && wl_source_is_compressed(source->magic, (gsize)got))
+    if (got > 0 && is_compressed(source->magic, (gsize)got))
         source->decoder = new_decoder(source->magic);
     return g_steal_pointer(&source);
 }

@@ -24,8 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlSource, wl_source_free)
  * message leaves the file's name to the caller. */
 gssize wl_source_read(WlSource *source, void *bytes, gsize length, GError **error);
 
-gboolean wl_source_is_compressed(const guint8 *first_bytes, gsize length);
-
 /* The length of a path without its ".gz" or ".zst". */
 gsize wl_source_stem_length(const char *path);
 

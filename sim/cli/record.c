@@ -108,7 +108,7 @@ static gboolean is_whole(const char *folder)
 
 static gboolean replace_recording(const char *folder, const char *draft, GError **error)
 {
-    g_auto(WlSignalHold) hold = wl_signals_hold();
+    G_GNUC_UNUSED g_auto(WlSignalHold) hold = wl_signals_hold();
     g_autoptr(GPtrArray) paths = wl_trace_list_folder(draft);
     if (!remove_ranks(folder, error))
         return FALSE;

@@ -122,10 +122,10 @@ static gboolean read_theft(Reading *reading, const char *text, GError **error)
 /* What a spreadsheet writes, and would be misread as a comment or a fraction. */
 static gboolean check_cells(const char *line, GError **error)
 {
-    if (*line == '#' && g_regex_match_simple("^#(N/A|[A-Z/0]+[!?])[,;\t]", line, 0, 0))
+    if (*line == '#' && g_regex_match_simple("^#(N/A|[A-Z/0]+[!?])[,;\t]", line, G_REGEX_RAW, 0))
         return wl_refuse(error, "has a spreadsheet's error in place of a time; mend or remove it");
     if (strchr(line, ';') &&
-        g_regex_match_simple("(^|;)[1-9]\\d{0,2}(\\.\\d{3})+(;|$)", line, 0, 0))
+        g_regex_match_simple("(^|;)[1-9]\\d{0,2}(\\.\\d{3})+(;|$)", line, G_REGEX_RAW, 0))
         return wl_refuse(error, "a point may group thousands here; write numbers without grouping, "
                                 "or put commas between the columns");
     return TRUE;

@@ -194,7 +194,7 @@ static gboolean remove_rank_files(const char *folder)
 /* A signal waits until the draft has become the trace, or is gone. */
 static gboolean write_folder(Writer *writer, const char *folder, WlOutput *index, GError **error)
 {
-    g_auto(WlSignalHold) hold = wl_signals_hold();
+    G_GNUC_UNUSED g_auto(WlSignalHold) hold = wl_signals_hold();
     g_autofree char *draft = g_strconcat(folder, ".XXXXXX", NULL);
     if (!g_mkdtemp_full(draft, 0777)) {
         wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot make %s: %s", folder, g_strerror(errno));

@@ -224,6 +224,8 @@ gboolean wl_case_restore(WlCase *one, GBytes *record)
     if (!result)
         return FALSE;
     take_pointers(&reader, (char *)result, IN_RESULT);
+    reader.is_short |= !result->warnings;
+    result->warnings = result->warnings ? result->warnings : wl_warnings_new();
     if (reader.is_short || reader.left)
         return FALSE;
     one->result = g_steal_pointer(&result);

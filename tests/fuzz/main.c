@@ -33,9 +33,10 @@ int __wrap_open(const char *path, int flags, int mode)
     return __real_open(is_allowed(path) ? path : "", flags, mode);
 }
 
+/* No parser writes, but libFuzzer does, to keep an input that shows a fault. */
 FILE *__wrap_fopen(const char *path, const char *mode)
 {
-    return __real_fopen(is_allowed(path) ? path : "", mode);
+    return __real_fopen(*mode == 'w' || is_allowed(path) ? path : "", mode);
 }
 
 gboolean __wrap_g_file_test(const char *path, GFileTest test)

@@ -85,6 +85,7 @@ def fuzz(folder: Path, target: str, seconds: float) -> bool:
              "-print_final_stats=1"],
             env={**os.environ, "FUZZ_TARGET": target, "TMPDIR": scratch, "WIRELAG_PATH": "",
                  "G_SLICE": "always-malloc", "UBSAN_OPTIONS": "print_stacktrace=1",
+                 "LSAN_OPTIONS": f"suppressions={HERE}/leaks.supp:print_suppressions=0",
                  "ASAN_OPTIONS": "handle_abort=1:handle_sigtrap=1:malloc_context_size=12"},
             cwd=scratch, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         status, used = wait(process, seconds)

@@ -59,6 +59,8 @@ static gboolean read_quantity(const FuzzInput *input, GError **error)
             return TRUE;
         }
     }
+    if (!wl_is_range(input->text))
+        return wl_refuse(error, "no range");
     g_auto(GStrv) values = wl_range_expand(input->text, WL_RANGE_AS_ITS_ENDS, 1, error);
     return values != NULL;
 }

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/warnings.h"
 #include "import/machine/fabric.h"
+#include "base/captures.h"
 
 enum { LONGEST_LINE = 2000, NAMES_SHOWN = 6, GENERATIONS = 6 };
 
@@ -18,7 +19,7 @@ WlDescription *wl_description_new(const char *path, const char *format, GPtrArra
     description->devices = g_ptr_array_new_with_free_func(g_free);
     description->counts = json_object();
     description->findings = findings;
-    description->patterns = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_regex_unref);
+    description->patterns = wl_patterns_new();
     return description;
 }
 
@@ -170,21 +171,7 @@ WlRate wl_port_rate(const char *layer, double gigabits)
 
 GStrv wl_capture(WlDescription *description, const char *pattern, const char *line)
 {
-    GRegex *regex = g_hash_table_lookup(description->patterns, pattern);
-    if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-        g_hash_table_insert(description->patterns, (void *)pattern, regex);
-    }
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!line || strnlen(line, LONGEST_LINE) == LONGEST_LINE ||
-        !g_regex_match(regex, line, 0, &match))
-        return NULL;
-    int count = g_regex_get_capture_count(regex) + 1;
-    GStrv groups = g_new0(char *, (gsize)count + 1);
-    for (int i = 0; i < count; i++)
-        groups[i] =
-            i < g_match_info_get_match_count(match) ? g_match_info_fetch(match, i) : g_strdup("");
-    return groups;
+    return line && strnlen(line, LONGEST_LINE) < LONGEST_LINE ? wl_patterns_capture(description->patterns, pattern, line) : NULL;
 }
 
 guint32 wl_leading_count(const char *text, guint base)

@@ -118,9 +118,7 @@ WlSeenSlot wl_seen_slot_of(guint32 generation, guint32 width);
  */
 WlRate wl_port_rate(const char *layer, double gigabits);
 
-/* The groups of a pattern's first match, from the whole match on, with "" for those that took no
- * part; or NULL. The pattern is a literal, and ignores letter case. A very long line never matches.
- */
+/* As wl_patterns_capture(), but a very long line never matches. */
 GStrv wl_capture(WlDescription *description, const char *pattern, const char *line);
 
 /* The number that the text starts with, or 0 if there is none or it is not a count. */

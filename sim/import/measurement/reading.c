@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/warnings.h"
+#include "base/captures.h"
 
 enum { DIGEST_LENGTH = 12, LONGEST_LINE = 1 << 16 };
 
@@ -45,21 +46,7 @@ guint32 wl_number_count(double number)
 
 GStrv wl_reading_match(WlReading *reading, const char *pattern, const char *text)
 {
-    GRegex *regex = g_hash_table_lookup(reading->patterns, pattern);
-    if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-        g_hash_table_insert(reading->patterns, g_strdup(pattern), regex);
-    }
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, text, 0, &match))
-        return NULL;
-    int count = g_regex_get_capture_count(regex) + 1;
-    GStrv groups = g_new0(char *, (gsize)count + 1);
-    for (int i = 0; i < count; i++) {
-        char *group = g_match_info_fetch(match, i);
-        groups[i] = group ? group : g_strdup("");
-    }
-    return groups;
+    return wl_patterns_capture(reading->patterns, pattern, text);
 }
 
 double wl_reading_find(WlReading *reading, const char *pattern)
@@ -252,7 +239,7 @@ gboolean wl_reading_run(WlReading *reading, GError **error)
     g_autoptr(GString) split = g_string_new(NULL);
     g_autoptr(WlHasher) digest = wl_hasher_new();
     g_autoptr(GHashTable) patterns =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_regex_unref);
+        wl_patterns_new();
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) omissions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(WlPoint));

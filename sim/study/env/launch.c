@@ -56,10 +56,25 @@ static gboolean is_launch(WlWord *const *words, guint count)
     return found;
 }
 
+static GStrv split_outside_quotes(const char *text)
+{
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    gboolean is_quoted = FALSE;
+    for (const char *start = text, *at = text; *start; at++) {
+        is_quoted ^= *at == '"' || *at == '\'';
+        if (*at && (*at != ',' || is_quoted))
+            continue;
+        g_autofree char *item = g_strndup(start, (gsize)(at - start));
+        g_strv_builder_add(items, item);
+        start = at + (*at != '\0');
+    }
+    return g_strv_builder_end(items);
+}
+
 void wl_script_export_list(WlScript *script, GPtrArray *list, const char *text, const WlWord *word)
 {
     g_auto(GStrv) items =
-        g_regex_split_simple(",(?=(?:[^'\"]*['\"][^'\"]*['\"])*[^'\"]*$)", text, 0, 0);
+        split_outside_quotes(text);
     gboolean keeps_all = FALSE;
     for (char **item = items; *item; item++)
         keeps_all |= g_ascii_strcasecmp(*item, "ALL") == 0;

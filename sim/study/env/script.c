@@ -178,8 +178,8 @@ static void read_directive(WlScript *script, const WlShell *shell)
         return;
     g_autofree char *line = g_strndup(shell->at, strcspn(shell->at, "\n"));
     g_auto(GStrv) parts =
-        g_regex_split_simple("^#(?:SBATCH.*\\s--export[= ]|PBS\\s+-v\\s)\\s*(\\S+)", line, 0, 0);
-    if (g_strv_length(parts) < 2)
+        g_regex_split_simple("^#(?:SBATCH.*\\s--export[= ]|PBS\\s+-v\\s)\\s*(\\S+)", line, G_REGEX_RAW, 0);
+    if (!parts || g_strv_length(parts) < 2)
         return;
     g_autofree char *list = g_strconcat("ALL,", parts[1], NULL);
     wl_script_export_list(script, script->variables, list, &(WlWord){.line = shell->line});
@@ -219,12 +219,10 @@ static gboolean mentions_variables(const char *text)
 /* Whether a line may set or pass a variable, or change how the next ones are read. */
 static gboolean may_matter(const char *line)
 {
-    return g_regex_match_simple(
-               "^([a-z_]\\w*\\s*\\+?=|[^:\\s]*\\b(export|set|setenv|declare|source|if|case|for|"
-               "while|"
-               "until|mpirun|mpiexec|srun)(\\s|$)|[.$] |\\d+\\s)|\\w\\+?=|<<|\\\\$|mpirun|mpiexec",
-               line, G_REGEX_RAW, 0) ||
-           mentions_variables(line);
+    static const char pattern[] =
+        "^(export|set|setenv|declare|source|if|case|for|while|until|srun|[.$]|\\d+)(\\s|$)|"
+        "^[a-z_]\\w*\\s*=|\\w\\+?=|<<|\\\\$|mpirun|mpiexec";
+    return g_regex_match_simple(pattern, line, G_REGEX_RAW, 0) || mentions_variables(line);
 }
 
 static gboolean read_commands(WlScript *script, const char *text, GError **error)
