@@ -75,7 +75,8 @@ MEASUREMENTS = {
             "#  Rank  1 Group  0 Pid 7 on n1 device  0 [0x07] A100\n"
             "# size count type redop root time  algbw  busbw #wrong  time algbw busbw #wrong\n"
             "  4096  512  float  none  -1  20.50  0.20  0.10  0  19.00  0.22  0.11  0\n",
-    "hpcc": "CommWorldProcs=2\nAvgPingPongLatency_usec=1.5\nNaturallyOrderedRingLatency_usec=1.25\n",
+    "hpcc": "CommWorldProcs=2\nAvgPingPongLatency_usec=1.5\n"
+            "NaturallyOrderedRingLatency_usec=1.25\n",
     "perftest": "   Send BW Test\n #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] "
                 "MsgRate[Mpps]\n 4096 5000 0.00 8.39 0.256\n",
     "pingpong": "4096000 bytes in 0.01 seconds = 6553.60 Mbit/sec\n"
@@ -125,7 +126,7 @@ FIXTURES = {
     "script": Fixture("script", "job.sh", SCRIPT, [*BCAST, "--env-file", "{}"]),
     "parameters": Fixture("script", "mca-params.conf", "coll_tuned_use_dynamic_rules = 1\n"
                           "coll_tuned_bcast_algorithm = 3\n", [*BCAST, "--env-file", "{}"]),
-    "rules": Fixture("openmpi-rules", "rules", "1 # collectives\n7\n1\n1\n2\n0 1 0 0\n64 3 0 1024\n",
+    "rules": Fixture("openmpi-rules", "rules", "1 # in all\n7\n1\n1\n2\n0 1 0 0\n64 3 0 1024\n",
                      [*BCAST, "--env", f"{TUNED}use_dynamic_rules=1", "--env",
                       TUNED + "dynamic_rules_filename={}"]),
     "rankfile": Fixture("rank-file", "ranks", "rank 0=a slot=0\nrank 1=b slot=0\nrank 2=a slot=1\n",

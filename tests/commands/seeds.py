@@ -25,7 +25,8 @@ TYPED = {
     "formula": ["time_us[a] < 2 * time_us[b, bytes=4KiB] and 1 > 0",
                 "{{ {bytes[most time_us] / time_us[b]} {percent((1 + 2) / 4)}"],
     "script": ["export UCX_TLS=rc,sm UCX_RNDV_THRESH=8k UCX_NET_DEVICES=mlx5_0:1\nsrun ./app",
-               "export I_MPI_ADJUST_ALLREDUCE='2:0-100@4-8;4' I_MPI_FABRICS=shm:ofi FI_PROVIDER=tcp",
+               "export I_MPI_ADJUST_ALLREDUCE='2:0-100@4-8;4' I_MPI_FABRICS=shm:ofi",
+               "export I_MPI_FABRICS=ofi FI_PROVIDER=tcp",
                "NCCL_ALGO=Ring NCCL_PROTO=^LL NCCL_IB_HCA=mlx5 mpirun -x A=${B:-1} a <<E\nE\n",
                "setenv MPIR_CVAR_BCAST_INTRA_ALGORITHM binomial\nmpiexec -genv A 1 ./app",
                "btl_openib_receive_queues = P,128,256:S,65536,64\nbtl = self,openib\n"],
@@ -73,7 +74,7 @@ def seeds():
         yield "recording", NEXT_FILE.join(map(real_records, sorted(folder.iterdir())))
     for path in ROOT.glob("tests/stored/*/*/.runs"):
         yield "saved-runs", path.read_bytes()
-    yield "saved-runs", bytes(400)
+        yield "saved-runs", path.read_bytes().split(b"\xfe\xc0wl-run")[1][40:]  # a record's content
 
 
 if __name__ == "__main__":

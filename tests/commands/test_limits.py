@@ -39,7 +39,8 @@ class Limits(Case):
         self.stops(["inspect", self.write("a.goal", "num_ranks 4194305\n")], "4194304")
         self.stops(["inspect", self.write("a.txt", "0 init\n4194304 init\n")], "a.txt:2")
         self.stops([*BENCH, "--placement", self.write("ranks", "rank 4194304=a\n")], "4194303")
-        self.stops(["import", self.write("t.conf", "SwitchName=s Nodes=n[1-999999999]\n")], "t.conf:1")
+        self.stops(["import", self.write("t.conf", "SwitchName=s Nodes=n[1-999999999]\n")],
+                   "t.conf:1")
 
     def test_a_few_bytes_that_claim_the_most_ranks(self):
         self.stops(["inspect", self.write("a.goal", "num_ranks 4194304\n")], "a.goal")

@@ -251,6 +251,17 @@ class Command(RecordingCase):
         self.record_program(1, "habits", "nothing")
         self.assertEqual(self.counts("ranks"), (1,))
 
+    def test_a_job_that_fails_leaves_the_old_recording(self):
+        self.record_program(1, "habits", "nothing")
+        old = (self.folder / "t.wlt/rank-0.wlr").read_bytes()
+        job = [*self.launcher(2), self.program("habits"), "exchange"]
+        done = self.record("sh", "-c", '"$@"; exit 7', "sh", *job, status=7)
+        self.assertIn("old recording is kept", done.stderr)
+        self.assertEqual((self.folder / "t.wlt/rank-0.wlr").read_bytes(), old)
+        self.assertEqual(self.row("inspect", "t.wlt/.new")["ranks"], 2)
+        self.record(*job)
+        self.assertEqual(sorted(os.listdir(self.folder / "t.wlt")), ["rank-0.wlr", "rank-1.wlr"])
+
     def test_force_removes_nothing_else(self):
         for path in ("a/notes.txt", "b/rank-0.wlr", "c"):
             self.write(path, "keep this")

@@ -20,7 +20,8 @@ KEEP_CASE = {"hwloc", "nccl-topology", "platform", "script", "parameters", "netg
 
 def outside_quotes(change, text):
     """A lesson's own names, in `values`, stay as its formulas have them."""
-    return re.sub(r'"[^"]*"|small =|large =|[^"]', lambda m: m[0] if m[0][1:] else change(m[0]), text)
+    return re.sub(r'"[^"]*"|small =|large =|[^"]',
+                  lambda m: m[0] if m[0][1:] else change(m[0]), text)
 
 
 def forms(name, text):
@@ -60,7 +61,7 @@ class SavedForms(Case):
                 self.assertTrue(clean["rows"])
                 for form, content in forms(name, fixture.text):
                     with self.subTest(form=form):
-                        self.assertEqual(self.answer(fixture, content, f"mes données/{name}"), clean)
+                        self.assertEqual(self.answer(fixture, content, f"à moi/{name}"), clean)
 
     def test_a_mistyped_first_line_is_no_banner(self):
         for name, first in (("system", "nodes 4"), ("system", "cores = four of them"),
@@ -80,8 +81,8 @@ class Columns(Case):
     def test_validate_takes_the_library_progress_and_path_from_our_own_csv(self):
         for options in (["--mpi", "mpich-4,openmpi-1.5", "--progress", "spin,interrupt"],
                         ["--memory", "device", "--path", "direct,staged"]):
-            self.write("own.csv", self.run_wirelag("bench", "latency", "--on", "dgx-a100", "--sizes",
-                                                   "64KiB", *options, "--csv").stdout)
+            self.write("own.csv", self.run_wirelag("bench", "latency", "--on", "dgx-a100",
+                                                   "--sizes", "64KiB", *options, "--csv").stdout)
             rows = self.rows("validate", "own.csv", "--on", "dgx-a100")
             self.assertEqual(len({row["time_us"] for row in rows}), 4 if "--mpi" in options else 2)
             for row in rows:
@@ -101,7 +102,8 @@ class Quantities(Case):
 
     def command(self, rate="100Gb/s", latency="1.2us", size="4096"):
         return ["bench", "latency", "--on", "ideal-100g", "--sizes", size,
-                "--vary", f"fabric.link.bandwidth={rate}", "--vary", f"fabric.link.latency={latency}",
+                "--vary", f"fabric.link.bandwidth={rate}",
+                "--vary", f"fabric.link.latency={latency}",
                 *settings(fabric__topology="single-switch")]
 
     def test_as_people_write_them(self):

@@ -1,5 +1,5 @@
 """What each release stored, kept in tests/stored/RELEASE, still opens whole. Never write those
-files again: when a format's version rises, add a folder. Predictions may change, so none is checked.
+files again: when a format's version rises, add a folder. No prediction is checked.
 
 Each was written by its own command, and the scenario, results and shards by STUDY. The recording
 is of tests/programs/messages.c on two ranks. shard.json's directory was made anonymous."""
@@ -32,7 +32,8 @@ class Release01(Case):
         self.write(name, content.replace(old, new, 1))
 
     def test_systems_parts_and_loads(self):
-        for options in (["--on", "system.cfg"], ["--on", "imported.cfg"], ["--on", "calibrated.cfg"],
+        for options in (["--on", "system.cfg"], ["--on", "imported.cfg"],
+                        ["--on", "calibrated.cfg"],
                         ["--on", "10gbe", "--set", "node.nic=./part.cfg"],
                         ["--on", "ib-hdr", "--load", "load.cfg"]):
             row = self.row("bench", "latency", "--sizes", 8, "--iterations", 10, *options)

@@ -76,7 +76,7 @@ def fuzz(folder: Path, target: str, seconds: float) -> bool:
     own = folder / "targets" / target
     (own / "corpus").mkdir(parents=True, exist_ok=True)
     write_dictionary(target, own / "dictionary")
-    starts = [path for path in (folder / "seeds" / target, HERE / "found" / target) if path.is_dir()]
+    starts = filter(Path.is_dir, (folder / "seeds" / target, HERE / "found" / target))
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(dir=memory) as scratch, open(own / "log", "w") as output:
         process = subprocess.Popen(
