@@ -140,7 +140,7 @@ static char *trimmed(const char *text)
 static gboolean refuse_comma(const char *text, const char *comma, GError **error)
 {
     int whole = (int)MIN(comma - text, 30);
-    int digits = (int)MIN(strspn(comma + 1, "0123456789"), 30);
+    gsize digits = strspn(comma + 1, "0123456789");
     if (digits != 3 || comma[4] == ',' || comma[4] == '.')
         return wl_refuse(error, "\"%.60s\" has a comma; use a decimal point, and no separators",
                          text);

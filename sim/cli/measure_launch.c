@@ -16,7 +16,8 @@ static const char *find_launcher(const char *const *command)
 {
     for (const char *const *word = command; *word; word++) {
         g_autofree char *name = g_path_get_basename(*word);
-        if (g_regex_match_simple("^(mpirun|mpiexec|orterun|prterun)([.-]\\w+)?$", name, G_REGEX_RAW, 0) &&
+        if (g_regex_match_simple("^(mpirun|mpiexec|orterun|prterun)([.-]\\w+)?$", name, G_REGEX_RAW,
+                                 0) &&
             !g_str_has_suffix(name, ".sh"))
             return *word;
     }
@@ -34,7 +35,7 @@ static const char *ask_abi(const char *launcher)
     g_autofree char *said = g_strconcat(output, remarks, NULL);
     return g_regex_match_simple("Open MPI|OpenRTE|Spectrum", said, G_REGEX_RAW, 0)   ? "openmpi"
            : g_regex_match_simple("HYDRA|Intel|MPICH|MVAPICH", said, G_REGEX_RAW, 0) ? "mpich"
-                                                                           : NULL;
+                                                                                     : NULL;
 }
 
 static char *path_for(const char *abi)

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/captures.h"
 #include "base/map.h"
 #include "base/warnings.h"
 #include "import/machine/fabric.h"
-#include "base/captures.h"
 
 enum { LONGEST_LINE = 2000, NAMES_SHOWN = 6, GENERATIONS = 6 };
 
@@ -171,7 +171,9 @@ WlRate wl_port_rate(const char *layer, double gigabits)
 
 GStrv wl_capture(WlDescription *description, const char *pattern, const char *line)
 {
-    return line && strnlen(line, LONGEST_LINE) < LONGEST_LINE ? wl_patterns_capture(description->patterns, pattern, line) : NULL;
+    return line && strnlen(line, LONGEST_LINE) < LONGEST_LINE
+               ? wl_patterns_capture(description->patterns, pattern, line)
+               : NULL;
 }
 
 guint32 wl_leading_count(const char *text, guint base)

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/captures.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/warnings.h"
-#include "base/captures.h"
 
 enum { DIGEST_LENGTH = 12, LONGEST_LINE = 1 << 16 };
 
@@ -238,8 +238,7 @@ gboolean wl_reading_run(WlReading *reading, GError **error)
     g_autoptr(GString) spaced = g_string_new(NULL);
     g_autoptr(GString) split = g_string_new(NULL);
     g_autoptr(WlHasher) digest = wl_hasher_new();
-    g_autoptr(GHashTable) patterns =
-        wl_patterns_new();
+    g_autoptr(GHashTable) patterns = wl_patterns_new();
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) omissions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(WlPoint));

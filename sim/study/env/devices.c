@@ -29,7 +29,8 @@ WlDevices wl_devices_all(const WlTranslation *translation)
 
 static gboolean is_ethernet(const char *name)
 {
-    return g_regex_match_simple("^(eth[0-9]+|em[0-9]+|en[opsx][0-9][0-9a-z]*)$", name, G_REGEX_RAW, 0);
+    return g_regex_match_simple("^(eth[0-9]+|em[0-9]+|en[opsx][0-9][0-9a-z]*)$", name, G_REGEX_RAW,
+                                0);
 }
 
 /* The adapters' names for RDMA, then for TCP, then the management network's and the loopback. */

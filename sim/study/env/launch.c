@@ -73,8 +73,7 @@ static GStrv split_outside_quotes(const char *text)
 
 void wl_script_export_list(WlScript *script, GPtrArray *list, const char *text, const WlWord *word)
 {
-    g_auto(GStrv) items =
-        split_outside_quotes(text);
+    g_auto(GStrv) items = split_outside_quotes(text);
     gboolean keeps_all = FALSE;
     for (char **item = items; *item; item++)
         keeps_all |= g_ascii_strcasecmp(*item, "ALL") == 0;

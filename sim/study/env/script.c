@@ -177,8 +177,8 @@ static void read_directive(WlScript *script, const WlShell *shell)
     if (!g_str_has_prefix(shell->at, "#SBATCH") && !g_str_has_prefix(shell->at, "#PBS"))
         return;
     g_autofree char *line = g_strndup(shell->at, strcspn(shell->at, "\n"));
-    g_auto(GStrv) parts =
-        g_regex_split_simple("^#(?:SBATCH.*\\s--export[= ]|PBS\\s+-v\\s)\\s*(\\S+)", line, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^#(?:SBATCH.*\\s--export[= ]|PBS\\s+-v\\s)\\s*(\\S+)", line, G_REGEX_RAW, 0);
     if (!parts || g_strv_length(parts) < 2)
         return;
     g_autofree char *list = g_strconcat("ALL,", parts[1], NULL);
