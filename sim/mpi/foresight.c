@@ -27,6 +27,13 @@ static inline const WlMessage *message_of(const WlHost *host, guint32 packet)
     return wl_message(host, wl_packet(host, packet)->message);
 }
 
+static inline void fetch_match(const WlHost *host, guint32 packet, int depth)
+{
+    WlPacketKind kind = wl_packet(host, packet)->kind;
+    if ((kind == WL_PACKET_EAGER || kind == WL_PACKET_ASK) && !host->matches_instantly)
+        wl_matcher_prefetch(host->matcher, &message_of(host, packet)->post, depth);
+}
+
 /* Returns how many ranks it has written: those that will learn of the packet. */
 static inline guint32 find_ranks(const WlHost *host, guint32 packet, guint32 *ranks)
 {
@@ -44,7 +51,7 @@ void wl_host_foresee_arrivals(void *context, const guint32 *packets, guint32 cou
         fetch_packet(host, packets[i]);
     for (guint32 i = 0; i < count; i++)
         wl_prefetch(message_of(host, packets[i]), sizeof(WlMessage));
-    guint32 ranks[2 * WL_MOST_FORESEEN], found = 0;
+    guint32 ranks[2 * WL_MOST_FORESEEN] = {0}, found = 0;
     for (guint32 i = 0; i < count; i++)
         found += find_ranks(host, packets[i], ranks + found);
     for (guint32 i = 0; i < found; i++) {
@@ -56,8 +63,12 @@ void wl_host_foresee_arrivals(void *context, const guint32 *packets, guint32 cou
         return;
     for (guint32 i = 0; i < found; i++)
         fetch_whole_thread(host, main_thread(host, ranks[i]));
+    for (guint32 i = 0; i < count; i++)
+        fetch_match(host, packets[i], 0);
     for (guint32 i = 0; i < found; i++)
         wl_program_prefetch(host->program, main_thread(host, ranks[i]), 1);
+    for (guint32 i = 0; i < count; i++)
+        fetch_match(host, packets[i], 1);
 }
 
 /* Overwrites the packets with those that follow them in their inboxes, and returns how many. */
@@ -67,6 +78,9 @@ static guint32 foresee_looks(const WlHost *host, guint32 *packets, guint32 count
         fetch_packet(host, packets[i]);
     for (guint32 i = 0; i < count; i++)
         wl_prefetch(message_of(host, packets[i]), sizeof(WlMessage));
+    for (int depth = 0; depth < 2 && !host->matches_instantly; depth++)
+        for (guint32 i = 0; i < count; i++)
+            fetch_match(host, packets[i], depth);
     guint32 left = 0;
     for (guint32 i = 0; i < count; i++) {
         packets[left] = wl_packet(host, packets[i])->next;

@@ -28,7 +28,7 @@ guint32 wl_message_begin(WlHost *host, WlHostThread *actor, guint32 owner, const
     wl_prefetch(wl_message(host, host->messages.first_free), sizeof(WlMessage));
     /* In parts, as compilers clear so large a struct slowly. */
     memset(message, 0, offsetof(WlMessage, post));
-    message->post = wl_post_of(action, actor->rank, owner);
+    wl_post_set(&message->post, action, actor->rank, owner);
     message->unsent = message->receive_posted = message->excused = message->parked = 0;
     message->holders = 1;
     message->inside_node = host->seats[actor->rank].node == host->seats[op->peer].node;

@@ -187,8 +187,8 @@ void wl_protocol_send(WlHost *host, WlHostThread *actor, guint32 owner, const Wl
 
 void wl_protocol_receive(WlHost *host, WlHostThread *actor, guint32 owner, const WlAction *action)
 {
-    WlPost receive = wl_post_of(action, actor->rank, owner);
-    WlPost send;
+    WlPost receive, send;
+    wl_post_set(&receive, action, actor->rank, owner);
     if (action->op.framing != WL_FRAMING_FLAG)
         wl_spend(host, actor, host->call_cost, WL_WORK_LIBRARY, FALSE);
     if (G_UNLIKELY(host->devices))

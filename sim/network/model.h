@@ -45,6 +45,18 @@ typedef struct {
     WlTime clear_at;  /* the latest time given to wl_network_deliver_at() */
 } WlConnection;
 
+/* What a payload takes on a route. */
+typedef struct {
+    WlBytes payload;
+    guint64 likeness; /* the route's, or 0 if it holds for no other */
+    WlParcel parcel;
+    WlJourney journey;
+    WlTime delay; /* until the model is given it */
+    double wire;  /* bytes, with the fabric's headers */
+} WlQuote;
+
+#define WL_QUOTE_BITS 6
+
 struct WlNetworkModel {
     const char *name;
     void *(*create)(WlNetwork *network);
@@ -82,6 +94,7 @@ struct WlNetwork {
         void *context;
     } clients[WL_MOST_CLIENTS];
     guint32 client_count;
+    WlQuote quotes[1 << WL_QUOTE_BITS]; /* the latest, by a hash */
 };
 
 static inline WlParcel *wl_parcel(const WlNetwork *network, guint32 index)
@@ -115,6 +128,10 @@ static inline gboolean wl_via_has_nic(WlVia via)
 {
     return via == WL_VIA_FABRIC || via == WL_VIA_ADAPTER;
 }
+
+/* Sets all of the quote but its first two fields. */
+G_GNUC_NO_INLINE void wl_network_quote(const WlNetwork *network, const WlRoute *route,
+                                       WlBytes payload, WlQuote *quote);
 
 /* Ends a parcel now, and its connection if it was the last. Any pool may move. */
 void wl_network_deliver(WlNetwork *network, guint32 parcel);

@@ -112,7 +112,7 @@ WL_HOT void count_bytes(WlNetwork *network, guint32 parcel, gboolean is_backgrou
                         const WlRoute *route, double bytes)
 {
     WlCluster *cluster = network->cluster;
-    if (network->carried_inside && !is_background) {
+    if (network->carried && cluster->node_resources && !is_background) {
         if (route->way.via == WL_VIA_FABRIC)
             for (int part = 0; part < 2; part++)
                 network->carried_inside[(gsize)route->insides[part] * cluster->nodes +
@@ -143,22 +143,21 @@ static void settle_carried_inside(const WlNetwork *network)
                 wl_route_count_inside(cluster, inside, node, *bytes, network->carried);
 }
 
-/* A flow's weights are those of a long transfer, so a short one's larger share of packet headers
- * counts as more bytes. */
-WL_HOT double size_as_flow(WlCluster *cluster, const WlRoute *route, WlRouteFigures figures,
-                           WlBytes bytes, double wire)
+WL_HOT const WlQuote *find_quote(WlNetwork *network, const WlRoute *route, WlBytes payload)
 {
-    if (!cluster->node_resources || route->way.via >= WL_VIA_COMPUTE || !(figures.cost > 0))
-        return wire;
-    double inside = wl_route_node_time(cluster, route, bytes);
-    double outside = wire * figures.fabric_cost;
-    return inside <= outside && figures.fabric_cost >= figures.cost
-               ? wire
-               : MAX(inside, outside) / figures.cost;
+    guint64 likeness = wl_route_likeness(network->cluster, route);
+    guint64 hash = (likeness + (guint64)payload * 0xc2b2ae3d27d4eb4fU) * 0x9e3779b97f4a7c15U;
+    WlQuote *quote = &network->quotes[hash >> (64 - WL_QUOTE_BITS)];
+    if (!likeness || quote->likeness != likeness || quote->payload != payload) {
+        quote->payload = payload;
+        quote->likeness = likeness;
+        wl_network_quote(network, route, payload, quote);
+    }
+    return quote;
 }
 
 WL_HOT void watch_for_incast(WlNetwork *network, WlConnection *connection, const WlRoute *route,
-                             WlBytes size)
+                             double size)
 {
     if (!network->incasts.ports || route->way.via != WL_VIA_FABRIC)
         return;
@@ -169,61 +168,28 @@ WL_HOT void watch_for_incast(WlNetwork *network, WlConnection *connection, const
 
 WL_WHOLE WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer)
 {
-    WlCluster *cluster = network->cluster;
     guint32 parcel = wl_pool_take(&network->parcels), index = find_connection(network, transfer);
     if (G_UNLIKELY(parcel == MANY_PARCELS) && !network->counts)
         wl_engine_begin_foresight(network->engine);
     WlConnection *connection = wl_connection(network, index);
     const WlRoute *route = wl_connection_route(network, index);
-    WlRouteFigures figures = wl_route_measure(cluster, route);
-
-    const WlLink *link = &cluster->system->fabric.link;
-    gboolean has_nic = wl_via_has_nic(transfer->via);
-    gboolean is_message =
-        has_nic || (transfer->via == WL_VIA_MEMORY && !wl_way_is_device_copy(cluster, route->way));
-    WlBytes bytes = transfer->payload + (is_message ? cluster->system->mpi.envelope : 0);
-    gint64 packets = has_nic ? wl_link_packets(link, bytes) : 1 + (bytes > WL_MEMORY_TURN);
-    WlBytes size = bytes + (has_nic ? packets * (link->header + link->framing) : 0);
-    double as_flow = size_as_flow(cluster, route, figures, bytes, (double)size);
-    WlJourney journey = {figures.latency, wl_time_round(as_flow * figures.cost)};
-    *wl_parcel(network, parcel) = (WlParcel){
-        .connection = index,
-        .cookie = transfer->cookie,
-        .bytes = (guint)bytes & 0xffffffU,
-        .one_packet = packets == 1,
-        .header_only = transfer->payload == 0,
-        .is_free = !(figures.cost > 0),
-        .misses = transfer->misses & 3U,
-        .size = as_flow,
-        .duration = journey.transfer,
-    };
+    const WlQuote *quote = find_quote(network, route, transfer->payload);
+    WlParcel *own = wl_parcel(network, parcel);
+    *own = quote->parcel;
+    own->connection = index;
+    own->cookie = transfer->cookie;
+    if (G_UNLIKELY(transfer->misses))
+        own->misses = transfer->misses & 3U;
     if (network->carried || network->usage)
-        count_bytes(network, parcel, transfer->is_background, route, (double)size);
-    if (packets > 1)
-        watch_for_incast(network, connection, route, size);
-
-    WlTime in_fabric = figures.fabric_latency;
-    if (figures.forwarding_cost > 0) {
-        double first_packet = (double)MIN(size, link->mtu + link->framing);
-        in_fabric += wl_time_round(first_packet * figures.forwarding_cost);
-        journey.latency += in_fabric - figures.fabric_latency;
-    }
-    if (cluster->has_far_memories)
-        journey.latency += wl_route_far_fetch(cluster, route, transfer->payload);
-    WlTime head = wl_time_add(time, journey.latency);
-    if (G_UNLIKELY(network->counts_hops) && transfer->via == WL_VIA_FABRIC) {
-        wl_parcel(network, parcel)->wire_share = as_flow > 0 ? (double)size / as_flow : 0;
-        if (network->counts) {
-            wl_parcel(network, parcel)->size = (double)bytes;
-            head -= in_fabric;
-        }
-    }
-    connection->last_head = MAX(connection->last_head, head);
+        count_bytes(network, parcel, transfer->is_background, route, quote->wire);
+    if (!quote->parcel.one_packet)
+        watch_for_incast(network, connection, route, quote->wire);
+    connection->last_head = MAX(connection->last_head, wl_time_add(time, quote->delay));
     connection->parcels++;
-    wl_engine_schedule(
-        network->engine, connection->last_head,
-        network->engines_free && has_nic ? network->head_event : network->carry_event, parcel);
-    return journey;
+    gboolean takes_turn = network->engines_free && wl_via_has_nic(transfer->via);
+    wl_engine_schedule(network->engine, connection->last_head,
+                       takes_turn ? network->head_event : network->carry_event, parcel);
+    return quote->journey;
 }
 
 /* Each NIC's engines take one message a gap, first come first served. */

@@ -47,6 +47,7 @@ WL_APART void find_one_inside(const WlCluster *cluster, WlRoute *route)
         route->insides[0] = way.from_memory * cluster->graph->memories +
                             (way.via == WL_VIA_MEMORY ? way.to_memory : way.from_memory);
     }
+    route->insides[1] = 0;
     route->inside_count = 1;
     route->is_unusual = way.via >= WL_VIA_COMPUTE || wl_route_inside(cluster, route, 0)->repeats;
 }

@@ -43,6 +43,16 @@ static inline const WlNodeRoute *wl_route_inside(const WlCluster *cluster, const
     return &cluster->node_routes[route->insides[part]];
 }
 
+/* Routes with the same number, unless that is 0, give every transfer the same times. */
+static inline guint64 wl_route_likeness(const WlCluster *cluster, const WlRoute *route)
+{
+    if (route->link_count && (!(cluster->link_cost > 0) || cluster->link_latencies))
+        return 0;
+    return (guint64)route->insides[1] << 40 | (guint64)route->insides[0] << 16 |
+           (guint64)route->link_count << 8 | (guint64)route->way.via << 2 |
+           (guint64)route->is_unusual << 1 | 1;
+}
+
 /* Sets the hops of a long transfer's path, and none of its figures. */
 void wl_route_lay(WlCluster *cluster, const WlRoute *route, WlPath *path);
 
