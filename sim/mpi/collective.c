@@ -92,7 +92,7 @@ static WlKey digest(const WlSharedCall *own)
                              (guintptr)call->choice.algorithm + call->is_inner)};
 }
 
-static guint32 share(WlCollectiveCalls *calls, const WlSharedCall *own)
+static guint32 join_call(WlCollectiveCalls *calls, const WlSharedCall *own)
 {
     guint32 index = calls->last_shared;
     if (!index || !can_join(shared_at(calls, index), own)) {
@@ -171,7 +171,7 @@ static WlStageFunction *stages_of(const WlCall *call)
 static void enter(WlCollectiveRun *run, const WlSharedCall *own)
 {
     WlCollectiveCalls *calls = run->calls;
-    guint32 shared = share(calls, own);
+    guint32 shared = join_call(calls, own);
     if (stages_of(&own->call)) {
         guint32 index = wl_pool_take(&calls->stagings);
         *staging_at(calls, index) = (Staging){run->staging, shared, own->call.member, 0};

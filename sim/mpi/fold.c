@@ -31,8 +31,10 @@ static gboolean links_unlike_cells(const Cell *cells, guint32 nodes)
 {
     const Cell *first = NULL;
     for (const Cell *cell = cells; cell < cells + nodes; cell++) {
-        first = first || !cell->has_links ? first : cell;
-        if (cell->has_links && cell->work != first->work)
+        if (!cell->has_links)
+            continue;
+        first = first ? first : cell;
+        if (cell->work != first->work)
             return TRUE;
     }
     return FALSE;

@@ -6,12 +6,12 @@
  *
  *     ring    ... (7) --> 0 --> 1 --> (2) ...     0 and 1 are simulated, and 1 stands in for 7
  *
- * When 1 sends a slice to 2, 7 sends the same to 0, on its own path. The first crossing meets the
- * sender's other traffic and the second the receiver's, and the slice has arrived when both have
- * ended. Each link has the mean latency of those that are like it.
+ * When 1 sends a slice to 2, 7 sends the same to 0, on its own path, and the slice has arrived when
+ * both have crossed. The other links of 2 and 7 repeat their stand-ins' too, so that each crossing
+ * meets its usual traffic at both ends. A link has the mean latency of those that are like it.
  *
- * Left out: traffic between two nodes that are not simulated. So a job is folded only if no link
- * of the fabric has more to carry than the busiest NIC.
+ * Left out: traffic further off. So a job is folded only if no link between switches has more to
+ * carry than the busiest NIC.
  *
  *   fold_survey.c  what each rank does, and whether the fabric would hold it up
  *   fold.c         the choice of stand-ins
@@ -25,7 +25,7 @@ typedef struct {
     guint32 channel;
     WlTime latency;
     WlTime correction; /* from its latency to the mean */
-    /* The links into simulated ranks that repeat what it sends: a list, by number from 1. */
+    /* The links that repeat what it sends: a list, by number from 1. */
     guint32 first_follower, next_follower;
     guint32 credits; /* of a follower: slices that have arrived only on the link that it repeats */
     WlFifo held;     /* and packets that have arrived only on itself */
@@ -48,7 +48,7 @@ typedef struct {
 struct WlFold {
     WlSurvey survey;
     guint32 *stand_ins; /* by rank */
-    WlMap link_numbers; /* of those with a simulated end, by wl_fold_key() */
+    WlMap link_numbers; /* of those that carry slices, by wl_fold_key() */
 };
 
 static inline WlFoldLink *wl_fold_link(const WlSurvey *survey, guint32 index)

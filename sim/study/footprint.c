@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 
-enum { SLIGHT = 16 << 20, ABSTRACT_RANK = 750, RANK = 1000 };
+enum { SLIGHT = 16 << 20, ABSTRACT_RANK = 750, RANK = 900 };
 
-/* From the cheapest. The figures are those of 8-byte allreduces on fat trees of a million nodes. */
+/* From the cheapest. The figures are those of 8-byte allreduces on large fat trees. */
 static const struct {
     const char *name;
     double port; /* bytes, with its share of the fabric's links */
-} MODELS[] = {{"loggp", 100}, {"flow", 500}, {"packet", 2000}};
+} MODELS[] = {{"loggp", 100}, {"flow", 300}, {"packet", 2000}};
 
 static gsize model_of(const WlRun *run)
 {

@@ -156,8 +156,8 @@ static void mark_rank(WlBenchmarkRun *run, guint32 thread, gint32 tag, const WlC
 static void mark(WlStream *stream, guint32 thread, gint32 tag, const WlCore *core)
 {
     WlBenchmarkRun *run = (WlBenchmarkRun *)stream;
-    for (guint32 next = thread + 1; next; next = run->alike ? run->alike[next - 1].next : 0)
-        mark_rank(run, next - 1, tag, core);
+    for (guint32 each = thread + 1; each; each = run->alike ? run->alike[each - 1].next : 0)
+        mark_rank(run, each - 1, tag, core);
 }
 
 static void free_run(WlStream *stream)

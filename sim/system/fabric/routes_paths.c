@@ -66,6 +66,11 @@ void wl_routes_index(WlRoutes *routes)
     routes->exits = index_arcs(routes, TRUE);
 }
 
+static guint32 count_arcs(const WlArcIndex *index, guint32 point)
+{
+    return index->first[point + 1] - index->first[point];
+}
+
 /* The one arc of a point's whose far end does not hang. */
 static guint32 last_arc(const WlRoutes *routes, const WlArcIndex *index, guint32 point)
 {
@@ -85,8 +90,8 @@ static guint32 *peel(WlRoutes *routes, guint32 *count)
     *count = 0;
     for (guint32 start = 0; start < points; start++) {
         for (guint32 point = start; !hangs(routes, point); point = above(routes, point)) {
-            const guint32 *out = &routes->exits.first[point], *in = &routes->entries.first[point];
-            if (out[1] - out[0] != hanging[point] + 1 || in[1] - in[0] != hanging[point] + 1)
+            if (count_arcs(&routes->exits, point) != hanging[point] + 1 ||
+                count_arcs(&routes->entries, point) != hanging[point] + 1)
                 break;
             WlSpur spur = {1, last_arc(routes, &routes->exits, point),
                            last_arc(routes, &routes->entries, point), 0};
@@ -188,9 +193,10 @@ static guint16 *make_table(const WlRoutes *routes, guint32 target)
 
 static const guint16 *costs_to(WlRoutes *routes, guint32 target)
 {
-    const guint16 **costs = &routes->costs[routes->spurs[target].in_core];
-    if (*costs)
-        return *costs;
+    guint32 number = routes->spurs[target].in_core;
+    const guint16 *known = routes->costs[number];
+    if (known)
+        return known;
     WlKey digest = {0};
     for (guint32 i = routes->entries.first[target]; i < routes->entries.first[target + 1]; i++) {
         const WlArc *arc = wl_routes_arc(routes, routes->entries.arcs[i]);
@@ -202,7 +208,7 @@ static const guint16 *costs_to(WlRoutes *routes, guint32 target)
         g_ptr_array_add(routes->tables, make_table(routes, target));
         slot->value = routes->tables->len;
     }
-    return *costs = routes->tables->pdata[slot->value - 1];
+    return routes->costs[number] = routes->tables->pdata[slot->value - 1];
 }
 
 /* The target is numbered in the core. */
@@ -214,15 +220,15 @@ static guint32 cost_by(WlCoreExit exit, const guint16 *costs, guint32 target)
 static const WlArc *next_arc(WlRoutes *routes, guint32 point, guint32 target, guint64 *spread)
 {
     const guint16 *costs = costs_to(routes, target);
-    const guint32 *first = &routes->exits.first[point];
+    const guint32 *first = routes->exits.first;
     guint32 least = costs[routes->spurs[point].in_core], end = routes->spurs[target].in_core;
     guint32 choices = 0;
-    for (guint32 i = first[0]; i < first[1]; i++)
+    for (guint32 i = first[point]; i < first[point + 1]; i++)
         choices += cost_by(routes->core_exits[i], costs, end) == least;
     g_assert(choices);
     guint64 skip = *spread % choices;
     *spread /= choices;
-    for (guint32 i = first[0];; i++)
+    for (guint32 i = first[point];; i++)
         if (cost_by(routes->core_exits[i], costs, end) == least && skip-- == 0)
             return wl_routes_arc(routes, routes->exits.arcs[i]);
 }
