@@ -86,7 +86,7 @@ static void run_solver(Case *problem)
     g_autoptr(WlEngine) engine = wl_engine_new();
     g_autoptr(WlSolver) solver =
         wl_solver_new(engine, problem->costs, problem->resource_count, on_drained, problem);
-    wl_solver_allow_lag(solver, problem->lag);
+    wl_solver_allow_lag(solver, problem->lag, 0);
     problem->engine = engine;
     problem->solver = solver;
     WlEventKind start = wl_engine_register(engine, on_start, problem);

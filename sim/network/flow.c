@@ -24,6 +24,9 @@
 
 #define MANY_RESOURCES 20000U
 
+/* A small job stays exact: this much work takes about a quarter of a second. */
+#define EXACT_WORK 16e6
+
 #define GUEST 0x80000000U
 
 typedef struct {
@@ -389,7 +392,7 @@ static void *create(WlNetwork *network)
     network->counts_hops = model->scatter != NULL;
     network->keeps_routes = TRUE;
     model->solver = wl_solver_new(network->engine, model->costs, resources, on_drained, model);
-    wl_solver_allow_lag(model->solver, cluster->system->fabric.rate_lag);
+    wl_solver_allow_lag(model->solver, cluster->system->fabric.rate_lag, EXACT_WORK);
     if (network->model == &wl_flow_model)
         wl_solver_foresee(model->solver, foresee_draining);
     model->start_event = wl_engine_register(network->engine, on_start, model);

@@ -33,7 +33,7 @@ struct WlSolver {
     gboolean is_crowded;
     WlIndexList claimed; /* resources whose sparse flows must become dense */
     double overspent;    /* by the grouped method */
-    double lag;
+    double lag, grace;
     double age; /* of the dense flows, in messages' times */
 };
 
@@ -132,7 +132,10 @@ static gboolean settle_groups(WlSolver *solver)
     gboolean may_crowd = solver->crowd && flows >= 2 * LEAST_CROWD;
     double savings = SAVINGS * (double)hops;
     double budget = may_crowd ? savings - MAX(solver->overspent, -savings) : (double)INFINITY;
+    budget += solver->grace;
     gboolean is_settled = wl_grouped_settle(solver->grouped, &budget);
+    solver->grace = CLAMP(budget, 0, solver->grace);
+    budget -= solver->grace;
     solver->overspent = may_crowd ? savings - budget : 0;
     return is_settled && budget >= 0;
 }
@@ -171,7 +174,7 @@ static void on_settle(void *context, G_GNUC_UNUSED guint32 unused)
     take_claimed(solver);
     gboolean is_wide = solver->crowd && wl_sparse_count(solver->sparse) >= WIDE_CROWD;
     wl_sparse_settle(solver->sparse, is_wide ? 1 : FEW_FLOWS, &solver->claimed);
-    if (solver->claimed.count && is_wide && !solver->is_crowded &&
+    if (solver->claimed.count && is_wide && !solver->is_crowded && solver->grace == 0 &&
         wl_sparse_queue(solver->sparse, solver->claimed.items[0]) <= FEW_FLOWS)
         form_crowd(solver);
     take_claimed(solver);
@@ -202,10 +205,11 @@ WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources
     return solver;
 }
 
-void wl_solver_allow_lag(WlSolver *solver, double lag)
+void wl_solver_allow_lag(WlSolver *solver, double lag, double grace)
 {
     g_assert(!solver->crowd);
     solver->lag = lag;
+    solver->grace = grace;
     if (lag > 0)
         solver->crowd = wl_crowd_new(&solver->setup, lag);
 }

@@ -19,8 +19,9 @@ WlSolver *wl_solver_new(WlEngine *engine, const double *costs, guint32 resources
                         void *context);
 
 /* Lets flows whose changes cost too much be solved only once in that part of a message's time; see
- * crowd.h. Call it at most once, before any flow. */
-void wl_solver_allow_lag(WlSolver *solver, double lag);
+ * crowd.h. Until then the exact methods may do `grace` more work, in hops visited, than steps would
+ * have. Call it at most once, before any flow. */
+void wl_solver_allow_lag(WlSolver *solver, double lag, double grace);
 
 /* Has `foresee` told of the owners of flows that will soon be drained. It gets the same context. */
 void wl_solver_foresee(WlSolver *solver, WlForesee foresee);

@@ -27,11 +27,16 @@ class Shortcuts(Case):
                            "--sizes", 4, "--algorithm", "binomial")
             self.close(row["time_max_us"], 3 * 2.5)
 
+    def test_a_small_crowd_is_exact(self):
+        exact, usual = self.rows("bench", "alltoall", "--on", "ib-hdr", "--nodes", 24, "--sizes",
+                                 "64KiB", "--algorithm", "linear", "--iterations", 1,
+                                 "--vary", "fabric.rate_lag=0,0.05")
+        self.assertEqual(usual["time_us"], exact["time_us"])
+
     def test_a_crowd_of_flows_is_within_a_hundredth_of_exact(self):
-        for job in (["ib-hdr", "--nodes", 32],
-                    ["ib-hdr", "--nodes", 64, *settings(fabric__oversubscription=2)],
-                    ["slingshot", "--nodes", 4, "--ppn", 16],
-                    ["ideal-100g", "--nodes", 40, *settings(fabric__topology="dragonfly")]):
+        for job in (["ib-hdr", "--nodes", 96, *settings(fabric__oversubscription=4)],
+                    ["slingshot", "--nodes", 56],
+                    ["ideal-100g", "--nodes", 80, *settings(fabric__topology="dragonfly")]):
             options = ["bench", "alltoall", "--on", *job, "--sizes", "64KiB",
                        "--algorithm", "linear", "--iterations", 1]
             lagging = self.row(*options)
