@@ -172,6 +172,7 @@ void wl_protocol_send(WlHost *host, WlHostThread *actor, guint32 owner, const Wl
         wl_in_switches_send(host, actor, index, op->request);
     } else if (message->is_eager) {
         protocol = send_eagerly(host, actor, index, buffered);
+        message = wl_message(host, index); /* a folded job's slice makes others */
     } else {
         wl_rendezvous_ask(host, actor, index);
     }
