@@ -6,7 +6,7 @@
 #include "mpi/deadlock.h"
 #include "mpi/loggops_state.h"
 
-enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024, LOOK_AHEAD = 9 };
+enum { MOST_NICS = 16 << 20, MANY_THREADS = 1024, LOOK_AHEAD = 14 };
 
 WL_HOT guint32 new_event(Machine *machine, guint32 thread, const WlAction *action, Role role)
 {
@@ -41,6 +41,9 @@ WL_HOT void hold(Machine *machine, Released *list, guint32 thread, const WlActio
         list->items = g_renew(WlDue, list->items, list->capacity);
     }
     guint32 index = new_event(machine, thread, action, role);
+    /* An event of the present comes too soon for wl_loggops_prefetch(). */
+    if (machine->cpus[thread].core.clock <= machine->now)
+        wl_matcher_prefetch(machine->matcher, &event_at(machine, index)->post, 0);
     list->items[list->count++] =
         (WlDue){MAX(action->not_before, machine->cpus[thread].core.clock), 0, index, thread};
 }

@@ -29,8 +29,10 @@ struct WlAgendaHeap {
 
 void wl_agenda_init(WlAgenda *agenda)
 {
-    WlDue *start = g_new(WlDue, 4 * FEW);
-    *agenda = (WlAgenda){start, start, -1, start, start + 4 * FEW, g_new0(WlAgendaHeap, 1)};
+    *agenda = (WlAgenda){.horizon = -1};
+    agenda->next = agenda->end = agenda->start = g_new(WlDue, 4 * FEW);
+    agenda->limit = agenda->start + 4 * FEW;
+    agenda->later = g_new0(WlAgendaHeap, 1);
     agenda->later->chunks = WL_POOL_OF(Chunk);
 }
 
@@ -137,9 +139,11 @@ void wl_agenda_add(WlAgenda *agenda, WlTime now, WlTime time, guint64 order, gui
 
 static const WlDue *end_of_run(const WlDue *at, const WlDue *end)
 {
-    while (at < end && ++at < end && precedes(at - 1, at))
-        continue;
-    return at;
+    if (at == end)
+        return end;
+    while (at + 1 < end && precedes(at, at + 1))
+        at++;
+    return at + 1;
 }
 
 /* Merges each two neighbouring runs that are in order. Returns how many runs that leaves. */
@@ -199,8 +203,10 @@ static Bucket take_first_bucket(WlAgendaHeap *heap)
     return bucket;
 }
 
-WL_HOT guint32 pop_chunk(const WlAgendaHeap *heap, Bucket *bucket)
+WL_HOT guint32 pop_chunk(const WlAgendaHeap *heap, Bucket *bucket, guint32 *count)
 {
+    *count = MIN(bucket->count, CHUNK_EVENTS);
+    bucket->count -= *count;
     guint32 chunk = wl_fifo_pop(&bucket->chunks, &heap->chunks);
     for (gsize at = 0; bucket->chunks.head && at < sizeof(Chunk); at += 64)
         __builtin_prefetch((const char *)chunk_at(heap, bucket->chunks.head) + at);
@@ -209,9 +215,9 @@ WL_HOT guint32 pop_chunk(const WlAgendaHeap *heap, Bucket *bucket)
 
 WL_APART void file_again(WlAgendaHeap *heap, Bucket bucket)
 {
-    for (guint32 count; bucket.count; bucket.count -= count) {
-        guint32 chunk = pop_chunk(heap, &bucket);
-        count = MIN(bucket.count, CHUNK_EVENTS);
+    while (bucket.count) {
+        guint32 count = 0;
+        guint32 chunk = pop_chunk(heap, &bucket, &count);
         for (guint32 i = 0; i < count; i++)
             file(heap, chunk_at(heap, chunk)->events[i]);
         wl_pool_give(&heap->chunks, chunk);
@@ -224,9 +230,9 @@ WL_APART __attribute__((hot)) void take_whole(WlAgenda *agenda, Bucket bucket)
     if ((gsize)(agenda->limit - agenda->end) < bucket.count || agenda->next == agenda->end)
         make_room(agenda, bucket.count);
     WlDue *first = agenda->end;
-    for (guint32 count; bucket.count; bucket.count -= count) {
-        guint32 chunk = pop_chunk(heap, &bucket);
-        count = MIN(bucket.count, CHUNK_EVENTS);
+    while (bucket.count) {
+        guint32 count = 0;
+        guint32 chunk = pop_chunk(heap, &bucket, &count);
         for (guint32 i = 0; i < count; i++)
             copy(&agenda->end[i], chunk_at(heap, chunk)->events[i]);
         agenda->end += count;

@@ -2,7 +2,7 @@
  * while earlier events run, in stages that each follow the pointers that the last one brought. */
 #include "mpi/loggops_state.h"
 
-enum { STAGE_GAP = 3 }; /* events */
+enum { STAGE_GAP = 4 }; /* events */
 
 WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
 {
@@ -28,7 +28,7 @@ WL_HOT void prefetch_own_state(const Machine *machine, const WlDue *due)
     if (has_new_thread(machine, due))
         prefetch_thread(machine, due->thread);
     if (kind_of(due->order) != RECEIVE)
-        __builtin_prefetch(line_of(machine, due->thread, due->order));
+        __builtin_prefetch(&line_of(machine, due->thread, due->order)->others);
 }
 
 WL_HOT void prefetch_bucket(const Machine *machine, const WlDue *due)
@@ -55,12 +55,23 @@ WL_HOT void prefetch_partner(const Machine *machine, const WlDue *due)
     wl_matcher_prefetch(machine->matcher, post, 1);
 }
 
+/* A receive may find a send that has been waiting for it. */
+WL_HOT void prefetch_sender(const Machine *machine, const WlDue *due)
+{
+    if (kind_of(due->order) != RECEIVE)
+        return;
+    const WlPost *send =
+        wl_matcher_prefetch(machine->matcher, &event_at(machine, due->event)->post, 1);
+    if (send && send->holds_sender)
+        prefetch_thread(machine, send->thread);
+}
+
 /* The next event that is due a stage, if it is known. */
 WL_HOT const WlDue *next_for(Machine *machine, int stage)
 {
     const WlAgenda *agenda = &machine->agenda;
     guint32 *done = &machine->prefetched[stage];
-    if (*done >= (guint32)(STAGES - stage) * STAGE_GAP || *done >= agenda->end - agenda->next)
+    if (*done >= (guint32)(STAGES - stage) * STAGE_GAP - 1 || *done >= agenda->end - agenda->next)
         return NULL;
     return agenda->next + (*done)++;
 }
@@ -73,6 +84,8 @@ __attribute__((hot, flatten)) void wl_loggops_prefetch(Machine *machine)
         prefetch_bucket(machine, due);
     for (const WlDue *due; (due = next_for(machine, 2));)
         prefetch_partner(machine, due);
+    for (const WlDue *due; (due = next_for(machine, 3));)
+        prefetch_sender(machine, due);
     for (int stage = 0; stage < STAGES; stage++)
         machine->prefetched[stage]--;
 }

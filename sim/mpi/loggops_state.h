@@ -6,7 +6,7 @@
 #include "mpi/loggops_agenda.h"
 #include "mpi/matching.h"
 
-enum { CACHE_LINE = 64, STAGES = 3 };
+enum { CACHE_LINE = 64, STAGES = 4 };
 
 /* The first two are also a NIC's sides. */
 typedef enum { SEND, ARRIVAL, CALC, RECEIVE } Kind;

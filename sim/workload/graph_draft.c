@@ -145,7 +145,7 @@ static guint8 *put_steps(WlGraphDraft *draft, guint8 *at)
         WlDraftOp *op = &draft->ops[step[0]];
         const guint8 *packed = draft->packed + op->offset;
         guint32 length = draft->ops[step[1]].offset - op->offset;
-        const guint32 *successors = &draft->successors.items[op->successors];
+        const guint32 *successors = draft->successors.items + op->successors;
         op->offset = (guint32)(at - draft->laid_out);
         if (!(flags & WL_STEP_LEADS_ON))
             at = wl_step_entry_put(at, op->packing);

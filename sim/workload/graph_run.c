@@ -200,7 +200,7 @@ void wl_graph_run_prefetch(const WlGraphRun *run, guint32 thread, int depth)
         return;
     }
     __builtin_prefetch(step_at(run, own->ready[0].tail));
-    __builtin_prefetch(own->bytes + own->recent + CACHE_LINE / 4);
+    __builtin_prefetch(own->bytes + own->recent + sizeof(guint64));
 }
 
 gboolean wl_graph_run_finished(const WlGraphRun *run, guint32 rank)
@@ -220,7 +220,7 @@ static void make_frames(WlGraphRun *run, guint32 ranks)
 {
     guint32 page = CLAMP(CACHE_BYTES / ranks, WL_GRAPH_RANK_CACHE, PAGES * LARGEST_PAGE) / PAGES;
     run->page_bits = g_bit_storage(page) - 1;
-    run->frames_mask = (PAGES << run->page_bits) - 1;
+    run->frames_mask = ((guint32)PAGES << run->page_bits) - 1;
     run->pages = g_malloc0_n(ranks, sizeof *run->pages);
     gsize size = 0;
     for (guint32 rank = 0; rank < ranks; rank++)

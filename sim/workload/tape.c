@@ -172,7 +172,7 @@ static gboolean take_stretch(const Track *track, Reel *reel)
     guint32 earlier = track->earlier ? track->earlier->len : 0;
     if (reel->next_stretch > earlier)
         return FALSE;
-    reel->unread = reel->next_stretch < earlier
+    reel->unread = track->earlier && reel->next_stretch < earlier
                        ? g_array_index(track->earlier, Stretch, reel->next_stretch)
                        : track->last;
     reel->next_stretch++;
@@ -198,9 +198,11 @@ WL_APART gboolean wind_on(TapeStream *self, guint32 thread)
     } else {
         length = MIN(length, self->window_size);
         if (!reel->window)
-            head->at = reel->window = g_malloc(self->window_size + LONGEST_OP);
+            reel->window = g_malloc(self->window_size + LONGEST_OP);
+        head->at = reel->window;
         wl_spill_read(tape->spill, reel->unread.from, reel->window, length + LONGEST_OP);
     }
+    g_assert(head->at);
     head->limit = head->at + length;
     return TRUE;
 }
@@ -216,8 +218,8 @@ WL_APART void take_counts(TapeStream *self, guint32 thread, WlOp *op)
     guint32 size = wl_workload_communicator(self->workload, op->communicator)->size;
     op->counts = reel->counts = g_renew(WlBytes, reel->counts, size);
     for (guint32 i = 0; i < size; i++) {
-        if (is_at_limit(head))
-            wind_on(self, thread);
+        if (is_at_limit(head) && !wind_on(self, thread))
+            g_assert_not_reached();
         reel->counts[i] = (WlBytes)wl_varint_take(&head->at);
     }
 }

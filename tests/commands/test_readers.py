@@ -117,7 +117,8 @@ class Faults(Case):
 
     def test_faults_in_plain_lines(self):
         for line, phrase in (("l1: calc 1", "already"), ("l2: send 1b to 1", "a rank"),
-                             ("l2: send 2000000000000b to 0", "a size"), ("l2: calc 1 nic 0", "nic"),
+                             ("l2: send 2000000000000b to 0", "a size"),
+                             ("l2: calc 1 nic 0", "nic"),
                              ("l2: calc 1 cpu 256", "a cpu"), ("l1 requires l01", "no operation"),
                              ("l2: recv 1b from 0 nic 255", "a nic"),
                              ("l2: calc 9000000000000000", "nanoseconds")):
