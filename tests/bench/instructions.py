@@ -52,6 +52,9 @@ CASES = [
     Case("linear alltoall on a taper",
          "bench alltoall --on ib-hdr --nodes 32 --sizes 32KiB --algorithm linear --set "
          "fabric.leaf_ports=8 --set fabric.oversubscription=2 --iterations {}", (1, 2)),
+    Case("a crowd of flows",
+         "bench alltoall --on ideal-100g --nodes {} --sizes 32KiB --algorithm linear --set "
+         "fabric.oversubscription=4 --set bench.warm_up=no --iterations 1", (2, 192)),
     Case("NCCL's ring",
          "bench allreduce --on dgx-h100 --mpi nccl-2 --nodes 2 --ppn 8 --sizes 16MiB "
          "--algorithm ring --iterations {}", (1, 2)),
