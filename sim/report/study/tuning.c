@@ -30,7 +30,7 @@ static json_t *make_row(const WlTuning *tuning, const WlTuned *tuned, const WlTu
 {
     guint usual = g_array_index(point->cases, guint, 0);
     guint best = g_array_index(point->cases, guint, point->winner);
-    const WlCandidate *winner = &g_array_index(tuned->candidates, WlCandidate, point->winner);
+    const WlTunedChoice *winner = &g_array_index(tuned->candidates, WlTunedChoice, point->winner);
     const WlUse *usual_use = find_use(tuned, usual);
     json_t *row = json_copy(json_array_get(runs, best));
     const json_t *usual_row = json_array_get(runs, usual);

@@ -25,8 +25,8 @@ static void add_openmpi(GArray *candidates, const WlOpenmpiAlgorithm *algorithm,
     for (gsize i = 0; i < segments; i++) {
         for (gsize j = 0; j < (has_fanout ? G_N_ELEMENTS(FANOUTS) : 1); j++) {
             WlOpenmpiParameters parameters = {SEGMENTS[i], has_fanout ? FANOUTS[j] : 0, radix, 0};
-            WlCandidate candidate = {algorithm->number, wl_openmpi_choice(algorithm, &parameters),
-                                     parameters.segment, .fanout = parameters.fanout};
+            WlTunedChoice candidate = {algorithm->number, wl_openmpi_choice(algorithm, &parameters),
+                                       parameters.segment, .fanout = parameters.fanout};
             g_array_append_val(candidates, candidate);
         }
     }
@@ -53,22 +53,22 @@ static void add_intel(GArray *candidates, const WlIntelAlgorithm *algorithm)
     gboolean has_radix = wl_intel_has_radix(algorithm);
     for (gsize i = 0; i < (has_radix ? G_N_ELEMENTS(RADICES) : 1); i++) {
         gint64 radix = has_radix ? RADICES[i] : 0;
-        WlCandidate candidate = {algorithm->number, wl_intel_choice(algorithm, radix),
-                                 .radix = radix, .is_stand_in = algorithm->is_stand_in};
+        WlTunedChoice candidate = {algorithm->number, wl_intel_choice(algorithm, radix),
+                                   .radix = radix, .is_stand_in = algorithm->is_stand_in};
         g_array_append_val(candidates, candidate);
     }
 }
 
 static void clear_candidate(void *candidate)
 {
-    g_free(((WlCandidate *)candidate)->choice);
+    g_free(((WlTunedChoice *)candidate)->choice);
 }
 
 GArray *wl_candidates_new(const WlTuning *tuning, const WlSystem *system, WlCollective collective)
 {
-    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(WlCandidate));
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(WlTunedChoice));
     g_array_set_clear_func(candidates, clear_candidate);
-    WlCandidate usual = {.choice = g_strdup("default")};
+    WlTunedChoice usual = {.choice = g_strdup("default")};
     g_array_append_val(candidates, usual);
     if (tuning->target == WL_TUNES_INTEL) {
         const WlIntelAlgorithm *each = NULL;

@@ -12,7 +12,7 @@
 
 typedef struct {
     WlBytes from;
-    const WlCandidate *winner;
+    const WlTunedChoice *winner;
 } Step;
 
 /* The rules for one job size, and those near it. */
@@ -27,7 +27,7 @@ static gint64 between(gint64 low, gint64 high)
     return CLAMP(llround(sqrt((double)low * (double)high)), low + 1, high);
 }
 
-static void add_step(GArray *steps, WlBytes from, const WlCandidate *winner)
+static void add_step(GArray *steps, WlBytes from, const WlTunedChoice *winner)
 {
     if (steps->len && g_array_index(steps, Step, steps->len - 1).from == from)
         g_array_set_size(steps, steps->len - 1);
@@ -38,7 +38,7 @@ static void add_step(GArray *steps, WlBytes from, const WlCandidate *winner)
 
 static GArray *find_steps(const WlTuned *tuned, const WlTunedPoint *points, guint count)
 {
-    const WlCandidate *candidates = &g_array_index(tuned->candidates, WlCandidate, 0);
+    const WlTunedChoice *candidates = &g_array_index(tuned->candidates, WlTunedChoice, 0);
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
     guint place = g_array_index(points->cases, guint, 0);
     gboolean starts_low = g_array_index(tuned->study->cases, WlCase, place).run.bytes <= 8;
@@ -118,7 +118,7 @@ static void append_intel(GString *text, const WlTuned *tuned)
         const Band *band = &g_array_index(bands, Band, i);
         for (guint j = 0; j < band->steps->len; j++) {
             const Step *step = &g_array_index(band->steps, Step, j);
-            const WlCandidate *winner = step->winner;
+            const WlTunedChoice *winner = step->winner;
             if (!winner->number)
                 continue;
             g_string_append_printf(value, "%s%d:%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "@%u-%u",

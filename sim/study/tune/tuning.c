@@ -103,7 +103,7 @@ static WlBytes rule_size(const WlTuning *tuning, WlCollective collective, guint3
                : wl_openmpi_rule_size(tuning->version, collective, ranks, block);
 }
 
-static gboolean is_worth_running(const WlTuning *tuning, const WlCandidate *candidate,
+static gboolean is_worth_running(const WlTuning *tuning, const WlTunedChoice *candidate,
                                  const WlPlacement *job, WlBytes block)
 {
     if (g_str_has_prefix(candidate->choice, "node-") && job->ppn == 1)
@@ -157,7 +157,7 @@ static gboolean find_points(const WlTuning *tuning, WlTuned *tuned, GError **err
         WlTunedPoint point = {job->ranks, rule_size(tuning, tuned->collective, job->ranks, block),
                               g_array_new(FALSE, FALSE, sizeof(guint)), 0};
         for (guint j = 0; j < tuned->candidates->len; j++) {
-            const WlCandidate *candidate = &g_array_index(tuned->candidates, WlCandidate, j);
+            const WlTunedChoice *candidate = &g_array_index(tuned->candidates, WlTunedChoice, j);
             guint place =
                 is_worth_running(tuning, candidate, job, block) ? kept->len : WL_NOT_TRIED;
             g_array_append_val(point.cases, place);
@@ -177,7 +177,7 @@ static gboolean sweep_candidates(WlTuned *tuned, GError **error)
     g_string_append(sweep, wl_collective_name(tuned->collective));
     for (guint i = 0; i < tuned->candidates->len; i++)
         g_string_append_printf(sweep, "%c%s", i ? ';' : '=',
-                               g_array_index(tuned->candidates, WlCandidate, i).choice);
+                               g_array_index(tuned->candidates, WlTunedChoice, i).choice);
     if (wl_request_add(tuned->request, WL_OPTION_VARY, sweep->str, error))
         tuned->study = wl_study_new(tuned->request, error);
     return tuned->study != NULL;

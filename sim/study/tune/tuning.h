@@ -18,7 +18,7 @@ typedef struct {
     gint64 segment, fanout;
     gint64 radix; /* where the library has one for the whole collective; otherwise 0 */
     gboolean is_stand_in;
-} WlCandidate;
+} WlTunedChoice;
 
 typedef struct {
     guint32 ranks;
@@ -33,7 +33,7 @@ typedef struct {
     WlCollective collective;
     WlRequest *request;
     WlStudy *study;
-    GArray *candidates;    /* WlCandidate */
+    GArray *candidates;    /* WlTunedChoice */
     GArray *points;        /* WlTunedPoint, by ranks and then by size */
     gboolean ignores_size; /* its rules cannot tell sizes apart */
 } WlTuned;

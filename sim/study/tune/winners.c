@@ -37,7 +37,7 @@ static double score(const WlTuning *tuning, const WlTuned *tuned, const WlTunedP
             return -INFINITY;
         sum += log(gain);
     }
-    gboolean is_stand_in = g_array_index(tuned->candidates, WlCandidate, candidate).is_stand_in;
+    gboolean is_stand_in = g_array_index(tuned->candidates, WlTunedChoice, candidate).is_stand_in;
     return sum / count - (is_stand_in ? 2 : 1) * log(WL_TUNING_MARGIN);
 }
 
@@ -54,7 +54,7 @@ static double choose(const WlTuning *tuning, WlTuned *tuned, gint64 radix)
         guint winner = 0;
         double best = 0;
         for (guint i = 1; i < tuned->candidates->len; i++) {
-            gint64 own = g_array_index(tuned->candidates, WlCandidate, i).radix;
+            gint64 own = g_array_index(tuned->candidates, WlTunedChoice, i).radix;
             double points = own && own != radix ? 0 : score(tuning, tuned, first, count, i);
             if (points > best) {
                 best = points;
@@ -73,7 +73,7 @@ void wl_tuning_find_winners(const WlTuning *tuning, WlTuned *tuned)
     gint64 best_radix = 0;
     double best = -1;
     for (guint i = 0; i < tuned->candidates->len; i++) {
-        gint64 radix = g_array_index(tuned->candidates, WlCandidate, i).radix;
+        gint64 radix = g_array_index(tuned->candidates, WlTunedChoice, i).radix;
         double total = radix ? choose(tuning, tuned, radix) : -1;
         if (total > best) {
             best = total;
