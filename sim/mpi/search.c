@@ -168,7 +168,7 @@ gboolean wl_search_meet(WlHost *host, WlHostThread *actor, const WlPost *post, W
             wl_pool_give(&searches->pairs, index);
         }
     } else if (index) {
-        passed = add_to_lists(searches, pair_at(searches, index), post->is_send,
+        passed = add_to_lists(searches, pair_at(searches, index), post->is_send != 0,
                               wl_matcher_latest(host->matcher));
     } else {
         wanted.first_serial = wl_matcher_latest(host->matcher);
