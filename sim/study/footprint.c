@@ -8,7 +8,7 @@ enum { SLIGHT = 16 << 20, ABSTRACT_RANK = 750, RANK = 900 };
 static const struct {
     const char *name;
     double port; /* bytes, with its share of the fabric's links */
-} MODELS[] = {{"loggp", 100}, {"flow", 300}, {"packet", 2000}};
+} MODELS[] = {{"loggp", 100}, {"flow", 400}, {"packet", 2000}};
 
 static gsize model_of(const WlRun *run)
 {

@@ -23,7 +23,7 @@ class Memory(Case):
 
     def test_a_large_run_is_refused_with_its_estimate_and_a_cheaper_model(self):
         done = self.run_wirelag(*ALLREDUCE, "--on", "ib-hdr", "--nodes", 1 << 20, "--model",
-                                "packet", status=1, preexec_fn=within(1400))
+                                "packet", status=1, preexec_fn=within(1250))
         self.assertRegex(done.stderr, r"1048576 ranks needs about [\d.]+ GiB of memory, and ulimit "
                                       r"-v leaves [\d.]+ GiB; try --model loggp \(about ")
 
