@@ -215,6 +215,9 @@ gboolean wl_device_prepare(WlHost *host, WlHostThread *actor, guint32 message, c
 
 WlBytes wl_device_eager_limit(const WlHost *host, guint32 message);
 
+/* The same for a message that has not begun. */
+WlBytes wl_device_eager_limit_on(const WlHost *host, const WlMessage *state, WlDeviceRoute route);
+
 /* Brings an eager message's data to where it is sent from. Returns TRUE if that is an accelerator,
  * and the core cannot copy it. */
 gboolean wl_device_fetch_small(WlHost *host, WlHostThread *actor, guint32 message);
@@ -268,6 +271,9 @@ static inline gboolean wl_channels_carry(const WlHost *host, const WlMessage *me
 {
     return host->runs_kernels && message->framing && message->framing != WL_FRAMING_FLAG;
 }
+
+/* What follows its crossing, until it has arrived. */
+WlTime wl_channels_hop_time(const WlLibrary *mpi, const WlMessage *message);
 
 /* Sends the one packet of such a message. */
 void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *cause);

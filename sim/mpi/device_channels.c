@@ -133,7 +133,7 @@ WlBytes wl_channels_bytes_on_link(const WlHost *host, const WlMessage *message,
     return (WlBytes)MIN(bytes + 0.5, (double)WL_BYTES_LIMIT);
 }
 
-static WlTime time_of_hop(const WlLibrary *mpi, const WlMessage *message)
+WlTime wl_channels_hop_time(const WlLibrary *mpi, const WlMessage *message)
 {
     WlTime proxies =
         mpi->nccl_proxy + (message->framing == WL_FRAMING_SIMPLE ? mpi->nccl_flush : 0);
@@ -153,7 +153,7 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
         .has_path = TRUE,
         .transfer = *transfer,
         .earliest = pass->end,
-        .after = time_of_hop(&host->system->mpi, message),
+        .after = wl_channels_hop_time(&host->system->mpi, message),
         .ended = store_to_host,
     };
     move.transfer.payload = wl_channels_bytes_on_link(host, message, transfer);

@@ -42,14 +42,18 @@ gboolean wl_device_prepare(WlHost *host, WlHostThread *actor, guint32 message, c
     return TRUE;
 }
 
-WlBytes wl_device_eager_limit(const WlHost *host, guint32 message)
+WlBytes wl_device_eager_limit_on(const WlHost *host, const WlMessage *state, WlDeviceRoute route)
 {
-    const WlMessage *state = wl_message(host, message);
     WlBytes usual = wl_channels_carry(host, state) ? WL_BYTES_LIMIT
                                                    : wl_message_transport(host, state)->eager_limit;
-    return staged_if_small(host, state, wl_flight(host, message)->route)
-               ? MIN(usual, host->system->mpi.device.eager_limit)
-               : usual;
+    return staged_if_small(host, state, route) ? MIN(usual, host->system->mpi.device.eager_limit)
+                                               : usual;
+}
+
+WlBytes wl_device_eager_limit(const WlHost *host, guint32 message)
+{
+    return wl_device_eager_limit_on(host, wl_message(host, message),
+                                    wl_flight(host, message)->route);
 }
 
 static WlTime time_by_engine(const WlHost *host, const WlDeviceCopy *copy)

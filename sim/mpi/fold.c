@@ -114,9 +114,10 @@ static gboolean *find_neighbours(const WlFold *fold, guint32 ranks)
     return is_near;
 }
 
-static void bind_links(WlFold *fold, guint32 ranks)
+/* Returns FALSE if a link is further from the mean than a hop's time. So much could not be taken
+ * off a slice, and the longest links would set the pace by filling their senders' buffers. */
+static gboolean correct_latencies(const WlFold *fold)
 {
-    g_autofree gboolean *is_near = find_neighbours(fold, ranks);
     const WlSurvey *survey = &fold->survey;
     g_autofree WlTime *sums = g_new0(WlTime, survey->links->len);
     g_autofree guint32 *counts = g_new0(guint32, survey->links->len);
@@ -127,10 +128,23 @@ static void bind_links(WlFold *fold, guint32 ranks)
     for (guint32 i = 0; i < survey->links->len; i++) {
         WlFoldLink *link = wl_fold_link(survey, i);
         guint32 model = model_of(fold, i);
+        link->correction = sums[model] / counts[model] - link->latency;
+        if (ABS(link->correction) > link->hop_time)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void bind_links(WlFold *fold, guint32 ranks)
+{
+    g_autofree gboolean *is_near = find_neighbours(fold, ranks);
+    const WlSurvey *survey = &fold->survey;
+    for (guint32 i = 0; i < survey->links->len; i++) {
+        WlFoldLink *link = wl_fold_link(survey, i);
+        guint32 model = model_of(fold, i);
         if (!is_near[link->sender] && !is_near[link->receiver])
             continue;
         wl_map_claim(&fold->link_numbers, wl_fold_key(link))->value = i;
-        link->correction = sums[model] / counts[model] - link->latency;
         if (model != i) {
             link->next_follower = wl_fold_link(survey, model)->first_follower;
             wl_fold_link(survey, model)->first_follower = i + 1;
@@ -147,6 +161,10 @@ static const char *find_obstacle(const WlHost *host)
         return job->folding->obstacle;
     if (job->observer || job->usage || job->tally->pairs)
         return "every pair or link is to be shown";
+    if (host->transports[FALSE].in_kernel)
+        return "over TCP its nodes do not keep in step";
+    if (host->matches_instantly)
+        return "instant matching needs every sender";
     if (host->system->node.nic.teaming != WL_TEAM_NONE ||
         host->cluster->topology->routing == WL_ROUTE_VALIANT)
         return "its ports or routes are left to chance";
@@ -175,6 +193,8 @@ static const char *plan(WlHost *host, WlFold *fold)
     guint32 ranks = host->job->workload->ranks, simulated = find_stand_ins(host, fold, cells);
     if (simulated == ranks)
         return "no two of its nodes do alike";
+    if (!correct_latencies(fold))
+        return "the latencies between its nodes differ too much";
     bind_links(fold, ranks);
     wl_warn(host->cluster->warnings,
             "%u of the %u ranks were simulated, and stand in for those that do alike; "

@@ -11,7 +11,8 @@
  * meets its usual traffic at both ends. A link has the mean latency of those that are like it.
  *
  * Left out: traffic further off. So a job is folded only if no link between switches has more to
- * carry than the busiest NIC.
+ * carry than the busiest NIC, and no link's latency is far from that mean. Only eager slices are
+ * repeated, so one that needs a handshake also rules it out.
  *
  *   fold_survey.c  what each rank does, and whether the fabric would hold it up
  *   fold.c         the choice of stand-ins
@@ -24,6 +25,7 @@ typedef struct {
     guint32 communicator;
     guint32 channel;
     WlTime latency;
+    WlTime hop_time;   /* the least of its slices', which takes the correction */
     WlTime correction; /* from its latency to the mean */
     /* The links that repeat what it sends: a list, by number from 1. */
     guint32 first_follower, next_follower;

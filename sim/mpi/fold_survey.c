@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     guint32 peer;
-    guint8 channel, nic;
+    guint8 channel, nic, framing;
     WlBytes bytes;
 } Send;
 
@@ -59,7 +59,7 @@ static void list_sends(const WlCall *call, guint64 steps, GArray *sends)
         for (WlStep step = WL_EMPTY_STEP;
              cursor.index < steps && algorithm->step(call, &cursor, &step);
              step = WL_EMPTY_STEP, cursor.index++) {
-            Send send = {(guint32)step.to, step.channel, step.nic, step.bytes};
+            Send send = {(guint32)step.to, step.channel, step.nic, step.framing, step.bytes};
             if (step.to != WL_NOBODY)
                 g_array_append_val(sends, send);
         }
@@ -99,14 +99,20 @@ static guint32 find_cell(WlFoldNode *nodes, guint32 node)
     return node;
 }
 
+static WlMessage message_of(guint32 rank, Send send)
+{
+    return (WlMessage){.nic = send.nic,
+                       .framing = send.framing,
+                       .on_device = WL_AT_BOTH,
+                       .post = {.source = (gint32)rank, .receiver = send.peer}};
+}
+
 /* Counts a connection between nodes on the fabric's links, and measures its path. */
 static void load_route(const Surveyor *surveyor, guint32 rank, Send send, int kind, WlPath *path)
 {
     const WlHost *host = surveyor->host;
     WlTopology *topology = host->cluster->topology;
-    WlMessage message = {.nic = send.nic,
-                         .on_device = WL_AT_BOTH,
-                         .post = {.source = (gint32)rank, .receiver = send.peer}};
+    WlMessage message = message_of(rank, send);
     guint32 from = wl_message_port(host, rank, &message, 0);
     guint32 to = wl_topology_meet(topology, from, wl_message_port(host, send.peer, &message, 0));
     guint32 links[WL_LONGEST_ROUTE];
@@ -142,18 +148,25 @@ static void mix_peer(const Surveyor *surveyor, Rank *own, guint32 peer)
     mix(&own->work, (guint64)(seats[peer].node - seats[own->rank].node) << 32 | seats[peer].core);
 }
 
-static void add_link(const Surveyor *surveyor, Rank *own, guint32 slot, Send send)
+static void add_link(Surveyor *surveyor, Rank *own, guint32 slot, Send send)
 {
-    const WlSeat *seats = surveyor->host->job->seats;
+    const WlHost *host = surveyor->host;
+    const WlSeat *seats = host->job->seats;
     WlSurvey *survey = surveyor->survey;
     WlFoldLink link = {own->rank, send.peer, own->communicators[slot], send.channel, .latency = 0};
     if (seats[own->rank].node == seats[send.peer].node)
         return;
+    WlMessage slice = message_of(own->rank, send);
+    if (send.bytes > wl_device_eager_limit_on(host, &slice, wl_device_route(host, &slice)))
+        surveyor->fault = "its slices pass through host memory in chunks";
+    link.hop_time = wl_channels_hop_time(&host->system->mpi, &slice);
     for (guint32 i = survey->first_link[own->rank]; i < survey->links->len; i++) {
-        const WlFoldLink *other = wl_fold_link(survey, i);
+        WlFoldLink *other = wl_fold_link(survey, i);
         if (other->receiver == link.receiver && other->communicator == link.communicator &&
-            other->channel == link.channel)
+            other->channel == link.channel) {
+            other->hop_time = MIN(other->hop_time, link.hop_time);
             return;
+        }
     }
     WlPath path;
     load_route(surveyor, own->rank, send, OF_LINKS, &path);

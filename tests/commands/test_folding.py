@@ -58,6 +58,13 @@ class Folding(Case):
                 (["allreduce", *settings(node__speeds="1,1,1,0.5")], "ring or a tree differ"),
                 (["allreduce", "--algorithm", "nccl-ring", "--placement", "random",
                   *settings(fabric__leaf_ports=4, fabric__oversubscription=4)], "crowd some links"),
+                (["allreduce", "--algorithm", "nccl-ring",
+                  *settings(fabric__switch__ports=8, fabric__link__latency="20us")],
+                 "latencies between its nodes differ"),
+                (["allreduce", "--algorithm", "nccl-ring", "--path", "staged",
+                  *settings(mpi__device__eager_limit="256")], "through host memory"),
+                (["allreduce", "--env", "NCCL_IB_DISABLE=1"], "over TCP"),
+                (["allreduce", *settings(mpi__matching="instant")], "instant matching"),
                 (["allreduce", "--load", "noise"], "do not keep their cores"),
                 (["allreduce", "--model", "packet"], "packets are followed"),
                 (["bcast"], "neither NCCL's ring nor its tree")):
