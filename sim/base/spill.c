@@ -1,11 +1,10 @@
 #include "base/spill.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/temporary.h"
 
 enum { ALWAYS_IN_MEMORY = 4 << 20, MOST_IN_MEMORY = 64 << 20, WRITE_BLOCK = 256 * 1024 };
 
@@ -43,19 +42,10 @@ void wl_spill_allow(WlSpill *spill, guint64 bytes)
 
 static void write_out(WlSpill *spill, const guint8 *bytes, gsize length)
 {
-    if (spill->descriptor < 0 && !spill->failure) {
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), "wirelag-XXXXXX", NULL);
-        spill->descriptor = g_mkstemp(path);
-        if (spill->descriptor < 0 || g_unlink(path) != 0)
-            spill->failure = errno;
-    }
-    for (gsize done = 0; !spill->failure && done < length;) {
-        gssize count = write(spill->descriptor, bytes + done, length - done);
-        if (count < 0)
-            spill->failure = errno;
-        else
-            done += (gsize)count;
-    }
+    if (spill->descriptor < 0 && !spill->failure)
+        spill->failure = wl_temporary_open(&spill->descriptor);
+    if (!spill->failure)
+        spill->failure = wl_temporary_write(spill->descriptor, bytes, length);
     spill->written += length;
 }
 
@@ -70,7 +60,8 @@ guint64 wl_spill_append(WlSpill *spill, const void *bytes, gsize length)
     if (spill->length + length > spill->allowed) {
         write_out(spill, spill->unwritten, spill->length);
         spill->length = 0;
-        spill->allowed = WRITE_BLOCK;
+        spill->allowed = spill->capacity = WRITE_BLOCK;
+        spill->unwritten = g_realloc(spill->unwritten, WRITE_BLOCK);
         if (length > WRITE_BLOCK) {
             write_out(spill, bytes, length);
             return offset;
@@ -94,11 +85,7 @@ gboolean wl_spill_seal(WlSpill *spill, GError **error)
         g_clear_pointer(&spill->unwritten, g_free);
         spill->length = spill->capacity = 0;
     }
-    if (spill->failure)
-        wl_error_set(error, WL_ERROR_ENVIRONMENT,
-                     "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
-                     g_get_tmp_dir(), g_strerror(spill->failure));
-    return !spill->failure;
+    return wl_temporary_check(spill->failure, error);
 }
 
 const guint8 *wl_spill_memory(const WlSpill *spill)

@@ -141,7 +141,7 @@ static gboolean scan_heading(Reader *reader, const char **at, GError **error)
         reader->workload = wl_workload_new(reader->path, wl_goal_format.name, (guint32)number);
         g_ptr_array_add(reader->workload->files, g_strdup(reader->path));
         wl_graph_begin(reader->workload);
-        reader->block.workload = reader->workload;
+        wl_goal_block_init(&reader->block, reader->workload);
         reader->rank_seen = g_new0(guint8, (gsize)number);
         return TRUE;
     }

@@ -111,6 +111,10 @@ WL_SCANNER void wl_goal_block_take_plain_lines(WlGoalBlock *block, WlLines *line
             take_needs(block, &ahead, &label, op - 1);
     }
     wl_lines_skip(lines, ahead);
+    if (ahead.number - block->shed_line >= WL_SCRATCH_STRETCH) {
+        block->shed_line = ahead.number;
+        wl_scratch_shed(block->scratch);
+    }
 }
 
 static guint32 redeem(const WlGoalBlock *block, guint32 op)
@@ -120,13 +124,13 @@ static guint32 redeem(const WlGoalBlock *block, guint32 op)
 
 gboolean wl_goal_block_end(WlGoalBlock *block, guint32 rank, GError **error)
 {
-    for (guint32 i = 0; i < block->promises.count; i++)
+    WL_SCRATCH_FOR (block->scratch, i, block->promises.count)
         if (block->promises.items[i] >= WL_GOAL_PROMISED)
             return wl_refuse(
                 error,
                 "%s:%u: a label on this line names no operation of rank %u; check its spelling",
                 block->workload->name, block->promises.items[i] - WL_GOAL_PROMISED, rank);
-    for (gsize i = 0; block->promises.count && i < block->edge_count; i++) {
+    WL_SCRATCH_FOR (block->scratch, i, block->promises.count ? block->edge_count : 0) {
         block->edges[i].from = redeem(block, block->edges[i].from);
         block->edges[i].to = redeem(block, block->edges[i].to);
     }
@@ -138,9 +142,13 @@ gboolean wl_goal_block_end(WlGoalBlock *block, guint32 rank, GError **error)
     return TRUE;
 }
 
+void wl_goal_block_init(WlGoalBlock *block, WlWorkload *workload)
+{
+    WlScratch *scratch = wl_graph_scratch(workload->graph);
+    *block = (WlGoalBlock){.workload = workload, .scratch = scratch, .labels.scratch = scratch};
+}
+
 void wl_goal_block_clear(WlGoalBlock *block)
 {
     wl_goal_labels_clear(&block->labels);
-    g_free(block->promises.items);
-    g_free(block->edges);
 }

@@ -1,5 +1,5 @@
 /* The GOAL block in hand: its labels and dependencies. Its ops go straight to the workload's graph.
- * With its workload set, a zeroed WlGoalBlock is empty. */
+ * A zeroed WlGoalBlock may be cleared. */
 #pragma once
 #include "base/lines.h"
 #include "workload/goal_labels.h"
@@ -18,6 +18,8 @@
 
 typedef struct {
     WlWorkload *workload;
+    WlScratch *scratch; /* the graph's, which owns the arrays */
+    guint32 shed_line;  /* where that was last shed */
     WlGoalLabels labels;
     WlIndexList promises; /* each one's op; until then, WL_GOAL_PROMISED plus its first line */
     WlEdge *edges;
@@ -25,6 +27,8 @@ typedef struct {
     guint64 converted[2]; /* in all blocks: receives and sends with converted collectives' tags */
 } WlGoalBlock;
 
+/* The workload has begun its graph. */
+void wl_goal_block_init(WlGoalBlock *block, WlWorkload *workload);
 void wl_goal_block_clear(WlGoalBlock *block);
 
 /* Returns the op's number plus 1, or does nothing and returns 0 if its label is taken. `label` is
@@ -54,7 +58,7 @@ static WL_ALWAYS_INLINE guint32 wl_goal_block_refer(WlGoalBlock *block, const Wl
         return *value - 1;
     if (!*value) {
         *value = WL_GOAL_PROMISED + block->promises.count;
-        wl_index_list_add(&block->promises, WL_GOAL_PROMISED | line);
+        wl_scratch_list_add(block->scratch, &block->promises, WL_GOAL_PROMISED | line);
     }
     return *value;
 }
@@ -65,7 +69,8 @@ static WL_ALWAYS_INLINE void wl_goal_block_add_edge(WlGoalBlock *block, const Wl
 {
     if (G_UNLIKELY(block->edge_count == block->edge_capacity)) {
         block->edge_capacity = MAX(256, 2 * block->edge_capacity);
-        block->edges = g_renew(WlEdge, block->edges, block->edge_capacity);
+        block->edges =
+            wl_scratch_grow(block->scratch, block->edges, block->edge_capacity, sizeof(WlEdge));
     }
     guint32 from = wl_goal_block_refer(block, needed, line);
     guint32 to = wl_goal_block_refer(block, label, line);

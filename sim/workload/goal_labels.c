@@ -16,11 +16,12 @@ static WlKey key_of(const char *text, gsize length)
     return key;
 }
 
-static void lengthen(WlIndexList *usual)
+static void lengthen(WlScratch *scratch, WlIndexList *usual)
 {
     if (usual->count == usual->capacity) {
         usual->capacity = MAX(LONGEST_GAP, 2 * usual->capacity);
-        usual->items = g_renew(guint32, usual->items, usual->capacity);
+        usual->items =
+            wl_scratch_grow(scratch, usual->items, usual->capacity, sizeof *usual->items);
     }
     memset(usual->items + usual->count, 0, LONGEST_GAP * sizeof *usual->items);
     usual->count += LONGEST_GAP;
@@ -42,7 +43,7 @@ guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsi
     if (text[0] != labels->letter || place >= labels->usual.count + LONGEST_GAP)
         return &wl_map_claim(&labels->others, key_of(text, length))->value;
     if (place >= labels->usual.count)
-        lengthen(&labels->usual);
+        lengthen(labels->scratch, &labels->usual);
     return &labels->usual.items[place];
 }
 
@@ -54,6 +55,5 @@ void wl_goal_labels_reset(WlGoalLabels *labels)
 
 void wl_goal_labels_clear(WlGoalLabels *labels)
 {
-    g_free(labels->usual.items);
     wl_map_clear(&labels->others);
 }

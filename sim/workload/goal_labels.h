@@ -1,9 +1,10 @@
 /* The labels of one GOAL block. Nearly all are one letter and a number near the one before, and
- * those are looked up in an array; any others are hashed. A zeroed WlGoalLabels is empty. */
+ * those are looked up in an array; any others are hashed. With its scratch set, a zeroed
+ * WlGoalLabels is empty. */
 #pragma once
 #include "base/map.h"
-#include "base/pool.h"
 #include "base/scan.h"
+#include "base/scratch.h"
 
 #define WL_GOAL_USUAL_LENGTH 18 /* which such a label stays under */
 
@@ -14,8 +15,9 @@ typedef struct {
 } WlGoalLabel;
 
 typedef struct {
-    char letter;  /* of the block's first label of the usual form, */
-    gint64 first; /* and its number */
+    WlScratch *scratch; /* owns the array */
+    char letter;        /* of the block's first label of the usual form, */
+    gint64 first;       /* and its number */
     WlIndexList usual;
     WlMap others;
 } WlGoalLabels;

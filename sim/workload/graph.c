@@ -2,7 +2,7 @@
 #include "base/hot.h"
 #include "workload/graph_draft.h"
 
-enum { MOST_THREADS = 4 * WL_RANKS_LIMIT, LONGEST_CYCLE_SHOWN = 8 };
+enum { MOST_THREADS = 4 * WL_RANKS_LIMIT, LONGEST_CYCLE_SHOWN = 8, STORED_AT_ONCE = 512 << 10 };
 
 /* With these, a rank's offsets fit in 32 bits. */
 enum { MOST_OPS = 50000000, MOST_EDGES = 200000000, MOST_PACKED = 1 << 30 };
@@ -15,16 +15,17 @@ void wl_graph_begin(WlWorkload *workload)
     graph->ranks = g_new0(WlGraphRank, workload->ranks);
     graph->cores = 1;
     graph->draft = g_new0(WlGraphDraft, 1);
+    graph->draft->scratch = wl_scratch_new();
+}
+
+WlScratch *wl_graph_scratch(const WlGraph *graph)
+{
+    return graph->draft->scratch;
 }
 
 static void free_draft(WlGraphDraft *draft)
 {
-    g_free(draft->ops);
-    g_free(draft->packed);
-    g_free(draft->successors.items);
-    g_free(draft->steps.items);
-    g_free(draft->links.items);
-    g_free(draft->laid_out);
+    wl_scratch_free(draft->scratch);
     g_free(draft);
 }
 
@@ -40,11 +41,12 @@ WL_APART void make_room(WlGraphDraft *draft)
 {
     if (draft->count + 1 >= draft->capacity) {
         draft->capacity = MAX(256, 2 * draft->capacity);
-        draft->ops = g_renew(WlDraftOp, draft->ops, draft->capacity);
+        draft->ops =
+            wl_scratch_grow(draft->scratch, draft->ops, draft->capacity, sizeof *draft->ops);
     }
     if (draft->packed_length + WL_LONGEST_PACKED_OP > draft->packed_capacity) {
         draft->packed_capacity = MAX(4096, 2 * draft->packed_capacity);
-        draft->packed = g_realloc(draft->packed, draft->packed_capacity);
+        draft->packed = wl_scratch_grow(draft->scratch, draft->packed, draft->packed_capacity, 1);
     }
 }
 
@@ -106,21 +108,37 @@ static gboolean refuse_cycle(const WlWorkload *workload, guint32 rank, const WlE
 static gboolean check_for_cycle(const WlWorkload *workload, guint32 rank, const WlEdge *edges,
                                 gsize count, GError **error)
 {
-    const WlGraphDraft *draft = workload->graph->draft;
-    g_autofree guint32 *unmet = g_new0(guint32, draft->count);
-    g_autofree guint32 *ready = g_new(guint32, draft->count);
+    WlGraphDraft *draft = workload->graph->draft;
+    guint32 *unmet = wl_scratch_list_resize(draft->scratch, &draft->unmet, draft->count);
+    guint32 *ready = wl_scratch_list_resize(draft->scratch, &draft->ready, draft->count);
     guint32 released = 0;
-    for (guint32 op = 0; op < draft->count; op++) {
+    WL_SCRATCH_FOR (draft->scratch, op, draft->count) {
         unmet[op] = draft->ops[op].needs;
         if (!unmet[op])
-            ready[released++] = op;
+            ready[released++] = (guint32)op;
     }
-    for (guint32 done = 0; done < released; done++)
+    for (guint32 done = 0; done < released; done++) {
+        if ((done + 1) % WL_SCRATCH_STRETCH == 0)
+            wl_scratch_shed(draft->scratch);
         for (const guint32 *next = &draft->successors.items[draft->ops[ready[done]].successors];
              *next != WL_NO_SUCCESSOR; next++)
             if (--unmet[*next / 2] == 0)
                 ready[released++] = *next / 2;
+    }
     return released == draft->count || refuse_cycle(workload, rank, edges, count, unmet, error);
+}
+
+static WlGraphRank store_draft(WlGraph *graph)
+{
+    WlGraphDraft *draft = graph->draft;
+    guint32 length = wl_graph_draft_lay_out(draft);
+    WlGraphRank stored = {wl_spill_size(graph->spill), length, draft->steps.count};
+    for (guint32 done = 0; done < length; done += STORED_AT_ONCE) {
+        if (done)
+            wl_scratch_shed(draft->scratch);
+        wl_spill_append(graph->spill, draft->laid_out + done, MIN(length - done, STORED_AT_ONCE));
+    }
+    return stored;
 }
 
 gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edges, gsize count,
@@ -139,11 +157,9 @@ gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edg
     if (!wl_graph_draft_link(draft, edges, count) &&
         !check_for_cycle(workload, rank, edges, count, error))
         return FALSE;
-    guint32 length = wl_graph_draft_lay_out(draft);
-    graph->ranks[rank] = (WlGraphRank){wl_spill_append(graph->spill, draft->laid_out, length),
-                                       length, draft->steps.count};
+    graph->ranks[rank] = store_draft(graph);
     draft->packed_length = draft->count = 0;
-    return TRUE;
+    return wl_scratch_check(draft->scratch, error);
 }
 
 gboolean wl_graph_seal(WlWorkload *workload, GError **error)

@@ -1,6 +1,7 @@
 /* Each rank's ops as a dependency graph, compiled one rank at a time into a spill (base/spill.h).
  * An op may start when each op that it requires has ended, or has started if the edge says so. */
 #pragma once
+#include "base/scratch.h"
 #include "workload/workload.h"
 
 typedef struct {
@@ -11,6 +12,9 @@ typedef struct {
 /* Gives the workload an empty graph. */
 void wl_graph_begin(WlWorkload *workload);
 void wl_graph_free(WlGraph *graph);
+
+/* Where the rank in hand is kept, until the graph is sealed. A reader may add arrays of its own. */
+WlScratch *wl_graph_scratch(const WlGraph *graph);
 
 /* Adds an op to the rank in hand, counts it, and returns its number. The op has no `counts`.
  * `core` is the thread of its rank that runs it. */

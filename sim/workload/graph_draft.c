@@ -2,22 +2,11 @@
 
 enum { LONGEST_HEADING = 16, LONGEST_LINK = 9 };
 
-static guint32 *resize(WlIndexList *list, gsize count)
-{
-    if (count > list->capacity) {
-        g_free(list->items);
-        list->capacity = (guint32)(count + count / 2);
-        list->items = g_new(guint32, list->capacity);
-    }
-    list->count = (guint32)count;
-    return list->items;
-}
-
 gboolean wl_graph_draft_link(WlGraphDraft *draft, const WlEdge *edges, gsize count)
 {
     WlDraftOp *ops = draft->ops;
     gboolean all_forward = TRUE;
-    for (gsize i = 0; i < count; i++) {
+    WL_SCRATCH_FOR (draft->scratch, i, count) {
         WlEdge edge = edges[i];
         ops[edge.to].needs++;
         ops[edge.from].successors++;
@@ -27,15 +16,17 @@ gboolean wl_graph_draft_link(WlGraphDraft *draft, const WlEdge *edges, gsize cou
             all_forward = FALSE;
     }
     /* Each list is filled from its end. */
-    guint32 *successors = resize(&draft->successors, count + draft->count);
+    guint32 *successors =
+        wl_scratch_list_resize(draft->scratch, &draft->successors, count + draft->count);
     guint32 end = 0;
-    for (WlDraftOp *op = ops, *past = ops + draft->count; op < past; op++) {
+    WL_SCRATCH_FOR (draft->scratch, i, draft->count) {
+        WlDraftOp *op = &ops[i];
         end += op->successors;
         op->successors = end;
         successors[end++] = WL_NO_SUCCESSOR;
     }
-    for (gsize i = count; i-- > 0;) {
-        WlEdge edge = edges[i];
+    WL_SCRATCH_FOR (draft->scratch, i, count) {
+        WlEdge edge = edges[count - 1 - i];
         guint32 *place = &successors[--ops[edge.from].successors];
         guint32 successor = 2 * edge.to + (guint32)edge.on_start;
         if (place[1] == successor + 2)
@@ -61,13 +52,13 @@ static inline gboolean joins_step(const WlDraftOp *op, const guint32 *successors
 static void find_steps(WlGraphDraft *draft)
 {
     WlDraftOp *ops = draft->ops;
-    guint32 *step = resize(&draft->steps, draft->count + 1);
-    for (guint32 op = 0, count = draft->count; op < count; op++) {
+    guint32 *step = wl_scratch_list_resize(draft->scratch, &draft->steps, draft->count + 1);
+    WL_SCRATCH_FOR (draft->scratch, op, draft->count) {
         if (op && joins_step(&ops[op], draft->successors.items))
             continue;
         ops[op].begins_step = TRUE;
         ops[op].tally = 0;
-        *step++ = op;
+        *step++ = (guint32)op;
     }
     *step = draft->count;
     draft->steps.count = (guint32)(step - draft->steps.items);
@@ -78,7 +69,7 @@ static gsize link_steps(WlGraphDraft *draft)
 {
     WlDraftOp *ops = draft->ops;
     gsize links = 0;
-    for (guint32 step = 0; step < draft->steps.count; step++) {
+    WL_SCRATCH_FOR (draft->scratch, step, draft->steps.count) {
         guint32 *first = &draft->successors.items[ops[draft->steps.items[step]].successors];
         guint32 *kept = first;
         for (const guint32 *successor = first; *successor != WL_NO_SUCCESSOR; successor++) {
@@ -96,7 +87,7 @@ static gsize link_steps(WlGraphDraft *draft)
 /* Its target is an op's number until all steps have their places. */
 static inline guint8 *put_link(WlGraphDraft *draft, guint8 *at, guint32 op, gboolean is_last)
 {
-    wl_index_list_add(&draft->links, (guint32)(at - draft->laid_out));
+    wl_scratch_list_add(draft->scratch, &draft->links, (guint32)(at - draft->laid_out));
     return wl_step_link_put(at, (WlStepLink){op, MAX(1, draft->ops[op].tally), is_last});
 }
 
@@ -117,7 +108,7 @@ static guint8 *put_links(WlGraphDraft *draft, guint8 *at, const guint32 *success
 static guint8 *put_roots(WlGraphDraft *draft, guint8 *at)
 {
     guint32 held = WL_NO_SUCCESSOR;
-    for (guint32 step = 0; step < draft->steps.count; step++) {
+    WL_SCRATCH_FOR (draft->scratch, step, draft->steps.count) {
         if (draft->ops[draft->steps.items[step]].needs)
             continue;
         if (held != WL_NO_SUCCESSOR)
@@ -140,8 +131,8 @@ static inline guint8 end_flag(const WlGraphDraft *draft, const guint32 *successo
 static guint8 *put_steps(WlGraphDraft *draft, guint8 *at)
 {
     guint8 flags = 0;
-    for (const guint32 *step = draft->steps.items, *past = step + draft->steps.count; step < past;
-         step++) {
+    WL_SCRATCH_FOR (draft->scratch, i, draft->steps.count) {
+        const guint32 *step = draft->steps.items + i;
         WlDraftOp *op = &draft->ops[step[0]];
         const guint8 *packed = draft->packed + op->offset;
         guint32 length = draft->ops[step[1]].offset - op->offset;
@@ -167,13 +158,13 @@ guint32 wl_graph_draft_lay_out(WlGraphDraft *draft)
     gsize longest = draft->packed_length + link_steps(draft) * LONGEST_LINK +
                     (gsize)draft->steps.count * (LONGEST_HEADING + LONGEST_LINK);
     if (longest > draft->laid_out_capacity) {
-        g_free(draft->laid_out);
         draft->laid_out_capacity = longest + longest / 2;
-        draft->laid_out = g_malloc(draft->laid_out_capacity);
+        draft->laid_out =
+            wl_scratch_grow(draft->scratch, draft->laid_out, draft->laid_out_capacity, 1);
     }
     draft->links.count = 0;
     const guint8 *end = put_steps(draft, put_roots(draft, draft->laid_out));
-    for (guint32 i = 0; i < draft->links.count; i++) {
+    WL_SCRATCH_FOR (draft->scratch, i, draft->links.count) {
         guint8 *target = draft->laid_out + draft->links.items[i];
         guint32 op = 0;
         memcpy(&op, target, sizeof op);

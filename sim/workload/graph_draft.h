@@ -1,6 +1,5 @@
 /* The rank that a graph has in hand. Its arrays are used again for each rank. */
 #pragma once
-#include "base/pool.h"
 #include "workload/graph_layout.h"
 
 /* A successor is twice an op's number, plus 1 if it waits only for the start. */
@@ -21,14 +20,16 @@ typedef struct {
 } WlDraftOp;
 
 struct WlGraphDraft {
-    WlDraftOp *ops; /* and one more, for the end */
+    WlScratch *scratch; /* owns the arrays */
+    WlDraftOp *ops;     /* and one more, for the end */
     guint32 count, capacity;
     guint8 *packed;
     gsize packed_length, packed_capacity;
     WlPacking packing;
-    WlIndexList successors; /* each op's, in the order of the edges, and then WL_NO_SUCCESSOR */
-    WlIndexList steps;      /* each one's first op, and then the end */
-    WlIndexList links;      /* where they are in `laid_out` */
+    WlIndexList successors;   /* each op's, in the order of the edges, and then WL_NO_SUCCESSOR */
+    WlIndexList steps;        /* each one's first op, and then the end */
+    WlIndexList links;        /* where they are in `laid_out` */
+    WlIndexList unmet, ready; /* for the check for a cycle */
     guint8 *laid_out;
     gsize laid_out_capacity;
 };

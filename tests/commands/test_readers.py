@@ -99,6 +99,21 @@ class Forms(Case):
         self.assertIn("TMPDIR", self.run_wirelag("inspect", path, status=1,
                                                  env={"TMPDIR": "/nonexistent"}).stderr)
 
+    def test_a_goal_block_too_long_for_memory_may_refer_far_ahead_and_back(self):
+        steps = 300000
+        chain = "".join(f"l{i}: calc 1000\nl{i} requires l{i - 1}\n" for i in range(2, steps))
+        start = f"num_ranks 1\nrank 0 {{\nl0: calc 7000 cpu 1\nl1: calc 1000\n{chain}"
+        end = f"l0 requires l{steps - 1}\nl{steps}: calc 5000 cpu 2\nl{steps} requires l0\n}}"
+        path = self.write("t.goal", start + end)
+        self.all_close(self.finishes(path, *STAR), [steps - 1 + 7 + 5])
+        cycle = self.write("cycle.goal", f"{start}l1 requires l{steps}\n{end}")
+        self.assertIn("cycle", self.run_wirelag("inspect", cycle, status=3).stderr)
+        for room in (1 << 20, 9 << 20):  # too little to begin a file, and to lengthen it
+            refused = self.run_wirelag(
+                "inspect", path, status=1,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+            self.assertIn("set TMPDIR to a folder with room", refused.stderr)
+
 
 class Faults(Case):
     def test_goal(self):
