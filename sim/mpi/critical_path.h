@@ -2,7 +2,8 @@
  *
  * Every thread and every packet carries a trail: the chain of causes that led to its present time,
  * summed by kind. Work lengthens a thread's trail. A thread that was idle when a packet came takes
- * over the packet's trail. The trail of the rank that finishes last is the critical path. */
+ * over the packet's trail. The trail of the rank that finishes last is the critical path. A
+ * benchmark reports none, so its packets go without. */
 #pragma once
 #include "node/core.h"
 

@@ -196,8 +196,7 @@ void wl_device_arrived(WlHost *host, guint32 packet)
     if (is_ordered(host, arrival)) {
         admit_in_order(host, packet);
     } else if (wl_packet_is_devices(arrival->kind)) {
-        arrival->arrived = wl_engine_now(host->engine);
-        wl_trail_extend(&arrival->trail, arrival->arrived, WL_PATH_QUEUEING);
+        wl_packet_reach(host, arrival, wl_engine_now(host->engine), WL_PATH_QUEUEING);
         wl_device_deliver(host, packet);
     } else {
         wl_protocol_admit(host, packet);

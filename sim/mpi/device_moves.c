@@ -16,9 +16,8 @@ static void end_move(void *context, guint32 index)
     WlMove move = *move_at(host, index);
     WlPacket *packet = wl_packet(host, move.packet);
     wl_pool_give(&host->devices->moves, index);
-    packet->arrived = wl_engine_now(host->engine);
-    packet->trail.parts[WL_PATH_LATENCY] += move.after;
-    wl_trail_extend(&packet->trail, packet->arrived, WL_PATH_QUEUEING);
+    wl_packet_add_time(host, packet, WL_PATH_LATENCY, move.after);
+    wl_packet_reach(host, packet, wl_engine_now(host->engine), WL_PATH_QUEUEING);
     move.ended(host, move.packet);
     wl_host_settle(host);
 }
@@ -27,9 +26,8 @@ static void plan_end(WlHost *host, guint32 index)
 {
     const WlMove *move = move_at(host, index);
     WlTime now = wl_engine_now(host->engine);
-    wl_packet(host, move->packet)
-        ->trail.parts[move->has_path ? WL_PATH_TRANSFER : WL_PATH_COMPUTE] +=
-        MAX(0, move->earliest - now);
+    wl_packet_add_time(host, wl_packet(host, move->packet), move->has_path ? WL_PATH_TRANSFER : WL_PATH_COMPUTE,
+        MAX(0, move->earliest - now));
     wl_engine_schedule(host->engine, wl_time_add(MAX(now, move->earliest), move->after),
                        host->devices->end_event, index);
 }
@@ -40,9 +38,7 @@ static void cross_path(WlHost *host, guint32 index)
     transfer.client = host->devices->client;
     transfer.cookie = index;
     WlJourney journey = wl_network_send(host->network, wl_engine_now(host->engine), &transfer);
-    WlTrail *trail = &wl_packet(host, move_at(host, index)->packet)->trail;
-    trail->parts[WL_PATH_LATENCY] += journey.latency;
-    trail->parts[WL_PATH_TRANSFER] = wl_time_add(trail->parts[WL_PATH_TRANSFER], journey.transfer);
+    wl_packet_add_journey(host, wl_packet(host, move_at(host, index)->packet), journey);
 }
 
 static guint32 copy_at(const WlDevice *device, guint place)

@@ -44,7 +44,7 @@ static WlMove repeat(WlHost *host, const WlFoldLink *link, WlMove move, const Wl
     *wl_flight(host, index) = *wl_flight(host, model);
 
     guint32 packet = wl_packet_new(host, index, WL_PACKET_EAGER, cause, 0);
-    *wl_packet(host, packet) = *wl_packet(host, move.packet);
+    memcpy(wl_packet(host, packet), wl_packet(host, move.packet), host->packets.item_size);
     wl_packet(host, packet)->message = index;
     WlTransfer *transfer = &move.transfer;
     move.packet = transfer->cookie = packet;

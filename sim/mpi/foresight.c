@@ -19,7 +19,7 @@ static inline void fetch_whole_thread(const WlHost *host, guint32 thread)
 static inline void fetch_packet(const WlHost *host, guint32 packet)
 {
     __builtin_prefetch(wl_packet(host, packet));
-    __builtin_prefetch((const char *)(wl_packet(host, packet) + 1) - 1);
+    wl_packet_prefetch_end(host, packet);
 }
 
 static inline const WlMessage *message_of(const WlHost *host, guint32 packet)

@@ -27,6 +27,7 @@ typedef struct {
     const WlSeat *seats;      /* by rank, on a cluster */
     WlBackground *background; /* may be NULL */
     gboolean is_neighbour;    /* its transfers count as a load's, in traffic class 0 */
+    gboolean omits_critical_path; /* to save memory; the tally's then means nothing */
     WlUsage *usage;           /* of the first job: takes all the run's traffic; may be NULL */
     const WlFolding *folding; /* NULL if every rank is to run */
 } WlJob;

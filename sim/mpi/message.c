@@ -52,11 +52,14 @@ guint32 wl_packet_new(WlHost *host, guint32 message, WlPacketKind kind, const Wl
 {
     guint32 index = wl_pool_take(&host->packets);
     WlPacket *packet = wl_packet(host, index);
-    __builtin_prefetch((char *)(wl_packet(host, host->packets.first_free) + 1) - 1);
+    wl_packet_prefetch_end(host, host->packets.first_free);
     WlTime arrived = wl_time_add(cause->time, delay);
-    WlTrail trail = cause->trail;
-    wl_trail_extend(&trail, arrived, WL_PATH_LATENCY);
-    *packet = (WlPacket){.message = message, .kind = kind, .arrived = arrived, .trail = trail};
+    *packet = (WlPacket){.message = message, .kind = kind, .arrived = arrived};
+    WlTrail *trail = wl_packet_trail(host, packet);
+    if (trail) {
+        *trail = cause->trail;
+        wl_trail_extend(trail, arrived, WL_PATH_LATENCY);
+    }
     wl_message(host, message)->holders++;
     return index;
 }
@@ -113,9 +116,7 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
     WlJourney journey = wl_network_send(host->network, packet->arrived, &transfer);
     host->machine->pending++;
     packet->bytes = bytes;
-    packet->trail.parts[WL_PATH_LATENCY] += journey.latency;
-    packet->trail.parts[WL_PATH_TRANSFER] =
-        wl_time_add(packet->trail.parts[WL_PATH_TRANSFER], journey.transfer);
+    wl_packet_add_journey(host, packet, journey);
     if (G_UNLIKELY(host->observer))
         show_dispatch(host->observer, kind, cause, packet->arrived, &transfer, journey);
 }

@@ -36,8 +36,7 @@ typedef struct {
     guint8 is_early;     /* it has arrived, but perhaps before an earlier envelope */
     WlBytes bytes;
     WlTime arrived;
-    WlTrail trail;
-} WlPacket;
+} WlPacket; /* its trail comes next, unless the job omits those */
 
 typedef struct {
     guint32 holders; /* its packets, and the matcher */
@@ -93,7 +92,45 @@ static inline WlMessage *wl_message(const WlHost *host, guint32 index)
 
 static inline WlPacket *wl_packet(const WlHost *host, guint32 index)
 {
-    return (WlPacket *)host->packets.items + index;
+    return (WlPacket *)(void *)wl_pool_link(&host->packets, index);
+}
+
+/* NULL if the job omits its critical path. */
+static inline WlTrail *wl_packet_trail(const WlHost *host, WlPacket *packet)
+{
+    return host->packets.item_size > sizeof *packet ? (WlTrail *)(void *)(packet + 1) : NULL;
+}
+
+static inline void wl_packet_add_time(const WlHost *host, WlPacket *packet, WlPathPart part,
+                                      WlTime time)
+{
+    WlTrail *trail = wl_packet_trail(host, packet);
+    if (trail)
+        trail->parts[part] += time;
+}
+
+static inline void wl_packet_add_journey(const WlHost *host, WlPacket *packet, WlJourney journey)
+{
+    WlTrail *trail = wl_packet_trail(host, packet);
+    if (!trail)
+        return;
+    trail->parts[WL_PATH_LATENCY] += journey.latency;
+    trail->parts[WL_PATH_TRANSFER] = wl_time_add(trail->parts[WL_PATH_TRANSFER], journey.transfer);
+}
+
+/* Sets its time, and counts all that its trail then lacks as of one kind. */
+static inline void wl_packet_reach(const WlHost *host, WlPacket *packet, WlTime time,
+                                   WlPathPart part)
+{
+    WlTrail *trail = wl_packet_trail(host, packet);
+    packet->arrived = time;
+    if (trail)
+        wl_trail_extend(trail, time, part);
+}
+
+static inline void wl_packet_prefetch_end(const WlHost *host, guint32 index)
+{
+    __builtin_prefetch((const char *)wl_packet(host, index + 1) - 1);
 }
 
 static inline const WlTransport *wl_message_transport(const WlHost *host, const WlMessage *message)
@@ -154,8 +191,9 @@ static inline WlCause wl_cause_of_thread(const WlHost *host, const WlHostThread 
 
 static inline WlCause wl_cause_of_packet(const WlHost *host, guint32 packet)
 {
-    return (WlCause){wl_packet(host, packet)->trail, wl_packet(host, packet)->arrived, WL_NO_THREAD,
-                     packet};
+    const WlTrail *trail = wl_packet_trail(host, wl_packet(host, packet));
+    return (WlCause){trail ? *trail : (WlTrail){{0}}, wl_packet(host, packet)->arrived,
+                     WL_NO_THREAD, packet};
 }
 
 /* Spends the time of a copy within the rank's own memory. */

@@ -257,9 +257,11 @@ const WlTransport *wl_protocol_handle(WlHost *host, WlHostThread *actor, guint32
     if (G_UNLIKELY(observer) && observer->handled)
         observer->handled(observer, wl_host_index(host, actor), packet, got.arrived,
                           actor->core.clock);
+    const WlTrail *trail = wl_packet_trail(host, wl_packet(host, packet));
+    if (trail)
+        wl_host_follow(actor, trail, got.arrived);
     wl_pool_give(&host->packets, packet);
     WlMessage *message = wl_message(host, got.message);
-    wl_host_follow(actor, &got.trail, got.arrived);
     if (got.holds_buffer)
         wl_receive_queue_repost(host, actor);
     /* While other pieces are on their way, a late look at this one does not hold the message up. */
@@ -281,8 +283,7 @@ const WlTransport *wl_protocol_handle(WlHost *host, WlHostThread *actor, guint32
 void wl_protocol_accept(WlHost *host, guint32 packet)
 {
     WlPacket *arrival = wl_packet(host, packet);
-    arrival->arrived = wl_engine_now(host->engine);
-    wl_trail_extend(&arrival->trail, arrival->arrived, WL_PATH_QUEUEING);
+    wl_packet_reach(host, arrival, wl_engine_now(host->engine), WL_PATH_QUEUEING);
     WlPacketKind kind = arrival->kind;
     guint32 index = arrival->message;
     if (kind == WL_PACKET_DATA || kind == WL_PACKET_READ
@@ -334,6 +335,8 @@ void wl_protocol_init(WlHost *host)
         wl_transport_settle(&host->transports[i]);
     host->messages = WL_POOL_OF(WlMessage);
     host->packets = WL_POOL_OF(WlPacket);
+    if (!host->job->omits_critical_path)
+        host->packets.item_size += sizeof(WlTrail);
     host->protocols = g_new0(WlProtocols, 1);
     host->protocols->stalls = host->transports[FALSE].receive_queue ? wl_stalls_new(host) : NULL;
     host->protocols->ports = wl_ports_new(host);

@@ -133,6 +133,7 @@ static gboolean try_plan(const WlStage *stage, WlBenchmarkPlan plan, gboolean is
     WlJob job = wl_stage_job(stage, 0, trial->workload, 0);
     job.stream = trial->stream;
     job.tally = trial->tally;
+    job.omits_critical_path = TRUE;
     WlFolding folding;
     job.folding = offer_folding(stage, trial->stream, &folding);
     if (!is_shown && !plan.watcher)
