@@ -3,13 +3,18 @@
  *
  * An input can name other files, as an include or an index does. The linker sends the calls that
  * could reach them through here (see fuzz.mk), and outside that folder there are none. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "targets.h"
 
+enum { MOST_CPU_SECONDS = 30 /* for one input */ };
+
 static const FuzzTarget *target;
+static timer_t watchdog;
 static char *folder;
 static gboolean is_trying; /* libFuzzer's own files are elsewhere */
 
@@ -64,12 +69,16 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, G_GNUC_UNUSED char ***words)
         exit(name != NULL);
     folder = g_dir_make_tmp("fuzz-XXXXXX", NULL);
     g_assert_nonnull(folder);
+    /* libFuzzer's own time-out is by the wall clock, so a busy machine would look like a hang. */
+    struct sigevent stop = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGABRT};
+    g_assert_true(timer_create(CLOCK_PROCESS_CPUTIME_ID, &stop, &watchdog) == 0);
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *bytes, size_t length)
 {
+    timer_settime(watchdog, 0, &(struct itimerspec){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
     is_trying = TRUE;
     fuzz_try(target, folder, bytes, length);
     is_trying = FALSE;
