@@ -146,7 +146,8 @@ void wl_channels_send(WlHost *host, const WlTransfer *transfer, const WlCause *c
     const WlMessage *message = wl_message(host, packet->message);
     const struct Pass *pass = book(host, transfer->sender, message->post.tag, message->framing,
                                    cause->time, message->post.bytes, transfer->receiver);
-    wl_packet_reach(host, packet, wl_time_add(packet->arrived, MAX(0, pass->start - cause->time)), WL_PATH_TRANSFER);
+    wl_packet_reach(host, packet, wl_time_add(packet->arrived, MAX(0, pass->start - cause->time)),
+                    WL_PATH_TRANSFER);
     WlMove move = {
         .packet = transfer->cookie,
         .has_path = TRUE,

@@ -26,8 +26,9 @@ static void plan_end(WlHost *host, guint32 index)
 {
     const WlMove *move = move_at(host, index);
     WlTime now = wl_engine_now(host->engine);
-    wl_packet_add_time(host, wl_packet(host, move->packet), move->has_path ? WL_PATH_TRANSFER : WL_PATH_COMPUTE,
-        MAX(0, move->earliest - now));
+    wl_packet_add_time(host, wl_packet(host, move->packet),
+                       move->has_path ? WL_PATH_TRANSFER : WL_PATH_COMPUTE,
+                       MAX(0, move->earliest - now));
     wl_engine_schedule(host->engine, wl_time_add(MAX(now, move->earliest), move->after),
                        host->devices->end_event, index);
 }

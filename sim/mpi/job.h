@@ -23,13 +23,13 @@ typedef struct {
     guint64 seed;
     WlTally *tally;
     gint *progress; /* set atomically to the thousandths of a trace that are done; may be NULL */
-    WlObserver *observer;     /* may be NULL */
-    const WlSeat *seats;      /* by rank, on a cluster */
-    WlBackground *background; /* may be NULL */
-    gboolean is_neighbour;    /* its transfers count as a load's, in traffic class 0 */
+    WlObserver *observer;         /* may be NULL */
+    const WlSeat *seats;          /* by rank, on a cluster */
+    WlBackground *background;     /* may be NULL */
+    gboolean is_neighbour;        /* its transfers count as a load's, in traffic class 0 */
     gboolean omits_critical_path; /* to save memory; the tally's then means nothing */
-    WlUsage *usage;           /* of the first job: takes all the run's traffic; may be NULL */
-    const WlFolding *folding; /* NULL if every rank is to run */
+    WlUsage *usage;               /* of the first job: takes all the run's traffic; may be NULL */
+    const WlFolding *folding;     /* NULL if every rank is to run */
 } WlJob;
 
 /* The ranks on its fullest node. */

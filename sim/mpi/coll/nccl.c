@@ -258,8 +258,14 @@ gboolean wl_nccl_ring_step(const WlCall *call, WlCursor *cursor, WlStep *step)
     return TRUE;
 }
 
-/* Every second node has its members in reverse. */
+/* Every second node has its members in reverse. An odd ring therefore has a seam, where it changes
+ * rails, and that holds up the next few nodes. */
 guint64 wl_nccl_ring_place(const WlCall *call)
 {
-    return call->layout ? wl_node_of(call, call->member) % 2 : 0;
+    enum { NEAR_SEAM = 3 };
+    if (!call->layout)
+        return 0;
+    guint32 node = wl_node_of(call, call->member);
+    gboolean has_seam = wl_node_count(call) % 2 && call->size > wl_node_count(call);
+    return has_seam && node < NEAR_SEAM ? 2 + node : node % 2;
 }
