@@ -34,7 +34,7 @@ static WlSeat *shuffle_nodes(const WlPlacement *placement, guint64 seed)
 static WlTally *run_roles(const WlStage *stage, WlGpcnet *gpcnet, guint32 roles,
                           const WlSeat *seats, GError **error)
 {
-    WlJob jobs[WL_GPCNET_ROLES];
+    WlJob jobs[WL_GPCNET_ROLES] = {0};
     for (WlGpcnetRole role = 0; role < roles; role++) {
         const WlWorkload *workload = wl_gpcnet_workload(gpcnet, role);
         jobs[role] = wl_stage_job(stage, 0, workload, role);
