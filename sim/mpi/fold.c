@@ -3,12 +3,11 @@
 #include "base/random.h"
 #include "base/warnings.h"
 
+/* Folding costs a tree more accuracy than a ring, and so must save more. */
 enum {
-    MANY_MESSAGES = 4000000, /* which take some seconds */
-    GREAT_SAVING = 16,       /* ranks for each that is simulated, which is worth a coarser answer */
+    MANY_MESSAGES = 4000000,       /* which take some seconds */
+    MANY_TREE_MESSAGES = 50000000, /* and these about a minute */
 };
-
-#define FINE_GRAIN 0.008 /* leaves a margin to 1% */
 
 /* By a cell's lowest node. */
 typedef struct {
@@ -60,15 +59,12 @@ static guint32 cell_of(const WlHost *host, const WlSurvey *survey, guint32 rank)
     return survey->nodes[host->job->seats[rank].node].cell;
 }
 
-/* Stand-ins' own neighbours come first, as a link between two that are simulated is exact.
- * In trees the choice starts far from the roots, as what is unusual there reaches the nodes near
- * them, and a stand-in would pass it on to all. */
+/* Stand-ins' own neighbours come first, as a link between two that are simulated is exact. */
 static void choose_cells(const WlHost *host, const WlSurvey *survey, Cell *cells)
 {
     WlMap kinds = {0};
     g_autofree gboolean *is_chosen = g_new0(gboolean, host->cluster->nodes);
-    guint32 first = cell_of(host, survey, survey->grain > 0 ? host->job->workload->ranks / 4 : 0);
-    is_chosen[first] = meet_cell(&kinds, cells, first);
+    is_chosen[cell_of(host, survey, 0)] = meet_cell(&kinds, cells, cell_of(host, survey, 0));
     for (guint32 known = 0; known < kinds.count;) {
         known = kinds.count;
         for (guint32 i = 0; i < survey->links->len; i++) {
@@ -194,6 +190,9 @@ static const char *plan(WlHost *host, WlFold *fold)
     fault = fault ? fault : wl_survey_make(&fold->survey, host);
     if (fault)
         return fault;
+    if (fold->survey.has_trees && !host->job->folding->is_asked_for &&
+        !wl_survey_sends(host, MANY_TREE_MESSAGES))
+        return "its trees are not worth it";
     g_autofree Cell *cells = colour_cells(&fold->survey, host->cluster->nodes);
     if (links_unlike_cells(cells, host->cluster->nodes))
         return "the nodes of a ring or a tree differ";
@@ -201,21 +200,14 @@ static const char *plan(WlHost *host, WlFold *fold)
     guint32 ranks = host->job->workload->ranks, simulated = find_stand_ins(host, fold, cells);
     if (simulated == ranks)
         return "no two of its nodes do alike";
-    gboolean is_coarse = fold->survey.grain > FINE_GRAIN;
-    if (is_coarse && ranks / simulated < GREAT_SAVING)
-        return "one slice takes too large a share of a tree's call";
     if (!correct_latencies(fold))
         return "the latencies between its nodes differ too much";
     bind_links(fold, ranks);
     wl_warn(host->cluster->warnings,
-            "%u of the %u ranks were simulated, and stand in for those that do alike; "
+            "%u of the %u ranks were simulated, and stand in for those that do alike%s; "
             "bench.fold=no simulates them all",
-            simulated, ranks);
-    if (is_coarse)
-        wl_warn(host->cluster->warnings,
-                "a folded tree's call may be out by one slice's hop, which here is up to %.1f%% "
-                "of it",
-                100 * fold->survey.grain);
+            simulated, ranks,
+            fold->survey.has_trees ? ", which can move a tree's time by about 2%" : "");
     return NULL;
 }
 

@@ -45,8 +45,7 @@ typedef struct {
     GArray *links;       /* WlFoldLink, by sender */
     guint32 *first_link; /* by rank, and one more */
     WlFoldNode *nodes;
-    double grain; /* the largest share of a tree's call that one slice's hop may take; 0 with no
-                     trees */
+    gboolean has_trees;
 } WlSurvey;
 
 struct WlFold {

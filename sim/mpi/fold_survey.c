@@ -197,19 +197,6 @@ static guint32 slot_of(Rank *own, guint32 communicator)
     return slot;
 }
 
-/* A tree's links share NICs, and which of two slices goes first turns on small differences between
- * nodes that do alike. So a stand-in may be out by a slice's hop. The call takes at least the time
- * to send the vector twice through a node's NICs, and for one slice to go up the tree and down. */
-static double hop_share(const WlHost *host, const Rank *own, const WlCall *call, Send send)
-{
-    WlMessage message = message_of(own->rank, send);
-    double slice = (double)send.bytes * own->slowest_link;
-    double hop = slice + (double)wl_channels_hop_time(&host->system->mpi, &message);
-    double least = 2 * ((double)call->bytes * own->slowest_link / call->ppn +
-                        (g_bit_storage(call->nodes) - 1) * hop);
-    return least > 0 ? hop / least : 0;
-}
-
 static void add_call(Surveyor *surveyor, Rank *own, const WlOp *op, const WlCall *call)
 {
     const WlHost *host = surveyor->host;
@@ -243,9 +230,7 @@ static void add_call(Surveyor *surveyor, Rank *own, const WlOp *op, const WlCall
             add_link(surveyor, own, slot_of(own, op->communicator), send);
         else
             add_to_cell(surveyor, own, send);
-        if (is_linked && place == wl_double_tree_place)
-            surveyor->survey->grain =
-                MAX(surveyor->survey->grain, hop_share(host, own, call, send));
+        surveyor->survey->has_trees |= is_linked && place == wl_double_tree_place;
     }
 }
 
@@ -313,7 +298,7 @@ const char *wl_survey_make(WlSurvey *survey, WlHost *host)
 {
     guint32 ranks = host->job->workload->ranks, nodes = host->cluster->nodes;
     *survey = (WlSurvey){g_array_new(FALSE, FALSE, sizeof(WlFoldLink)), g_new0(guint32, ranks + 1),
-                         g_new0(WlFoldNode, nodes), .grain = 0};
+                         g_new0(WlFoldNode, nodes), FALSE};
     Surveyor surveyor = {.host = host, .survey = survey};
     surveyor.loads = g_malloc0_n(host->cluster->topology->links, sizeof *surveyor.loads);
     begin_calls(host, &surveyor.calls);

@@ -29,7 +29,7 @@ static const WlSetting ROWS[] = {
      .help = "no simulates even the iterations that are known to repeat between two interruptions"},
     {"bench.fold", WL_SETTING_CHOICE, AT(fold), "auto", .choices = AUTO_YES_NO,
      .help = "Whether, with NCCL, one node stands in for all that do alike; auto is from 4 million "
-             "messages an operation"},
+             "messages an operation, or 50 million with trees"},
     {"bench.message_budget", WL_SETTING_COUNT, AT(message_budget), "auto", 1, 4e9,
      .help = "Messages after which a benchmark stops repeating"},
     {"bench.precision", WL_SETTING_NUMBER, AT(precision), "0.02", 1e-4, 1,

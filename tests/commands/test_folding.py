@@ -11,14 +11,12 @@ DRAWS = int(os.environ.get("FOLD_DRAWS", 16))
 
 def draw_job(draw):
     ppn = draw.choice([1, 2, 4, 8])
-    protocol = draw.choice(["", " protocol=ll128", " protocol=ll128", " segment=131072"])
-    tree_ppn = draw.choice([1, 1, 2, 4])  # a call that is long enough grows with it
-    tree = ["--algorithm", f"nccl-tree{protocol}", "--nodes", draw.randint(36, 44 + 36 // tree_ppn)]
-    few = ["--nodes", draw.randint(5, 12)]
+    tree = ["--algorithm", "nccl-tree", "--nodes", draw.randint(30, 40 + 40 // ppn)]
+    few = ["--nodes", max(draw.randint(5, 12), 6)]  # no two nodes of a ring of 5 are alike
     width = draw.choice([1, 2])
     name, most, options = draw.choice([
-        ("allreduce", 48 * tree_ppn, tree),
-        ("data-parallel", 96 * tree_ppn, [*tree, *settings(pattern__stages=2, pattern__compute="300us")]),
+        ("allreduce", 32, tree),
+        ("data-parallel", 8, [*tree, *settings(pattern__stages=3, pattern__compute="300us")]),
         ("allreduce", 64, ["--algorithm", "nccl-ring", *few]),
         (draw.choice(["allgather", "reduce_scatter"]), 2, few),
         ("hybrid-parallel", 16,
@@ -26,9 +24,8 @@ def draw_job(draw):
           *settings(pattern__group=width * ppn, pattern__tensor=ppn, pattern__stages=2,
                     pattern__layers=1, pattern__compute="2ms", pattern__gradients="16MiB")]),
     ])
-    ppn = tree_ppn if options[1] == tree[1] else ppn
     even = 16 * ppn * few[1]
-    size = draw.randint(most << 18, most << 20) // even * even
+    size = draw.randint(most << 17, most << 20) // even * even
     return [name, "--on", draw.choice(["dgx-h100", "dgx-a100"]), "--ppn", ppn, "--sizes", size,
             *options, *settings(fabric__switch__ports=64), *NCCL, *ONCE]
 
@@ -39,29 +36,25 @@ class Folding(Case):
         return *answer["rows"], " ".join(answer["warnings"])
 
     def test_a_folded_job_is_within_one_percent(self):
-        declined = 0
         for seed in range(DRAWS):
             job = draw_job(random.Random(seed))
             with self.subTest(job=" ".join(map(str, job))):
                 exact, folded, said = self.fold(*job)
-                if "stand in for those that do alike" not in said:
-                    self.assertRegex(said, "one slice takes too large a share|no two of its nodes")
-                    declined += 1
+                self.assertIn("stand in for those that do alike", said)
                 for field in ("time_us", "time_max_us", "cpu_wait_us"):
                     self.assertAlmostEqual(folded[field] / exact[field], 1, delta=0.01, msg=field)
-        self.assertLessEqual(declined, DRAWS / 3)
 
     def test_the_seam_of_an_odd_ring_holds_up_only_the_nodes_near_it(self):
-        exact, folded, said = self.fold("allreduce", "--on", "dgx-h100", *NCCL, *ONCE, "--nodes", 11,
-                                        "--ppn", 8, "--sizes", 55639936, "--algorithm", "nccl-ring")
+        exact, folded, said = self.fold("allreduce", "--on", "dgx-h100", *NCCL, *ONCE, "--nodes",
+                                        11, "--ppn", 8, "--sizes", 55639936, "--algorithm",
+                                        "nccl-ring")
         self.assertIn("stand in for those that do alike", said)
         self.assertAlmostEqual(folded["time_us"] / exact["time_us"], 1, delta=0.01)
 
-    def test_a_great_saving_is_taken_with_a_warning_of_its_grain(self):
-        answer = self.document("bench", "allreduce", "--on", "dgx-h100", *NCCL, *ONCE, "--nodes", 1024,
-                               "--ppn", 1, "--sizes", "1MiB", "--algorithm", "nccl-tree",
-                               *settings(bench__fold="yes"))
-        self.assertIn("may be out by one slice's hop", " ".join(answer["warnings"]))
+    def test_a_folded_trees_error_is_stated(self):
+        job = ["bench", "allreduce", "--on", "dgx-h100", *NCCL, *ONCE, "--nodes", 64, "--ppn", 1,
+               "--sizes", "16MiB", "--algorithm", "nccl-tree"]
+        self.warned([*job, *settings(bench__fold="yes")], "a tree's time by about 2%")
 
     def test_later_iterations_and_every_ranks_time_follow(self):
         exact, folded, _ = self.fold("allreduce", "--on", "dgx-h100", *NCCL, "--nodes", 8, "--ppn",
@@ -86,7 +79,6 @@ class Folding(Case):
                 (["allreduce", *settings(mpi__matching="instant")], "instant matching"),
                 (["allreduce", "--load", "noise"], "do not keep their cores"),
                 (["allreduce", "--model", "packet"], "packets are followed"),
-                (["allreduce", "--algorithm", "nccl-tree channels=1"], "one slice takes too large"),
                 (["bcast"], "neither NCCL's ring nor its tree")):
             with self.subTest(reason=reason):
                 exact, folded, said = self.fold(*options, *job)

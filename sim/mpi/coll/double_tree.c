@@ -116,7 +116,7 @@ gboolean wl_double_tree_step(const WlCall *call, WlCursor *cursor, WlStep *step)
  * those above it. */
 guint64 wl_double_tree_place(const WlCall *call)
 {
-    enum { NEAR_ROOT = 12 };
+    enum { NEAR_ROOT = 4 };
     guint32 nodes = wl_node_count(call), node = wl_node_of(call, call->member);
     guint64 digest = node < NEAR_ROOT || node + NEAR_ROOT >= nodes ? node + 1 : 0;
     for (guint32 tree = 0; tree < 2; tree++) {
