@@ -194,6 +194,15 @@ class Mixes(Decision):
             mix = ({{ replay = "{self.ping_pong()}"; weight = 3; }},
                    {{ bench = "latency"; sizes = 8000; weight = 1; }});""")
 
+    def test_an_option_that_an_entry_overrules_is_told_of(self):
+        study = self.write("own.cfg", """bench = "latency"; sizes = 8; on = "ib-hdr";
+            set = "node.nic.latency=1ns";
+            offers = ( { label = "A"; set = "fabric.link.latency=1us"; } );""")
+        self.warned(["run", study, "--set", "fabric.link.latency=2us"], "in spite of --set")
+        self.warned(["run", study, "--vary", "fabric.link.latency=2us,3us"], "in spite of --vary")
+        self.assertEqual(self.document("run", study, "--set", "node.nic.latency=2ns")["warnings"],
+                         [])
+
     def test_weights_count_runs(self):
         rows = self.rows("run", self.mix())
         self.all_close([row["time_us"] for row in rows], [3 * 320 + 10, 3 * 280 + 6], 1e-5)

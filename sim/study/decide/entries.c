@@ -31,22 +31,36 @@ static gboolean may_hold(gboolean is_mix, WlOption option)
     return option != WL_OPTION_SEED && option < WL_FIRST_DECISION_OPTION;
 }
 
-static gboolean check_options(const WlEntry *entry, gboolean is_mix, const WlRequest *request,
-                              GPtrArray *warnings, GError **error)
+static gboolean check_options(const WlEntry *entry, gboolean is_mix, GError **error)
 {
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         const WlConfig *given = wl_request_first(entry->options, option);
-        const WlConfig *under = wl_request_first(request, option);
         if (given && !may_hold(is_mix, option))
             return wl_refuse(error, "%s: %s is not for %s; move it to the top of the file",
                              given->origin, given->name,
                              is_mix ? "one workload of a mix" : "one offer");
-        if (given && under && !under->file && !(is_mix && option == WL_OPTION_NODES) &&
-            wl_request_is_replaced(request, entry->options, option))
-            wl_warn(warnings, "%s: \"%s\" keeps its own %s, in spite of %s", given->origin,
-                    entry->label, given->name, under->origin);
     }
     return TRUE;
+}
+
+/* Of the command line's options that give way to the entry's own. */
+static void warn_of_overruled(const WlEntry *entry, const WlConfig *group, gboolean is_mix,
+                              const WlRequest *request, GPtrArray *warnings)
+{
+    g_autoptr(WlRequest) typed = wl_request_new();
+    for (WlOption option = 0; option < WL_OPTIONS; option++) {
+        const GPtrArray *values = request->values[option];
+        for (guint i = 0; i < values->len; i++)
+            if (!((WlConfig *)values->pdata[i])->file)
+                g_ptr_array_add(typed->values[option], wl_config_ref(values->pdata[i]));
+        if ((is_mix && option == WL_OPTION_NODES) ||
+            !wl_request_is_replaced(typed, entry->options, option))
+            continue;
+        const WlConfig *own = wl_request_first(entry->options, option);
+        wl_warn(warnings, "%s: \"%s\" keeps its own %s, in spite of %s",
+                own ? own->origin : group->origin, entry->label, own ? own->name : "settings",
+                wl_request_first(typed, option)->origin);
+    }
 }
 
 /* An entry without a label is known by its workload, or by its system. */
@@ -83,10 +97,10 @@ static gboolean read_entry(GArray *entries, const WlConfig *group, gboolean is_m
     if (!group)
         return name_entry(entry, NULL, is_mix, request, error);
     if (!wl_request_read(entry->options, group, keys, error) ||
-        !name_entry(entry, group, is_mix, request, error) ||
-        !check_options(entry, is_mix, request, warnings, error) ||
+        !name_entry(entry, group, is_mix, request, error) || !check_options(entry, is_mix, error) ||
         !wl_terms_read_number(wl_config_member(group, "weight"), 1e-9, 1e15, &entry->weight, error))
         return FALSE;
+    warn_of_overruled(entry, group, is_mix, request, warnings);
     for (guint i = 0; i + 1 < entries->len; i++)
         if (strcmp(g_array_index(entries, WlEntry, i).label, entry->label) == 0)
             return wl_refuse(error, "%s: two are labelled \"%.60s\"; give one another label",
