@@ -88,6 +88,16 @@ class JobScripts(Case):
                 ("echo hello", "gives no variable")):
             self.assertIn(phrase, self.read(text.replace("V", RAILS))[1])
 
+    def test_a_value_that_comes_from_a_branch_is_reported(self):
+        start = "if [ -n \"$1\" ]; then N=1; else N=3; fi\n"
+        for text, is_guess in (("export V=$N", True), ("M=${N:-2}; export V=$M", True),
+                               ('X="-x V=$N"; mpirun $X app', True), ("N+=; export V=$N", True),
+                               ("N=3; export V=$N", False), ("mpirun -n $N -x V=3 app", False)):
+            with self.subTest(text):
+                values, warnings = self.read(start + text.replace("V", RAILS))
+                self.assertEqual(values["mpi.rdma.rails"]["value"], "3")
+                self.assertEqual("depends on a branch" in warnings, is_guess)
+
     def test_other_variables_share_one_remark(self):
         _, warnings = self.read(f"export PATH=$PATH:/x A=1 B=2 {RAILS}=1\nlocal=1\n"
                                 "mpirun -np $N -x OMP_NUM_THREADS=4 app $INPUT")

@@ -90,7 +90,7 @@ void wl_script_export_list(WlScript *script, GPtrArray *list, const char *text, 
         g_string_replace(bare, "'", "", 0);
         g_string_replace(bare, "\"", "", 0);
         WlWord part = {*item, word->unknown && strpbrk(*item, "$`") ? word->unknown : NULL,
-                       word->line};
+                       word->line, word->is_guess};
         if (!wl_script_put_assignment(script, list, bare->str, &part) && item > items &&
             is_library_assignment(item[-1]) && !g_ascii_isupper(**item))
             wl_warn(script->warnings,

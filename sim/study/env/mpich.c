@@ -164,11 +164,8 @@ static gboolean translate_collective(WlTranslation *translation, WlCollective co
     if (second)
         append_rule(rules, "nonblocking", collective, second);
     g_string_truncate(rules, rules->len - strlen("; "));
-    const WlConfig *one = first ? blocking : nonblocking;
-    g_autofree char *origin = g_strconcat(one->origin, first && second ? " and " : NULL,
-                                          second ? nonblocking->origin : NULL, NULL);
-    g_autoptr(WlConfig) cause = wl_config_new_value(one->name, one->text, origin);
-    cause->file = g_strdup(one->file);
+    g_autoptr(WlConfig) cause =
+        wl_env_join(first ? blocking : nonblocking, " and ", first && second ? nonblocking : NULL);
     return wl_env_override(translation, cause, collective, rules->str, error);
 }
 

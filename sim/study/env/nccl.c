@@ -122,10 +122,7 @@ static gboolean translate_choices(WlTranslation *translation, GError **error)
     if (!read_lists(lists.algo, ALGORITHMS, lists.algorithms, error) ||
         !read_lists(lists.proto, PROTOCOLS, lists.protocols, error))
         return FALSE;
-    g_autofree char *origin = g_strconcat(one->origin, lists.algo && lists.proto ? " and " : NULL,
-                                          lists.proto ? lists.proto->origin : NULL, NULL);
-    g_autoptr(WlConfig) cause = wl_config_new_value(one->name, one->text, origin);
-    cause->file = g_strdup(one->file);
+    g_autoptr(WlConfig) cause = wl_env_join(one, " and ", lists.algo ? lists.proto : NULL);
     lists.cause = cause;
     for (gsize function = 0; function < FUNCTION_COUNT; function++)
         if (!narrow(translation, &lists, function, error))

@@ -99,11 +99,8 @@ static gboolean translate_collective(const Tuned *tuned, WlCollective collective
     const WlConfig *first = rules->len ? tuned->file : variable;
     if (!first || (!rules->len && !forced))
         return TRUE;
-    g_autofree char *origin =
-        g_strconcat(first->origin, forced && first != variable ? ", then " : NULL,
-                    forced ? variable->origin : NULL, NULL);
-    g_autoptr(WlConfig) cause = wl_config_new_value(first->name, first->text, origin);
-    cause->file = g_strdup(first->file);
+    g_autoptr(WlConfig) cause =
+        wl_env_join(first, ", then ", forced && first != variable ? variable : NULL);
     if (forced)
         append_forced(tuned, variable, forced, &parameters, rules);
     g_string_truncate(rules, rules->len - strlen("; "));

@@ -44,6 +44,10 @@ void wl_script_put(WlScript *script, GPtrArray *list, const char *name, const ch
         wl_warn(script->warnings,
                 "%s is inside a branch or loop, which is not evaluated; the last value is taken",
                 origin);
+    else if (word->is_guess)
+        wl_warn(script->warnings,
+                "%s depends on a branch or loop, which is not evaluated; the last value is taken",
+                origin);
     g_autofree char *text = g_strstrip(g_strdup(word->unknown ? "" : value));
     WlConfig *variable = wl_config_new_value(name, text, origin);
     variable->file = g_strdup(script->path);
@@ -70,6 +74,10 @@ static void export(WlScript *script, const char *name)
 static void assign(WlScript *script, const char *name, const char *value, const WlWord *word)
 {
     g_hash_table_insert(script->values, g_strdup(name), word->unknown ? NULL : g_strdup(value));
+    if (script->depth || word->is_guess)
+        g_hash_table_add(script->guesses, g_strdup(name));
+    else
+        g_hash_table_remove(script->guesses, name);
     if (wl_family_of(name))
         wl_script_put(script, script->variables, name, value, word);
     if (script->exports_all)
@@ -84,12 +92,13 @@ static void declare(WlScript *script, const WlWord *word, gboolean exports)
         export(script, name);
     if (!wl_shell_is_assignment(word->text))
         return;
-    const char *old =
-        word->text[strlen(name)] == '+' ? g_hash_table_lookup(script->values, name) : "";
+    gboolean appends = word->text[strlen(name)] == '+';
+    const char *old = appends ? g_hash_table_lookup(script->values, name) : "";
     g_autofree char *value = g_strconcat(old ? old : "", strchr(word->text, '=') + 1, NULL);
     WlWord known = *word;
     if (!old && g_hash_table_contains(script->values, name))
         known.unknown = name;
+    known.is_guess |= appends && g_hash_table_contains(script->guesses, name);
     assign(script, name, value, &known);
 }
 
@@ -232,7 +241,7 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
         g_regex_match_simple("^#!|^[ \\t]*(?!\\w+[ \\t]*=)[^#\\s]|^[^#\\n]*(\\$|mpirun|mpiexec)",
                              text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
     is_script = is_script && !g_str_has_suffix(script->path, ".conf");
-    g_auto(WlShell) shell = {text, 1, script->values, .ended_by = '\n'};
+    g_auto(WlShell) shell = {text, 1, script->values, script->guesses, .ended_by = '\n'};
     while (*shell.at) {
         gboolean starts_line = shell.ended_by == '\n';
         gboolean follows_semicolon = shell.ended_by == ';' && g_ascii_isdigit(*shell.at);
@@ -320,6 +329,7 @@ gboolean wl_script_read(const WlConfig *given, GPtrArray *variables, GPtrArray *
                          "OMPI_MCA_coll_tuned_dynamic_rules_filename=%s",
                          given->origin, path, path);
     g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) guesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) exported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) unrelated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) set = wl_config_array_new();
@@ -327,7 +337,7 @@ gboolean wl_script_read(const WlConfig *given, GPtrArray *variables, GPtrArray *
     for (const char *const *name = WL_WORDS("PWD", "SLURM_SUBMIT_DIR", "PBS_O_WORKDIR"); *name;
          name++)
         g_hash_table_insert(values, g_strdup(*name), g_strdup("."));
-    WlScript script = {path, warnings, values, exported, unrelated, .variables = set};
+    WlScript script = {path, warnings, values, guesses, exported, unrelated, .variables = set};
     gboolean fine = read_commands(&script, text, error);
     g_autoptr(GPtrArray) taken = script.launched ? script.launched : g_ptr_array_ref(set);
     if (!fine)

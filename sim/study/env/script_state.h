@@ -8,6 +8,7 @@ typedef struct {
     const char *path;
     GPtrArray *warnings;
     GHashTable *values;    /* as in WlShell */
+    GHashTable *guesses;   /* likewise */
     GHashTable *exported;  /* names */
     GHashTable *unrelated; /* names that it exports or passes, and that are no library's */
     GPtrArray *variables;  /* the libraries' that are set; an empty one has been unset */

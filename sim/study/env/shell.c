@@ -13,6 +13,7 @@ typedef struct {
     char *unknown;
     guint line;
     gboolean has_word;
+    gboolean is_guess;
     gboolean in_array;
 } Command;
 
@@ -56,10 +57,11 @@ static void end_word(Command *command)
 {
     if (!command->has_word)
         return;
-    WlWord word = {g_strdup(command->text->str), g_steal_pointer(&command->unknown), command->line};
+    WlWord word = {g_strdup(command->text->str), g_steal_pointer(&command->unknown), command->line,
+                   command->is_guess};
     g_ptr_array_add(command->words, g_memdup2(&word, sizeof word));
     g_string_truncate(command->text, 0);
-    command->has_word = FALSE;
+    command->has_word = command->is_guess = FALSE;
 }
 
 static void add_char(Command *command, char character)
@@ -74,14 +76,17 @@ gboolean wl_shell_is_assignment(const char *word)
     return after > word && (*after == '=' || g_str_has_prefix(after, "+="));
 }
 
-static void add_value(Command *command, const char *value, gboolean splits)
+static void add_value(Command *command, const char *value, gboolean splits, gboolean is_guess)
 {
+    command->is_guess |= is_guess && command->has_word;
     splits = splits && !wl_shell_is_assignment(command->text->str);
     for (const char *at = value; *at && command->text->len <= LONGEST_WORD; at++) {
-        if (splits && g_ascii_isspace(*at))
+        if (splits && g_ascii_isspace(*at)) {
             end_word(command);
-        else
+        } else {
             add_char(command, *at);
+            command->is_guess |= is_guess;
+        }
     }
 }
 
@@ -163,7 +168,9 @@ static gboolean expand(Command *command, gboolean is_quoted, GError **error)
     }
     g_autofree char *name = name_in(whole);
     const char *value = name ? look_up(shell, name) : NULL;
-    add_value(command, value ? value : whole, value && (!is_quoted || strstr(whole, "[@]")));
+    g_autofree char *bare = value ? g_strndup(name, wl_shell_name_length(name)) : NULL;
+    add_value(command, value ? value : whole, value && (!is_quoted || strstr(whole, "[@]")),
+              bare && g_hash_table_contains(shell->guesses, bare));
     if (!value && !command->unknown)
         command->unknown = g_steal_pointer(&whole);
     return TRUE;

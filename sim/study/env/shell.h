@@ -9,14 +9,16 @@ typedef struct {
     char *text;
     char *unknown; /* the first thing in it that could not be expanded, or NULL */
     guint line;
+    gboolean is_guess; /* it holds the value of one of the shell's `guesses` */
 } WlWord;
 
 typedef struct {
     const char *at;
     guint line;
-    GHashTable *values; /* the caller's, from a name to its text, or to NULL if that is unknown */
-    char ended_by;      /* the character after the last command */
-    char *document_end; /* of a here-document that starts on the next line */
+    GHashTable *values;  /* the caller's, from a name to its text, or to NULL if that is unknown */
+    GHashTable *guesses; /* likewise: the names whose values depend on a branch or loop */
+    char ended_by;       /* the character after the last command */
+    char *document_end;  /* of a here-document that starts on the next line */
     char *skipped_document; /* the text of the last one, for the caller to take */
 } WlShell;
 

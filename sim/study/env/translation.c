@@ -79,6 +79,15 @@ gboolean wl_env_override(WlTranslation *translation, const WlConfig *cause, WlCo
     return !*rules || wl_env_set(translation, cause, key, rules, error);
 }
 
+WlConfig *wl_env_join(const WlConfig *first, const char *joint, const WlConfig *second)
+{
+    g_autofree char *origin =
+        second ? g_strconcat(first->origin, joint, second->origin, NULL) : g_strdup(first->origin);
+    WlConfig *cause = wl_config_new_value(first->name, first->text, origin);
+    cause->file = g_strdup(first->file);
+    return cause;
+}
+
 const char *wl_env_enough_elements(const char *choice)
 {
     gboolean by_node = g_str_has_prefix(choice, "node-");

@@ -28,6 +28,9 @@ gboolean wl_env_set_number(WlTranslation *translation, const WlConfig *cause, co
 gboolean wl_env_override(WlTranslation *translation, const WlConfig *cause, WlCollective collective,
                          const char *rules, GError **error);
 
+/* A new variable that stands for one or both as a cause. `second` may be NULL. */
+WlConfig *wl_env_join(const WlConfig *first, const char *joint, const WlConfig *second);
+
 /* An algorithm that divides the vector among the ranks falls back, as in Open MPI, to a linear one
  * if there are too few elements. Other libraries' rules add this test, "" or " and ...", so that
  * such a call goes to their own default. */
