@@ -7,6 +7,7 @@
 #include "mpi/job.h"
 #include "report/lesson/lesson.h"
 #include "report/system/prices.h"
+#include "study/changes.h"
 #include "study/env/environment.h"
 #include "workload/benchmark.h"
 

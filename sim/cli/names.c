@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/catalogue.h"
-#include "mpi/job.h"
+#include "mpi/coll/choice.h"
+#include "study/changes.h"
 #include "study/env/environment.h"
 #include "workload/benchmark.h"
 
@@ -51,17 +52,6 @@ GStrv wl_file_names(void)
         g_strv_builder_addv(all, (const char **)names);
     }
     return g_strv_builder_end(all);
-}
-
-GPtrArray *wl_all_settings(void)
-{
-    const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_pattern_table(),
-                                      wl_timing_table(), wl_loggops_table()};
-    GPtrArray *settings = g_ptr_array_new();
-    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (gsize row = 0; row < tables[i]->count; row++)
-            g_ptr_array_add(settings, (void *)&tables[i]->rows[row]);
-    return settings;
 }
 
 static GStrv list_algorithms(void)

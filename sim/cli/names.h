@@ -13,6 +13,3 @@ GStrv wl_file_names(void);
 /* The values that an option may take, or NULL if they are numbers or files. One that ends in = or :
  * needs more after it. */
 GStrv wl_option_names(WlOption option);
-
-/* Every WlSetting that --set takes. */
-GPtrArray *wl_all_settings(void);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/quote.h"
 #include "cli/paths.h"
 
 /* Whatever in the command could be the name of a file. */
@@ -61,18 +62,6 @@ gboolean wl_arguments_check_scenario(const WlArguments *arguments, GError **erro
     return may_replace(arguments, path, error);
 }
 
-static void append_text(GString *file, const char *text)
-{
-    g_string_append_c(file, '"');
-    for (const char *at = text; *at; at++) {
-        if (g_ascii_iscntrl(*at))
-            g_string_append_printf(file, "\\x%02x", (guint)*at);
-        else
-            g_string_append_printf(file, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-    }
-    g_string_append_c(file, '"');
-}
-
 static void append_setting(GString *file, const char *name, char *const *values)
 {
     g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
@@ -81,7 +70,7 @@ static void append_setting(GString *file, const char *name, char *const *values)
     for (char *const *value = values; value && *value; value++) {
         if (value > values)
             g_string_append_printf(file, ",\n%*s", (int)(strlen(key) + strlen(" = [")), "");
-        append_text(file, *value);
+        wl_quote(file, *value);
     }
     g_string_append(file, is_list ? "];\n" : ";\n");
 }

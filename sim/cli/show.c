@@ -11,6 +11,7 @@
 #include "report/system/node_sheet.h"
 #include "report/system/prices.h"
 #include "report/system/topology_sheet.h"
+#include "study/calibrated.h"
 #include "study/changes.h"
 #include "study/check.h"
 #include "study/env/environment.h"
@@ -119,11 +120,10 @@ static gboolean apply_request(const WlRequest *request, WlSettings *settings, GP
     g_autoptr(GPtrArray) scripted = changes ? wl_environment_read(request, warnings, error) : NULL;
     if (!scripted)
         return FALSE;
-    g_autoptr(GPtrArray) values = g_ptr_array_new();
-    g_ptr_array_extend(values, (GPtrArray *)libraries, NULL, NULL);
+    g_autoptr(GPtrArray) values = wl_options_spare_fit(libraries, settings, warnings);
     for (guint i = 0; i < changes->fixed->len; i++)
         if (!g_str_has_prefix(((WlConfig *)changes->fixed->pdata[i])->name, WL_ENV_PREFIX))
-            g_ptr_array_add(values, changes->fixed->pdata[i]);
+            g_ptr_array_add(values, wl_config_ref(changes->fixed->pdata[i]));
     g_autoptr(GArray) limits = wl_limits_new();
     WlEnvironment environment = {scripted, changes, NULL, NULL};
     if (!wl_settings_apply(settings, values, error) ||

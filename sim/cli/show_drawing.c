@@ -31,8 +31,9 @@ static WlSheet *describe(const WlCluster *cluster, const json_t *row)
     const char *description = wl_row_text(row, "description");
     g_autofree char *price = wl_row_format(row, "price_usd", WL_CELL_DOLLARS);
     WlSheet *sheet = wl_sheet_new(description && *description ? description : name);
-    wl_sheet_add_answer(sheet, "%s has %.0f nodes of %.0f cores. Its fabric: %s.", name,
-                        wl_row_number(row, "nodes"), wl_row_number(row, "cores"),
+    double nodes = wl_row_number(row, "nodes"), cores = wl_row_number(row, "cores");
+    wl_sheet_add_answer(sheet, "%s has %.0f node%s of %.0f core%s. Its fabric: %s.", name, nodes,
+                        nodes == 1 ? "" : "s", cores, cores == 1 ? "" : "s",
                         wl_row_text(row, "topology"));
     if (json_is_number(json_object_get(row, "price_usd")))
         wl_sheet_add_answer(sheet, "Its parts cost %s.", price);

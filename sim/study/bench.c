@@ -111,7 +111,7 @@ static const WlFolding *offer_folding(const WlStage *stage, WlStream *stream, Wl
         (run->benchmark.shape != WL_ONE_COLLECTIVE && run->benchmark.shape != WL_PATTERN))
         return NULL;
     *folding = wl_benchmark_folding(stream);
-    folding->shares_links = strcmp(wl_network_model_name(run->model), "loggp") != 0;
+    folding->shares_links = wl_run_shares_links(run);
     if (wl_network_model_has_packets(run->model))
         folding->obstacle = "packets are followed one by one";
     if (stage->nodes.ours->len || stage->nodes.others->len)
@@ -272,7 +272,7 @@ static gboolean load_fabric(const WlStage *stage, WlResult *result, GError **err
         !(run->benchmark.shape == WL_OFFERED ? wl_stage_offer_load
                                              : wl_stage_congest)(stage, result, error))
         return FALSE;
-    if (strcmp(wl_network_model_name(run->model), "loggp") == 0)
+    if (!wl_run_shares_links(run))
         wl_warn(result->warnings,
                 "--model loggp shares no links, so %s meets no congestion but at "
                 "its NICs",

@@ -46,13 +46,23 @@ static gboolean make_room(GPtrArray *earlier, gboolean holds_sweeps, const WlCon
     return TRUE;
 }
 
-static WlRangeKind kind_of(const char *key)
+GPtrArray *wl_all_settings(void)
 {
     const WlSettingTable *tables[] = {wl_system_table(), wl_load_table(), wl_pattern_table(),
                                       wl_timing_table(), wl_loggops_table()};
-    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
-        const WlSetting *row = wl_setting_find(tables[i], key);
-        if (row && row->type != WL_SETTING_TEXT)
+    GPtrArray *settings = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (gsize row = 0; row < tables[i]->count; row++)
+            g_ptr_array_add(settings, (void *)&tables[i]->rows[row]);
+    return settings;
+}
+
+static WlRangeKind kind_of(const char *key)
+{
+    g_autoptr(GPtrArray) rows = wl_all_settings();
+    for (guint i = 0; i < rows->len; i++) {
+        const WlSetting *row = rows->pdata[i];
+        if (strcmp(row->key, key) == 0 && row->type != WL_SETTING_TEXT)
             return row->type == WL_SETTING_COUNT || row->type == WL_SETTING_BYTES ? WL_RANGE_WHOLE
                                                                                   : WL_RANGE_REAL;
     }

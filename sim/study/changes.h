@@ -30,3 +30,6 @@ gboolean wl_changes_apply(const WlChanges *changes, const GPtrArray *picked, con
 
 /* A fixed or swept value whose key starts so, or NULL. */
 const WlConfig *wl_changes_find(const WlChanges *changes, const char *prefix);
+
+/* Every WlSetting that --set takes. */
+GPtrArray *wl_all_settings(void);

@@ -11,8 +11,7 @@ void wl_stage_watch_fabric(WlStage *stage)
     if (!cluster || run->fabric == WL_FABRIC_UNASKED)
         return;
     gboolean suits_page = cluster->nodes >= FEWEST_NODES_FOR_PAGE &&
-                          cluster->nodes <= MOST_NODES_FOR_PAGE &&
-                          strcmp(wl_network_model_name(run->model), "loggp") != 0;
+                          cluster->nodes <= MOST_NODES_FOR_PAGE && wl_run_shares_links(run);
     if (run->fabric == WL_FABRIC_ASKED || suits_page)
         stage->usage = wl_usage_new(cluster->topology->links, run->system->node.nic.count);
 }

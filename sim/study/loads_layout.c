@@ -6,15 +6,11 @@
 #include "base/random.h"
 #include "base/warnings.h"
 #include "mpi/traffic_rates.h"
+#include "study/stage.h"
 
 static gboolean has_topology(const WlSystem *system, const char *name)
 {
     return g_ascii_strcasecmp(system->fabric.topology, name) == 0;
-}
-
-static gboolean shares_links(const WlRun *run)
-{
-    return strcmp(wl_network_model_name(run->model), "loggp") != 0;
 }
 
 /* Why the other jobs cannot reach a job on that many nodes; NULL if they can. */
@@ -130,7 +126,7 @@ gboolean wl_run_lay_out_load(const WlRun *run, GPtrArray *placements, WlNeighbou
 {
     gboolean has_neighbours = wl_load_has_neighbours(&run->load);
     gboolean has_copies = run->load.pcie.utilisation > 0;
-    if ((has_neighbours || has_copies) && !shares_links(run)) {
+    if ((has_neighbours || has_copies) && !wl_run_shares_links(run)) {
         wl_warn(warnings, "--model loggp shares no links or slots, so a load's traffic is left "
                           "out; use --model flow");
         has_neighbours = has_copies = FALSE;

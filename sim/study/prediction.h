@@ -25,6 +25,11 @@ typedef struct {
 gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
                     guint count, double *times, GError **error);
 
+static inline gboolean wl_point_is_nccls(const WlPoint *point)
+{
+    return point->library && g_str_has_prefix(point->library, "nccl");
+}
+
 /* Whether a library of that name, such as nccl-2 or my-nccl.cfg, can run the point's tool. */
 gboolean wl_point_runs_on(const WlPoint *point, const char *library);
 

@@ -119,7 +119,8 @@ static gboolean check_cores(const WlSystem *system, const WlPlacement *placement
                          "threads; lower --ppn, or use --progress thread:shared",
                          ppn, cores);
     if (ppn > cores)
-        wl_warn(warnings, "%u ranks on a node share %u cores, and take turns on them", ppn, cores);
+        wl_warn(warnings, "%u ranks on a node share %u core%s, and take turns on %s", ppn, cores,
+                cores == 1 ? "" : "s", cores == 1 ? "it" : "them");
     else if (helpers_share && system->mpi.progress.place != WL_THREAD_SHARED)
         wl_warn(warnings,
                 "%u ranks on a node of %u cores leave too few for their helper threads, which take "
@@ -162,8 +163,8 @@ static WlPlacement *place_job(const WlRun *run, const WlWorkload *trace, guint i
         guint32 ranks = run->seating.hosts->len;
         if (trace && ranks != trace->ranks) {
             wl_error_set(error, WL_ERROR_INPUT,
-                         "%s: places %u ranks, and the trace has %u; list each once",
-                         run->seating.name, ranks, trace->ranks);
+                         "%s: places %u rank%s, and the trace has %u; list each once",
+                         run->seating.name, ranks, ranks == 1 ? "" : "s", trace->ranks);
             return NULL;
         }
         return trace || wl_benchmark_check(&run->benchmark, ranks, error)

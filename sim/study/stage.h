@@ -15,6 +15,12 @@ typedef struct {
     WlUsage *usage; /* of its latest run, if the fabric is watched */
 } WlStage;
 
+/* Whether the run's model lets messages meet on links and slots. */
+static inline gboolean wl_run_shares_links(const WlRun *run)
+{
+    return !g_str_equal(wl_network_model_name(run->model), "loggp");
+}
+
 /* For a stage that has only its run. */
 gboolean wl_stage_set(WlStage *stage, GPtrArray *warnings, GError **error);
 void wl_stage_clear(WlStage *stage);

@@ -103,6 +103,19 @@ class Calibrate(Case):
         self.close(rows[0]["time_us"], 3, 0.05)
         self.assertEqual(self.rows(*bench, "--mpi", "intel-2021"), rows)
         self.warned([*bench, "--mpi", "mpich-4"], "not the fitted ones")
+        self.assertEqual(self.row("show", "a.cfg", "--mpi", "intel-2021"),
+                         self.row("show", "a.cfg"))
+        self.warned(["show", "a.cfg", "--mpi", "mpich-4"], "not the fitted ones")
+        again = ["calibrate", "runs.csv", "--on", "a.cfg", "-o"]
+        self.run_wirelag(*again, "b.cfg")
+        self.run_wirelag(*again, "c.cfg", "--mpi", "intel-2021")
+        self.assertEqual((self.folder / "c.cfg").read_text(), (self.folder / "b.cfg").read_text())
+
+    def test_points_of_mpi_under_nccl_are_told_of(self):
+        self.write("runs.csv", "benchmark,nodes,ppn,bytes,time_us,mpi\n"
+                   "allreduce,1,2,8,12,nccl-2\nlatency,2,1,8,3,\n")
+        self.warned(["calibrate", "runs.csv", "--on", "dgx-a100", "--mpi", "nccl-2"],
+                    "as if NCCL had run them")
 
     def test_draws_keep_what_the_data_fixes(self):
         """Only the sum of a link's and an adapter's delays shows in a ping-pong."""

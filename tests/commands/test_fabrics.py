@@ -227,7 +227,7 @@ class MixedNodes(Fabric):
         arguments = [self.trace(*["compute 1e9"] * 4), "--ppn", 2,
                      "--on", self.system("{ count = 1; cores = 1; }")]
         self.all_close(self.finishes(*arguments), [2e6, 2e6, 1e6, 1e6], 0.01)
-        self.warned(["replay", *arguments], "2 ranks on a node share 1 cores")
+        self.warned(["replay", *arguments], "2 ranks on a node share 1 core,")
 
     def test_a_bad_group_is_refused(self):
         for groups, phrase in (('{ count = 1; nic = "connectx-7"; }', "cannot differ"),

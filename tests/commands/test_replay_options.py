@@ -84,7 +84,7 @@ class Placements(Case):
 
     def test_bad_rank_files_are_refused(self):
         trace = self.trace("", "")
-        for text, *phrases in (("a\n", "places 1 ranks"), ("rank 1=a\n", "not place rank 0"),
+        for text, *phrases in (("a\n", "places 1 rank,"), ("rank 1=a\n", "not place rank 0"),
                                ("rank 0=a\nrank 0=b\n", "r.txt:2", "twice"),
                                ("a slots=2\n", "r.txt:1", "once for each rank"),
                                ("a:2\n", "r.txt:1"), ("rank x\n", "r.txt:1")):

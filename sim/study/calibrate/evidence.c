@@ -7,6 +7,7 @@
 #include "base/median.h"
 #include "base/warnings.h"
 #include "study/calibrate/calibration.h"
+#include "study/prediction.h"
 #include "workload/benchmark.h"
 
 enum { SETTING_UP = 100 /* messages' worth, for any run */, SMALL = 256, WINDOW = 64 };
@@ -14,11 +15,6 @@ static const double BUDGET = 130e3;     /* messages, for all the points once */
 static const double LEAST_RATIO = 1.4;  /* between two sizes of a series */
 static const double COSTLY_RATIO = 2.5; /* the same for collectives */
 static const double TWO_PLACES = 1.6;   /* between repeats that cannot be of one pair of cores */
-
-static gboolean runs_on_nccl(const WlPoint *point)
-{
-    return point->library && g_str_has_prefix(point->library, "nccl");
-}
 
 static gboolean is_paired(const WlPoint *point, WlBenchmark *benchmark)
 {
@@ -38,13 +34,13 @@ double wl_point_work(const WlPoint *point)
     if (strcmp(point->benchmark, "gpcnet") == 0)
         return INFINITY;
     double each = 2 * ceil(log2(ranks));
-    if (runs_on_nccl(point) && benchmark.shape == WL_ONE_COLLECTIVE &&
+    if (wl_point_is_nccls(point) && benchmark.shape == WL_ONE_COLLECTIVE &&
         benchmark.collective != WL_ALLTOALL)
         each = fmax(2 * ranks * CLAMP(bytes / 16384 / ranks, 1, 8), bytes / 0x1p20);
     else if (wl_benchmark_calls(&benchmark, WL_ALLTOALL) ||
              (wl_benchmark_calls(&benchmark, WL_ALLGATHER) && bytes * ranks > 0x1p16))
         each = ranks * packets;
-    return SETTING_UP + (runs_on_nccl(point) ? 6 : 3) * ranks * each;
+    return SETTING_UP + (wl_point_is_nccls(point) ? 6 : 3) * ranks * each;
 }
 
 static const WlPoint *sample_of(const WlMeasurements *measurements, const WlPoint *point, guint i)
@@ -103,7 +99,7 @@ static gboolean is_for_nccl(const WlMeasurements *measurements, const WlRequest 
     const WlConfig *given = wl_request_first(options, WL_OPTION_MPI);
     guint nccl = 0;
     for (guint i = 0; i < measurements->points->len; i++)
-        nccl += (guint)runs_on_nccl(&g_array_index(measurements->points, WlPoint, i));
+        nccl += (guint)wl_point_is_nccls(&g_array_index(measurements->points, WlPoint, i));
     return nccl &&
            (given ? strstr(given->text, "nccl") != NULL : nccl == measurements->points->len);
 }
@@ -120,12 +116,12 @@ static void take_points(WlCalibration *calibration, gboolean wants_nccl)
 {
     const GArray *all = calibration->measurements->points;
     const WlPoint *last = NULL;
-    guint loaded = 0, of_nccl = 0;
+    guint loaded = 0, of_nccl = 0, of_mpi = 0;
     gboolean is_mixed = FALSE;
     for (guint i = 0; i < all->len; i++) {
         const WlPoint *point = &g_array_index(all, WlPoint, i);
         gboolean is_loaded = point->load && strcmp(point->load, "idle") != 0;
-        gboolean is_foreign = runs_on_nccl(point) && !wants_nccl;
+        gboolean is_foreign = wl_point_is_nccls(point) && !wants_nccl;
         loaded += (guint)is_loaded;
         of_nccl += (guint)is_foreign;
         if (is_loaded || is_foreign || (point->flags & WL_POINT_SENDS_NOTHING) ||
@@ -134,19 +130,24 @@ static void take_points(WlCalibration *calibration, gboolean wants_nccl)
         if (!last || last->series != point->series)
             is_mixed = mixes_places(calibration->measurements, point);
         last = point;
+        of_mpi += wants_nccl && !point->library && !g_str_has_suffix(point->benchmark, "-device");
         if (is_mixed)
             add_places(calibration, *point);
         else
             g_array_append_val(calibration->points, *point);
     }
     if (loaded)
-        wl_warn(calibration->warnings, "%u points were measured under a load, and are not fitted",
+        wl_warn(calibration->warnings, "points that were measured under a load are not fitted: %u",
                 loaded);
     if (of_nccl)
         wl_warn(calibration->warnings,
                 "%u points of NCCL are not fitted, as a system has one library; calibrate again "
                 "with --mpi nccl-2, --on this system and only their files",
                 of_nccl);
+    if (of_mpi)
+        wl_warn(calibration->warnings,
+                "points of MPI are fitted as if NCCL had run them, as a system has one library; "
+                "give only NCCL's files, or leave out --mpi");
 }
 
 /* The lowest go first. A collective's later sizes give way to other series' earlier ones. */

@@ -8,6 +8,7 @@
 #include "base/warnings.h"
 #include "study/axes.h"
 #include "study/calibrate/calibration.h"
+#include "study/calibrated.h"
 #include "study/env/environment.h"
 
 enum { SAMPLE = 12, CHEAP = 4000 /* messages */ };
@@ -37,7 +38,8 @@ static WlSettings *apply_request(const WlRequest *request, const WlSettings *bas
     if (!scripted)
         return NULL;
     g_autoptr(WlSettings) settings = wl_settings_copy(base);
-    g_autoptr(GPtrArray) options = wl_axes_pick_settings(request, 0);
+    g_autoptr(GPtrArray) given = wl_axes_pick_settings(request, 0);
+    g_autoptr(GPtrArray) options = wl_options_spare_fit(given, base, warnings);
     g_autoptr(GArray) limits = wl_limits_new();
     WlEnvironment environment = {scripted, changes, NULL, options};
     return wl_changes_apply(changes, NULL, options, settings, error) &&
@@ -229,8 +231,8 @@ gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *optio
     if (!check_options(options, error))
         return FALSE;
     calibration->request = wl_request_new();
-    const char *library = wl_calibration_point(calibration, 0)->library;
-    gboolean is_nccl = library && g_str_has_prefix(library, "nccl");
+    const WlPoint *first = wl_calibration_point(calibration, 0);
+    gboolean is_nccl = wl_point_is_nccls(first);
     assume(calibration->request, WL_OPTION_SET,
            is_nccl ? "bench.message_budget=600" : "bench.message_budget=5000");
     wl_request_overlay(calibration->request, options);
@@ -240,7 +242,7 @@ gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *optio
         return FALSE;
     if (is_nccl && !names_library &&
         !(calibration->system && calibration->system->mpi.device.has_kernels))
-        assume(calibration->request, WL_OPTION_MPI, library);
+        assume(calibration->request, WL_OPTION_MPI, first->library);
     else if (!names_library && !calibration->system && guess_library(calibration) &&
              !wl_request_first(options, WL_OPTION_ENV) &&
              !wl_request_first(options, WL_OPTION_ENV_FILE))

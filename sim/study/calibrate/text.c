@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/catalogue.h"
+#include "base/quote.h"
 #include "study/calibrate/calibration.h"
 #include "study/calibrate/draws.h"
 #include "study/fitted.h"
@@ -20,18 +21,6 @@ static void clear_line(void *data)
     g_strfreev(line->path);
     g_free(line->value);
     g_free(line->comment);
-}
-
-static void append_quoted(GString *text, const char *value)
-{
-    g_string_append_c(text, '"');
-    for (; *value; value++) {
-        if (g_ascii_iscntrl(*value))
-            g_string_append_printf(text, "\\x%02x", *value);
-        else
-            g_string_append_printf(text, "%s%c", strchr("\"\\", *value) ? "\\" : "", *value);
-    }
-    g_string_append_c(text, '"');
 }
 
 /* Wraps it, so that no line break of a file's name can end the comment. */
@@ -170,7 +159,7 @@ static void append_lines(GString *text, const GArray *lines)
             g_string_append_printf(text, "%*s%s = {\n", 2 * depth, "", open[depth]);
         gsize start = text->len;
         g_string_append_printf(text, "%*s%s = ", 2 * depth, "", open[depth]);
-        append_quoted(text, line->value);
+        wl_quote(text, line->value);
         g_string_append_printf(text, ";%*s # %s\n",
                                MAX(0, COMMENT_COLUMN - (int)(text->len - start)), "",
                                line->comment);
@@ -226,8 +215,8 @@ char *wl_calibration_text(const WlCalibration *calibration, const char *path)
     g_autofree char *short_name = g_path_get_basename(name);
     g_autofree char *description = g_strconcat(short_name, ", calibrated to measurements", NULL);
     g_string_append_printf(text, "format = %d;\nbase = ", WL_CONFIG_FORMAT);
-    append_quoted(text, base);
-    append_quoted(g_string_append(text, ";\ndescription = "), description);
+    wl_quote(text, base);
+    wl_quote(g_string_append(text, ";\ndescription = "), description);
     g_string_append(text, ";\n\n");
     g_autoptr(GArray) lines = list_lines(calibration, path);
     append_lines(text, lines);

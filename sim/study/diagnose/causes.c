@@ -5,6 +5,7 @@
 
 #include "mpi/coll/choice.h"
 #include "study/env/environment.h"
+#include "study/prediction.h"
 #include "workload/benchmark.h"
 
 #define GIGABIT (1e9 / 8)
@@ -42,11 +43,6 @@ static gboolean any_point(const WlPatient *patient, gboolean (*holds)(const WlPo
     return FALSE;
 }
 
-static gboolean is_nccls(const WlPoint *point)
-{
-    return point->library && g_str_has_prefix(point->library, "nccl");
-}
-
 static gboolean is_mpis(const WlPoint *point)
 {
     return !point->library;
@@ -56,7 +52,7 @@ gboolean wl_patient_reads(const WlPatient *patient, const char *family)
 {
     return (any_point(patient, is_mpis) &&
             wl_library_reads(patient->system->mpi.variables, family)) ||
-           (strcmp(family, "nccl") == 0 && any_point(patient, is_nccls));
+           (strcmp(family, "nccl") == 0 && any_point(patient, wl_point_is_nccls));
 }
 
 static gboolean always(G_GNUC_UNUSED const WlPoint *point)
@@ -71,7 +67,7 @@ static gboolean spans_nodes(const WlPoint *point)
 
 static gboolean may_fall_back(const WlPoint *point)
 {
-    return spans_nodes(point) && (is_mpis(point) || is_nccls(point));
+    return spans_nodes(point) && (is_mpis(point) || wl_point_is_nccls(point));
 }
 
 static gboolean shares_nodes(const WlPoint *point)
@@ -274,7 +270,7 @@ static void list_algorithms(const WlPatient *patient, GArray *variants)
                                          "NCCL_PROTO=LL128", "NCCL_PROTO=Simple"};
     for (WlCollective collective = 0; collective < WL_COLLECTIVES; collective++)
         list_algorithms_of(patient, collective, variants);
-    for (gsize i = 0; i < G_N_ELEMENTS(forced) && any_point(patient, is_nccls); i++)
+    for (gsize i = 0; i < G_N_ELEMENTS(forced) && any_point(patient, wl_point_is_nccls); i++)
         wl_variants_add(variants, NULL, forced[i], "--env %s", forced[i]);
 }
 
@@ -282,7 +278,7 @@ static void list_staging(const WlPatient *patient, GArray *variants)
 {
     wl_variants_add(variants, NULL, "one copy after another", "--path staged");
     wl_variants_add(variants, NULL, "in a pipeline", "--path pipelined");
-    if (!any_point(patient, is_nccls))
+    if (!any_point(patient, wl_point_is_nccls))
         return;
     wl_variants_add(variants, NULL, "without GPUDirect RDMA", "--env NCCL_NET_GDR_LEVEL=LOC");
     wl_variants_add(variants, NULL, "without peer access", "--env NCCL_P2P_DISABLE=1");

@@ -119,7 +119,7 @@ static guint32 choose_budget(const WlClinic *clinic, const WlFault *fault, const
     if (fault->is_random)
         return clinic->is_thorough ? WL_THOROUGH_BUDGET : WL_BRIEF_BUDGET;
     for (guint i = 0; i < count; i++)
-        if (!points[i].library || !wl_point_runs_on(&points[i], "nccl"))
+        if (!wl_point_is_nccls(&points[i]))
             return 0;
     return WL_BRIEF_BUDGET;
 }
