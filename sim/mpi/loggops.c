@@ -118,6 +118,15 @@ static void abandon(void *machine)
     ((Machine *)machine)->is_abandoned = TRUE;
 }
 
+/* A CPU's last work may reach beyond the last event. */
+WL_APART WlTime latest_clock(const Machine *machine)
+{
+    WlTime latest = machine->now;
+    for (guint32 thread = 0; thread < machine->job->workload->threads; thread++)
+        latest = MAX(latest, machine->cpus[thread].core.clock);
+    return latest;
+}
+
 WL_APART __attribute__((hot, flatten)) gboolean run(Machine *machine, GError **error)
 {
     WlAgenda *agenda = &machine->agenda;
@@ -136,7 +145,7 @@ WL_APART __attribute__((hot, flatten)) gboolean run(Machine *machine, GError **e
     wl_memory_when_spent(NULL, NULL);
     if (machine->is_abandoned)
         return wl_memory_fail(error);
-    return (machine->now < WL_TIME_LIMIT && !machine->has_run_out) ||
+    return latest_clock(machine) < WL_TIME_LIMIT ||
            wl_refuse(error, "the run lasts 100 days or more, which is the clock's limit; check "
                             "the sizes, the LogGOPS parameters and the compute times");
 }

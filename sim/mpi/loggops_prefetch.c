@@ -7,7 +7,7 @@ enum { STAGE_GAP = 4 }; /* events */
 WL_HOT void prefetch_thread(const Machine *machine, guint32 thread)
 {
     __builtin_prefetch(&machine->cpus[thread]);
-    __builtin_prefetch((const char *)&machine->cpus[thread] + CACHE_LINE);
+    __builtin_prefetch((const char *)&machine->cpus[thread] + WL_CACHE_LINE);
     __builtin_prefetch(&machine->nic_clocks[2 * (gsize)thread * machine->nics]);
     wl_program_prefetch(machine->program, thread, 0);
 }

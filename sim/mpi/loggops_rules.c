@@ -33,7 +33,7 @@ static inline double charged_bytes(const Event *event)
 /* Shows the observer what a CPU has just spent its time on; NULL for waiting. */
 static inline void note(const Machine *machine, guint32 thread, const char *name)
 {
-    if (G_UNLIKELY(machine->observer))
+    if (G_UNLIKELY(machine->observer) && machine->observer->advance)
         machine->observer->advance(machine->observer, thread, name, &machine->cpus[thread].core);
 }
 
@@ -112,7 +112,7 @@ WL_HOT void run_arrival(Machine *machine, guint32 index, guint32 thread)
     WlTime end = cpu->core.clock;
     wl_tally_arrival(machine->tally, post->bytes,
                      end - post->posted - MAX(0, cpu->calc_end - event->arrived));
-    if (G_UNLIKELY(machine->observer))
+    if (G_UNLIKELY(machine->observer) && machine->observer->message)
         machine->observer->message(machine->observer, post->thread, post->posted, thread, end,
                                    post->bytes);
     WlPost other;
@@ -150,7 +150,6 @@ WL_APART void run_calc(Machine *machine, guint32 index, guint32 thread)
         wl_core_work(&cpu->core, post->bytes, &cpu->core.times.compute);
     cpu->calc_end = cpu->core.clock;
     note(machine, thread, "compute");
-    machine->has_run_out |= cpu->core.clock >= WL_TIME_LIMIT;
     wl_program_start(machine->program, thread, post->token, machine->now);
     wl_program_end(machine->program, thread, post->token, cpu->core.clock);
     wl_index_list_add(&machine->spare_events, index);

@@ -6,7 +6,7 @@
 #include "mpi/loggops_agenda.h"
 #include "mpi/matching.h"
 
-enum { CACHE_LINE = 64, STAGES = 4 };
+enum { STAGES = 4 };
 
 /* The first two are also a NIC's sides. */
 typedef enum { SEND, ARRIVAL, CALC, RECEIVE } Kind;
@@ -23,7 +23,7 @@ typedef struct {
     WlPost post;
     WlTime arrived;
 } Event;
-G_STATIC_ASSERT(sizeof(Event) <= CACHE_LINE);
+G_STATIC_ASSERT(sizeof(Event) <= WL_CACHE_LINE);
 
 /* Of the events that wait for the same clocks, only the first is in the agenda. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 } Line;
 
 typedef struct {
-    _Alignas(CACHE_LINE) WlTime calc_end;
+    _Alignas(WL_CACHE_LINE) WlTime calc_end;
     guint32 rank;
     WlTime *nic_clocks; /* its rank's */
     WlCore core;
@@ -62,7 +62,6 @@ typedef struct {
     double G, O;
     WlBytes S;
     gboolean is_abandoned;      /* for lack of memory */
-    gboolean has_run_out;       /* a calc has reached the clock's limit */
     guint32 prefetched[STAGES]; /* how many of the coming events have had each stage */
     WlObserver *observer;
     const WlJob *job;

@@ -156,11 +156,12 @@ class Own(Case):
 
     def test_rounds_are_the_textbooks(self):
         quiz = 'question = "?"; choices = ({ text = "a"; when = "0 < 1"; }, { text = "b"; });'
-        study = 'bench = "bcast"; on = "ib-hdr"; nodes = 8; sizes = 8; ' \
-                'algorithm = ["binomial", "linear"];'
-        _, rounds = self.widgets(self.lesson('rounds = "bytes=8";', quiz, study))
-        self.assertEqual([sorted(message[0] for message in run["messages"])
-                          for run in rounds["runs"]], [[1, 2, 2, 3, 3, 3, 3], [*range(1, 8)]])
+        for machine in ('on = "ib-hdr"', 'loggops = "L=2500"'):
+            study = f'bench = "bcast"; {machine}; nodes = 8; sizes = 8; ' \
+                    'algorithm = ["binomial", "linear"];'
+            _, rounds = self.widgets(self.lesson('rounds = "bytes=8";', quiz, study))
+            self.assertEqual([sorted(message[0] for message in run["messages"])
+                              for run in rounds["runs"]], [[1, 2, 2, 3, 3, 3, 3], [*range(1, 8)]])
 
     def test_faults_name_their_line(self):
         for more, phrase, needs_runs in (

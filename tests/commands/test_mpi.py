@@ -55,6 +55,11 @@ class Protocols(Case):
                         [*STAR, "--load", "cpu"]):
             self.refused(["replay", trace, *machine], "100 days")
 
+    def test_a_last_message_past_the_clocks_limit_is_refused(self):
+        trace = self.trace("send 1 0 100000000", "recv 0 0 100000000")
+        for second_a_byte in ("G=1e9", "O=1e9"):
+            self.refused(["replay", trace, "--loggops", second_a_byte], "100 days")
+
 
 class Collectives(Case):
     def pairs(self, name, nodes, size, *options):
