@@ -230,7 +230,10 @@ static void pick_by_rules(const WlSelection *selection, const WlCall *call, WlVe
 static void adjust(const WlSelection *selection, const WlCall *call, WlVerdict *verdict)
 {
     WlChoice *choice = &verdict->picked;
-    if (selection->adjustments[BY_NODE_AWARE] && wl_choice_is_node_aware(choice)) {
+    /* With one rank a node, SHARP has no stage inside a node to lose. */
+    gboolean only_switches = call->ppn == 1 && wl_choice_uses_switches(choice);
+    if (selection->adjustments[BY_NODE_AWARE] && wl_choice_is_node_aware(choice) &&
+        !only_switches) {
         *choice = wl_choice_flat(choice);
         verdict->adjustments |= call->ppn > 1 ? 1U << BY_NODE_AWARE : 0;
     }

@@ -137,6 +137,13 @@ class Adjustments(Case):
         self.assertCountEqual(tried("--ppn", 2), flat + ["node-" + name for name in flat])
         self.assertCountEqual(tried("--vary", "fabric.switch.reduces=no,yes"), 2 * flat + ["sharp"])
 
+    def test_sharp_on_one_rank_a_node_is_flat_already(self):
+        aware, flat = self.rows("bench", "allreduce", "--on", "ib-hdr", "--nodes", "16",
+                                "--ppn", "1", "--sizes", "8", "--algorithm", "sharp",
+                                "--set", "fabric.switch.reduces=yes",
+                                "--vary", "mpi.node_aware=yes,no")
+        self.assertEqual((aware["protocol"], flat["protocol"]), ("in-switches", "in-switches"))
+
     def test_sharp_needs_switches_that_reduce(self):
         for options in (["--algorithm", "ring,sharp"], settings(mpi__overrides__allreduce="sharp")):
             self.refused(["bench", "allreduce", *STAR, *options], "fabric.switch.reduces")
