@@ -82,11 +82,18 @@ static gboolean refuse_key(const WlChoice *choice, const char *name, GError **er
                      name, taken->len ? taken->str : "none");
 }
 
+/* Whether the stage inside a node is a tree with the choice's radix. */
+static gboolean has_radix(gint64 inside)
+{
+    return inside == WL_INSIDE_KNOMIAL || inside == WL_INSIDE_RELEASE_GATHER;
+}
+
 /* A tree needs two branches, but there may be a single chain. */
 static gint64 lowest(const WlChoice *choice, WlChoiceKey key)
 {
     gboolean is_chain = strcmp(choice->algorithm->name, "chain") == 0;
-    return key == WL_KEY_RADIX && is_chain && !has_knomial_inside(choice) ? 1 : KEYS[key].low;
+    gboolean has_tree = choice->is_node_aware && has_radix(choice->settings[WL_KEY_INSIDE]);
+    return key == WL_KEY_RADIX && is_chain && !has_tree ? 1 : KEYS[key].low;
 }
 
 gboolean wl_choice_set(WlChoice *choice, WlChoiceKey key, gint64 value, GError **error)
@@ -97,8 +104,8 @@ gboolean wl_choice_set(WlChoice *choice, WlChoiceKey key, gint64 value, GError *
         return wl_refuse(error,
                          "%s is out of range; give %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
                          KEYS[key].name, lowest(choice, key), KEYS[key].high);
-    if (key == WL_KEY_INSIDE && value == WL_INSIDE_KNOMIAL && choice->settings[WL_KEY_RADIX] < 2)
-        return wl_refuse(error, "inside=k-nomial needs a radix of 2 or more");
+    if (key == WL_KEY_INSIDE && has_radix(value) && choice->settings[WL_KEY_RADIX] < 2)
+        return wl_refuse(error, "inside=%s needs a radix of 2 or more", INSIDES[value]);
     choice->settings[key] = (guint32)value;
     return TRUE;
 }
