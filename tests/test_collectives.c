@@ -351,6 +351,7 @@ static void refuse_bad_settings(void)
         {"pipeline segment=2GiB", "under 2 GiB"},
         {"k-nomial radix=1", "radix: "},
         {"node-chain radix=1 inside=k-nomial", "radix: "},
+        {"node-chain radix=1 inside=release-gather", "radix: "},
         {"node-linear inside=flat", "shared"},
         {"nccl-ring channels=65", "64"},
     };
@@ -364,6 +365,23 @@ static void refuse_bad_settings(void)
     }
 }
 
+/* A throttled alltoall has two strands. */
+static void stop_before_tickets_run_out(void)
+{
+    g_autoptr(WlWorkload) workload = wl_workload_new("trial", "test", 2);
+    g_autoptr(WlSelection) selection = wl_selection_new(NULL, "throttled-linear", NULL);
+    WlCollectiveCalls calls;
+    wl_collective_calls_init(&calls, workload, selection, NULL, NULL);
+    calls.strands.used = WL_MOST_STRANDS - 1;
+    WlOp op = {.kind = WL_OP_COLLECTIVE, .collective = WL_ALLTOALL, .amount = 8};
+    WlCollectiveRun run;
+    wl_collective_begin(&run, &calls, 0, &op);
+    g_assert_true(calls.is_full);
+    g_assert_cmpint(wl_collective_advance(&run, &op), ==, WL_COLLECTIVE_WAITS);
+    wl_collective_drop(&run);
+    wl_collective_calls_clear(&calls);
+}
+
 void add_collective_tests(void)
 {
     for (guint collective = 0; collective < WL_COLLECTIVES; collective++) {
@@ -373,4 +391,5 @@ void add_collective_tests(void)
     }
     g_test_add_func("/collectives/choices-read-what-they-write", read_what_they_write);
     g_test_add_func("/collectives/choices-refuse-bad-settings", refuse_bad_settings);
+    g_test_add_func("/collectives/stop-before-tickets-run-out", stop_before_tickets_run_out);
 }

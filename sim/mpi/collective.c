@@ -6,6 +6,8 @@
 #include "mpi/coll/steps.h"
 
 enum { NUMBER_SHIFT = 4 /* in a tag */ };
+G_STATIC_ASSERT(WL_COLLECTIVES <= 1 << NUMBER_SHIFT);
+G_STATIC_ASSERT(WL_MOST_CHANNELS <= 1 << (31 - WL_CHANNEL_SHIFT));
 
 /* One member's place in a call that is made of stages. */
 typedef struct {

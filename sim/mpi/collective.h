@@ -33,6 +33,7 @@ typedef struct {
     GHashTable *boards;
     guint32 *running; /* calls, by rank; NULL unless they may send trains */
     WlMap trains;     /* by call: twice the members yet to begin it, plus 1 if it sends them */
+    gboolean is_full; /* of WL_MOST_STRANDS: each stage that begins then waits for ever */
 } WlCollectiveCalls;
 
 void wl_collective_calls_init(WlCollectiveCalls *calls, const WlWorkload *workload,
@@ -118,6 +119,9 @@ static inline WlSharedCall *wl_collective_stage(const WlCollectiveRun *run)
 
 /* A ticket holds a group and the run's owner, or, with this bit, a group and a pooled strand. */
 enum { WL_TICKET_POOLED = WL_GROUPS, WL_TICKET_STEP = 2 * WL_GROUPS };
+
+/* Owners and pooled strands are numbered below this. */
+#define WL_MOST_STRANDS (1U << 26)
 
 static inline WlPooledStrand *wl_collective_pooled(const WlCollectiveCalls *calls, guint32 index)
 {

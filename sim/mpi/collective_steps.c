@@ -1,12 +1,12 @@
 /* A step becomes a copy, a receive, a send, a wait and a reduce, in that order. */
 #include "mpi/collective.h"
 
-enum { WORD_BITS = 64, MOST_STRANDS = 256 };
+enum { WORD_BITS = 64, MOST_IN_BUNDLE = 256 };
 
 /* A stage's several strands. They take turns to send, and one that waits is not looked at until an
  * op of its own has ended. */
 struct WlBundle {
-    guint64 awake[MOST_STRANDS / WORD_BITS];
+    guint64 awake[MOST_IN_BUNDLE / WORD_BITS];
     guint32 count, running;
     guint32 turn;
     guint32 pooled[];
@@ -28,12 +28,16 @@ void wl_collective_start_strands(WlCollectiveRun *run)
 {
     const WlCall *call = &wl_collective_stage(run)->call;
     guint32 count = call->choice.algorithm->strands ? call->choice.algorithm->strands(call) : 1;
-    run->is_bundled = count > 1;
-    if (count == 1) {
+    if (count > 1 && run->calls->strands.used + count > WL_MOST_STRANDS)
+        run->calls->is_full = TRUE;
+    run->is_bundled = count > 1 && !run->calls->is_full;
+    if (!run->is_bundled) {
         start_strand(&run->only, 0, 1);
+        if (G_UNLIKELY(run->calls->is_full))
+            run->only.is_working = TRUE;
         return;
     }
-    g_assert(count < MOST_STRANDS);
+    g_assert(count < MOST_IN_BUNDLE);
     WlBundle *bundle = run->bundle = g_malloc0(sizeof(WlBundle) + count * sizeof(guint32));
     bundle->count = bundle->running = count;
     for (guint32 number = 0; number < count; number++) {
@@ -188,7 +192,7 @@ static inline WlCollectiveState advance_strand(WlCollectiveRun *run, WlStrand *s
     }
 }
 
-/* The first strand that is awake, from the one whose turn it is and round; MOST_STRANDS if none. */
+/* The first strand that is awake, counting round from the turn; MOST_IN_BUNDLE if none. */
 static guint32 find_awake(const WlBundle *bundle)
 {
     guint32 words = (bundle->count + WORD_BITS - 1) / WORD_BITS;
@@ -196,7 +200,7 @@ static guint32 find_awake(const WlBundle *bundle)
     guint64 bits = bundle->awake[word] & -bit_of(bundle->turn);
     for (guint32 tried = 0; !bits; bits = bundle->awake[word]) {
         if (tried++ == words)
-            return MOST_STRANDS;
+            return MOST_IN_BUNDLE;
         word = word + 1 < words ? word + 1 : 0;
     }
     return word * WORD_BITS + (guint32)__builtin_ctzll(bits);
@@ -210,7 +214,7 @@ static guint32 tickets_of(guint32 pooled)
 static G_GNUC_NO_INLINE WlCollectiveState advance_bundle(WlCollectiveRun *run, WlOp *op)
 {
     WlBundle *bundle = run->bundle;
-    for (guint32 number; (number = find_awake(bundle)) < MOST_STRANDS;) {
+    for (guint32 number; (number = find_awake(bundle)) < MOST_IN_BUNDLE;) {
         WlPooledStrand *pooled = wl_collective_pooled(run->calls, bundle->pooled[number]);
         pooled->owner = run->owner;
         WlCollectiveState state =

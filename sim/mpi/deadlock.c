@@ -117,6 +117,8 @@ static void describe_all(const Jam *jam, GString *text)
 gboolean wl_deadlock_check(const WlJob *job, const WlProgram *program, const WlMatcher *matcher,
                            GError **error)
 {
+    if (!wl_program_check_room(program, error))
+        return FALSE;
     const WlWorkload *workload = job->workload;
     g_autoptr(GArray) leftovers = wl_matcher_leftovers(matcher);
     g_autofree guint8 *stuck = g_new0(guint8, workload->ranks);

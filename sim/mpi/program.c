@@ -1,5 +1,6 @@
 #include "mpi/program.h"
 
+#include "base/error.h"
 #include "base/hot.h"
 #include "base/pages.h"
 #include "mpi/program_state.h"
@@ -134,6 +135,8 @@ WL_APART void begin_collective(WlProgram *program, Thread *thread, const WlActio
 {
     const WlOp *op = &call->op;
     guint32 index = wl_pool_take(&program->lanes);
+    if (G_UNLIKELY(index >= WL_MOST_STRANDS))
+        program->calls.is_full = TRUE;
     Lane *lane = lane_at(program, index);
     lane->next = thread->first_collective;
     lane->token = call->token;
@@ -365,6 +368,15 @@ guint32 wl_program_rank(const WlProgram *program, guint32 thread)
 gboolean wl_program_has_finished(const WlProgram *program, guint32 thread)
 {
     return program->threads[thread].finished;
+}
+
+gboolean wl_program_check_room(const WlProgram *program, GError **error)
+{
+    return !program->calls.is_full ||
+           wl_refuse(error,
+                     "the ranks' collectives have more than %u calls or channels under way at "
+                     "once, which is the limit; use fewer ranks or fewer channels",
+                     WL_MOST_STRANDS - 1);
 }
 
 gboolean wl_program_waits_for(const WlProgram *program, guint32 thread, guint32 token)

@@ -51,5 +51,8 @@ void wl_program_prefetch(const WlProgram *program, guint32 thread, int depth);
 guint32 wl_program_rank(const WlProgram *program, guint32 thread);
 gboolean wl_program_has_finished(const WlProgram *program, guint32 thread);
 
+/* Fails if threads are stuck because too many collectives were under way at once. */
+gboolean wl_program_check_room(const WlProgram *program, GError **error);
+
 /* Whether a blocked thread is waiting for that action, and not just for others. */
 gboolean wl_program_waits_for(const WlProgram *program, guint32 thread, guint32 token);

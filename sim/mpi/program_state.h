@@ -9,6 +9,7 @@
 enum { TOKEN_BLOCKING, TOKEN_REQUEST, TOKEN_COLLECTIVE, TOKEN_TICKET };
 #define TOKEN(kind, index) ((index) << 2 | (kind))
 #define WRAPPING_BIT (1U << 31) /* with a lane in place of a ticket, it is that of its wrapping */
+G_STATIC_ASSERT(WRAPPING_BIT / WL_MOST_STRANDS >= TOKEN(0, WL_TICKET_STEP));
 
 typedef enum { WAIT_NOTHING, WAIT_START, WAIT_END, WAIT_REQUEST, WAIT_ALL, WAIT_SIGNAL } Wait;
 
