@@ -49,7 +49,8 @@ WL_APART void find_one_inside(const WlCluster *cluster, WlRoute *route)
     }
     route->insides[1] = 0;
     route->inside_count = 1;
-    route->is_unusual = way.via >= WL_VIA_COMPUTE || wl_route_inside(cluster, route, 0)->repeats;
+    gboolean is_odd = way.via >= WL_VIA_COMPUTE || wl_route_inside(cluster, route, 0)->repeats;
+    route->is_unusual = is_odd ? WL_ROUTE_IS_ODD : WL_ROUTE_IS_USUAL;
 }
 
 static inline void route_through_fabric(WlCluster *cluster, WlWay way)
@@ -75,9 +76,13 @@ void wl_route_find(WlCluster *cluster, WlWay way, WlRoute *route)
     join_nic(cluster, route, 1, cluster->first_write, way.via == WL_VIA_FABRIC ? way.to : way.from,
              way.to_memory);
     route->inside_count = 2;
-    route->is_unusual = route->nodes[0] == route->nodes[1] ||
-                        wl_route_inside(cluster, route, 0)->repeats ||
-                        wl_route_inside(cluster, route, 1)->repeats;
+    if (route->nodes[0] == route->nodes[1])
+        route->is_unusual = WL_ROUTE_COMES_BACK;
+    else if (wl_route_inside(cluster, route, 0)->repeats ||
+             wl_route_inside(cluster, route, 1)->repeats)
+        route->is_unusual = WL_ROUTE_IS_ODD;
+    else
+        route->is_unusual = WL_ROUTE_IS_USUAL;
     memcpy(route->links, cluster->latest.links, sizeof route->links);
 }
 

@@ -6,10 +6,17 @@
 
 #define WL_KEPT_LINKS 8
 
+/* Why a route's figures are not simply those of its parts. */
+enum {
+    WL_ROUTE_IS_USUAL,
+    WL_ROUTE_IS_ODD,    /* it is a core's own traffic, or one part crosses a resource twice */
+    WL_ROUTE_COMES_BACK /* both parts are in one node, and may share resources */
+};
+
 typedef struct {
     WlWay way;
     guint8 inside_count; /* 2: its way out and its way in; or only 1 */
-    guint8 is_unusual;   /* it is a core's own traffic, or may cross a resource twice */
+    guint8 is_unusual;   /* one of the above */
     guint16 link_count;
     guint32 insides[2]; /* among the node graph's routes */
     guint32 nodes[2];
@@ -46,10 +53,11 @@ static inline const WlNodeRoute *wl_route_inside(const WlCluster *cluster, const
 /* Routes with the same number, unless that is 0, give every transfer the same times. */
 static inline guint64 wl_route_likeness(const WlCluster *cluster, const WlRoute *route)
 {
+    G_STATIC_ASSERT(WL_LONGEST_ROUTE < 1 << 8 && WL_VIA_REDUCE < 1 << 5);
     if (route->link_count && (!(cluster->link_cost > 0) || cluster->link_latencies))
         return 0;
     return (guint64)route->insides[1] << 40 | (guint64)route->insides[0] << 16 |
-           (guint64)route->link_count << 8 | (guint64)route->way.via << 2 |
+           (guint64)route->link_count << 8 | (guint64)route->way.via << 3 |
            (guint64)route->is_unusual << 1 | 1;
 }
 
