@@ -9,7 +9,6 @@
 #include "mpi/fold.h"
 #include "system/node.h"
 
-enum { CHANNELS = 64 };
 #define NO_PEER G_MAXUINT32
 
 /* The latest of each channel. */
@@ -18,7 +17,7 @@ struct WlChannelPasses {
         WlTime start, end;
         WlBytes bytes;
         guint32 peer; /* the first that it was sent to */
-    } each[CHANNELS];
+    } each[WL_MOST_CHANNELS];
     WlTime end;
 };
 

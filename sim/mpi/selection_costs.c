@@ -153,9 +153,7 @@ static guint32 count_rings(const WlSystem *system, const WlCall *call)
 static Room find_room(const WlSystem *system, const WlCall *call)
 {
     guint32 rings = count_rings(system, call);
-    gboolean has_blocks = call->collective == WL_ALLGATHER || call->collective == WL_ALLGATHERV ||
-                          call->collective == WL_REDUCE_SCATTER;
-    double bytes = (double)(has_blocks ? call->total : call->block);
+    double bytes = (double)(wl_has_blocks(call) ? call->total : call->block);
     if (call->rings)
         return (Room){bytes, call->rings->bandwidth,
                       rings * system->node.accelerator.channel_bandwidth, rings};

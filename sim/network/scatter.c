@@ -16,7 +16,7 @@ WlScatter *wl_scatter_new(WlCluster *cluster)
     scatter->loads = g_new0(double, scatter->resources);
     scatter->flows = g_array_new(FALSE, TRUE, sizeof(WlScattered));
     scatter->hops = g_array_new(FALSE, FALSE, sizeof(WlHop));
-    scatter->choice = wl_choice_new(scatter->topology->links + scatter->topology->pools);
+    scatter->choice = wl_scatter_choice_new(scatter->topology->links + scatter->topology->pools);
     return scatter;
 }
 
@@ -26,7 +26,7 @@ void wl_scatter_free(WlScatter *scatter)
         g_free(g_array_index(scatter->flows, WlScattered, i).strands);
     g_array_unref(scatter->flows);
     g_array_unref(scatter->hops);
-    wl_choice_free(scatter->choice);
+    wl_scatter_choice_free(scatter->choice);
     g_free(scatter->costs);
     g_free(scatter->loads);
     g_free(scatter->first_member);
@@ -43,7 +43,7 @@ const double *wl_scatter_costs(const WlScatter *scatter, guint32 *count)
 
 static void give_back(WlScatter *scatter, WlScattered *flow)
 {
-    for (const WlStrand *next = flow->strands; next < flow->strands + flow->length; next++) {
+    for (const WlScatterStrand *next = flow->strands; next < flow->strands + flow->length; next++) {
         double *load = &scatter->loads[next->resource];
         *load = *load - next->weight > WL_LOAD_ROUNDING ? *load - next->weight : 0;
     }
@@ -74,7 +74,7 @@ const WlHop *wl_scatter_begin(WlScatter *scatter, guint32 flow, WlWay way, const
     for (const WlHop *hop = path->hops; hop < path->hops + path->length; hop++)
         if (!wl_scatter_is_link(scatter, hop->resource))
             hops[(*length)++] = *hop;
-    for (const WlStrand *next = own->strands; next < own->strands + own->length; next++)
+    for (const WlScatterStrand *next = own->strands; next < own->strands + own->length; next++)
         hops[(*length)++] = (WlHop){next->resource, next->weight};
     return hops;
 }

@@ -27,13 +27,14 @@ typedef gint32 Masks __attribute__((vector_size(LANES * sizeof(float))));
 typedef struct {
     guint32 shared; /* as the shape numbers it, with the marks of its first visit */
     guint32 resource;
-    guint32 visits, own_visits; /* by candidates, and later by shares; see WlStrand for "own" */
-    guint32 row;                /* where it starts in `rows`; 0 for none */
-    float crowding, rise;       /* with one more share, and what another would add */
+    guint32 visits,
+        own_visits;       /* by candidates, and later by shares; see WlScatterStrand for "own" */
+    guint32 row;          /* where it starts in `rows`; 0 for none */
+    float crowding, rise; /* with one more share, and what another would add */
     float price;
 } Stop;
 
-struct WlChoice {
+struct WlScatterChoice {
     guint32 *places; /* by the shape's number: its stop; 0 for none */
     Stop *stops;
     guint32 *visits; /* stops with WL_POOL_WIDER; candidate i's run from first[i] to first[i + 1] */
@@ -44,14 +45,14 @@ struct WlChoice {
     guint32 row_room;
 };
 
-WlChoice *wl_choice_new(guint32 resources)
+WlScatterChoice *wl_scatter_choice_new(guint32 resources)
 {
-    WlChoice *choice = g_new0(WlChoice, 1);
+    WlScatterChoice *choice = g_new0(WlScatterChoice, 1);
     choice->places = g_new0(guint32, resources);
     return choice;
 }
 
-void wl_choice_free(WlChoice *choice)
+void wl_scatter_choice_free(WlScatterChoice *choice)
 {
     g_free(choice->places);
     g_free(choice->stops);
@@ -75,7 +76,7 @@ static guint32 draw_pools(WlTopology *topology, guint32 from, guint32 to, guint6
 /* Turns the pools that a candidate's visits name into stops. */
 static inline void add_candidate(WlScatter *scatter, guint32 length)
 {
-    WlChoice *choice = scatter->choice;
+    WlScatterChoice *choice = scatter->choice;
     guint32 *places = choice->places, count = choice->stop_count;
     Stop *stops = choice->stops;
     guint32 *visit = choice->visits + choice->first[choice->candidates];
@@ -98,7 +99,7 @@ static void draw_candidates(WlScatter *scatter, WlWay way, gboolean detour, guin
 {
     WlTopology *topology = scatter->topology;
     const WlShape *shape = topology->shape;
-    WlChoice *choice = scatter->choice;
+    WlScatterChoice *choice = scatter->choice;
     guint32 count = shape->count_draws ? shape->count_draws(topology, way.from, way.to, detour) : 1;
     guint64 draw = wl_scatter_draw(scatter);
     for (guint32 i = 0; i < MIN(count, most); i++) {
@@ -122,7 +123,7 @@ static inline gboolean is_more_inside(const double *most)
 gboolean wl_scatter_is_crowded_inside(const WlScatter *scatter, const WlScattered *flow)
 {
     double most[2] = {0, 0};
-    for (const WlStrand *next = flow->strands; next < flow->strands + flow->length; next++)
+    for (const WlScatterStrand *next = flow->strands; next < flow->strands + flow->length; next++)
         most[next->is_inside] = MAX(most[next->is_inside], scatter->loads[next->resource] *
                                                                scatter->costs[next->resource]);
     return is_more_inside(most);
@@ -132,7 +133,7 @@ gboolean wl_scatter_is_crowded_inside(const WlScatter *scatter, const WlScattere
  * and how many have any. */
 static gboolean would_crowd(const WlScatter *scatter, double *dearest, guint32 *limits)
 {
-    const WlChoice *choice = scatter->choice;
+    const WlScatterChoice *choice = scatter->choice;
     double most[2] = {0, 0}, share = 1.0 / choice->candidates;
     for (const Stop *stop = choice->stops + 1; stop < choice->stops + choice->stop_count; stop++) {
         double cost = scatter->costs[stop->resource];
@@ -154,7 +155,7 @@ static inline float price_of(const Stop *stop)
  * way, where they are all candidates', decide nothing and would only drown the rest. */
 static void price_stops(const WlScatter *scatter, guint32 shares, double unit, guint32 width)
 {
-    WlChoice *choice = scatter->choice;
+    WlScatterChoice *choice = scatter->choice;
     guint32 rows = width; /* the first is written to for stops with none, which spares a branch */
     double share = 1.0 / shares;
     for (Stop *stop = choice->stops + 1; stop < choice->stops + choice->stop_count; stop++) {
@@ -172,7 +173,7 @@ static void price_stops(const WlScatter *scatter, guint32 shares, double unit, g
     memset(choice->rows, 0, rows * sizeof(Lanes));
 }
 
-static void price_candidates(WlChoice *choice, Lanes *prices, guint32 width)
+static void price_candidates(WlScatterChoice *choice, Lanes *prices, guint32 width)
 {
     prices[width - 1] = (Lanes){0} + G_MAXFLOAT;
     for (guint32 candidate = 0; candidate < choice->candidates; candidate++) {
@@ -190,6 +191,7 @@ static void price_candidates(WlChoice *choice, Lanes *prices, guint32 width)
  * one minimum finds it, and the first wins among prices that differ only by rounding. */
 static inline guint32 find_cheapest(const Lanes *prices, guint32 width)
 {
+    G_STATIC_ASSERT((MOST_CANDIDATES & (MOST_CANDIDATES - 1)) == 0);
     Masks least = (Masks){0} + G_MAXINT32, numbers = {0, 1, 2, 3};
     for (guint32 i = 0; i < width; i++, numbers += LANES) {
         Masks keys = (((Masks)prices[i] + MOST_CANDIDATES / 2) & -MOST_CANDIDATES) | numbers;
@@ -199,7 +201,8 @@ static inline guint32 find_cheapest(const Lanes *prices, guint32 width)
     return (guint32)MIN(MIN(least[0], least[1]), MIN(least[2], least[3])) % MOST_CANDIDATES;
 }
 
-static inline void raise_prices(WlChoice *choice, guint32 candidate, Lanes *prices, guint32 width)
+static inline void raise_prices(WlScatterChoice *choice, guint32 candidate, Lanes *prices,
+                                guint32 width)
 {
     float alone = 0;
     for (guint32 i = choice->first[candidate]; i < choice->first[candidate + 1]; i++) {
@@ -221,7 +224,7 @@ static inline void raise_prices(WlChoice *choice, guint32 candidate, Lanes *pric
 
 static void deal(WlScatter *scatter, guint32 shares, double dearest, guint8 *dealt)
 {
-    WlChoice *choice = scatter->choice;
+    WlScatterChoice *choice = scatter->choice;
     guint32 width = wl_divide_up(choice->candidates, LANES);
     Lanes prices[MOST_CANDIDATES / LANES];
     price_stops(scatter, shares, 1 / dearest, width);
@@ -236,7 +239,7 @@ static void deal(WlScatter *scatter, guint32 shares, double dearest, guint8 *dea
 }
 
 /* Counts the stops' visits by the shares that were dealt. Returns how many stops have any. */
-static guint32 count_visits(WlChoice *choice, const guint8 *dealt)
+static guint32 count_visits(WlScatterChoice *choice, const guint8 *dealt)
 {
     guint32 visited = 0;
     for (guint32 i = 1; i < choice->stop_count; i++) {
@@ -258,17 +261,17 @@ static guint32 count_visits(WlChoice *choice, const guint8 *dealt)
 
 static void make_strands(WlScatter *scatter, WlScattered *flow, const guint8 *dealt, guint32 shares)
 {
-    const WlChoice *choice = scatter->choice;
+    const WlScatterChoice *choice = scatter->choice;
     guint32 most = count_visits(scatter->choice, dealt);
     if (most > flow->room)
-        flow->strands = g_renew(WlStrand, flow->strands, flow->room = most);
+        flow->strands = g_renew(WlScatterStrand, flow->strands, flow->room = most);
     for (const Stop *stop = choice->stops + 1; stop < choice->stops + choice->stop_count; stop++) {
         if (!stop->visits || !(scatter->costs[stop->resource] > 0))
             continue;
         double weight = (double)stop->visits / shares;
         flow->strands[flow->length++] =
-            (WlStrand){stop->resource, (stop->shared & WL_POOL_INSIDE) != 0, weight,
-                       (double)stop->own_visits / shares};
+            (WlScatterStrand){stop->resource, (stop->shared & WL_POOL_INSIDE) != 0, weight,
+                              (double)stop->own_visits / shares};
         scatter->loads[stop->resource] += weight;
     }
 }
@@ -276,7 +279,7 @@ static void make_strands(WlScatter *scatter, WlScattered *flow, const guint8 *de
 void wl_scatter_divide(WlScatter *scatter, WlScattered *flow, WlWay way, guint32 neighbours)
 {
     const WlTopology *topology = scatter->topology;
-    WlChoice *choice = scatter->choice;
+    WlScatterChoice *choice = scatter->choice;
     guint32 most = MAX(WL_MOST_DRAWS / neighbours, 2);
     choice->candidates = 0;
     choice->stop_count = 1;

@@ -79,7 +79,7 @@ void wl_scatter_trace(WlScatter *scatter, guint32 flow, double bytes, WlCrossed 
                       void *context)
 {
     const WlScattered *own = &g_array_index(scatter->flows, WlScattered, flow);
-    for (const WlStrand *next = own->strands; next < own->strands + own->length; next++) {
+    for (const WlScatterStrand *next = own->strands; next < own->strands + own->length; next++) {
         if (next->resource < scatter->first_pool)
             crossed(context, next->resource - scatter->cluster->first_link, bytes * next->own);
         else if (next->own > 0)

@@ -8,17 +8,17 @@ typedef struct {
     guint32 resource;
     gboolean is_inside; /* between switches */
     double weight, own;
-} WlStrand;
+} WlScatterStrand;
 
 typedef struct {
-    WlStrand *strands;
+    WlScatterStrand *strands;
     guint32 length, room;
     gboolean has_choice; /* and adapts */
     double piece;
     double moved, moved_at_look; /* with that piece */
 } WlScattered;
 
-typedef struct WlChoice WlChoice;
+typedef struct WlScatterChoice WlScatterChoice;
 
 struct WlScatter {
     WlCluster *cluster;
@@ -31,7 +31,7 @@ struct WlScatter {
     guint32 *turns; /* by pool: the member that is next told of bytes */
     GArray *flows;  /* WlScattered */
     GArray *hops;   /* WlHop */
-    WlChoice *choice;
+    WlScatterChoice *choice;
     guint64 draws;
 };
 
@@ -39,8 +39,8 @@ struct WlScatter {
 void wl_scatter_make_pools(WlScatter *scatter);
 
 /* Room to work in while a flow is divided. */
-WlChoice *wl_choice_new(guint32 resources);
-void wl_choice_free(WlChoice *choice);
+WlScatterChoice *wl_scatter_choice_new(guint32 resources);
+void wl_scatter_choice_free(WlScatterChoice *choice);
 
 /* Gives a flow, which has no strands, those of its routes, and adds them to the loads. `neighbours`
  * is how many flows leave its port, with itself. */

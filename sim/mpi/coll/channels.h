@@ -11,6 +11,13 @@ typedef struct {
     guint32 start, count; /* of its members, in the order */
 } WlNodeRun;
 
+/* Whether a ring passes members' blocks, and not pieces of one vector. */
+static inline gboolean wl_has_blocks(const WlCall *call)
+{
+    return call->collective == WL_ALLGATHER || call->collective == WL_ALLGATHERV ||
+           call->collective == WL_REDUCE_SCATTER;
+}
+
 static inline guint32 wl_node_count(const WlCall *call)
 {
     return call->layout ? call->layout->groups : call->size;

@@ -23,16 +23,10 @@ static WlFraming protocol_of(const WlCall *call)
     return (WlFraming)wl_setting(call, WL_KEY_PROTOCOL);
 }
 
-static gboolean has_blocks(const WlCall *call)
-{
-    return call->collective == WL_ALLGATHER || call->collective == WL_ALLGATHERV ||
-           call->collective == WL_REDUCE_SCATTER;
-}
-
 static guint32 channels_for(const WlCall *call, WlBytes least_for_each)
 {
     guint32 most = wl_setting(call, WL_KEY_CHANNELS);
-    WlBytes worthwhile = (has_blocks(call) ? call->total : call->bytes) / least_for_each;
+    WlBytes worthwhile = (wl_has_blocks(call) ? call->total : call->bytes) / least_for_each;
     return (guint32)CLAMP(worthwhile, 1, most ? most : WL_CHANNELS_PER_RING);
 }
 
@@ -146,12 +140,12 @@ static gboolean is_simple(const WlCall *call)
 
 static guint32 last_turn(const WlCall *call)
 {
-    return has_blocks(call) ? call->size - 1 : 2 * (call->size - 1);
+    return wl_has_blocks(call) ? call->size - 1 : 2 * (call->size - 1);
 }
 
 static WlBytes loop_bytes(const WlCall *call, const WlCursor *cursor)
 {
-    return has_blocks(call) ? cursor->segment : cursor->segment * call->size;
+    return wl_has_blocks(call) ? cursor->segment : cursor->segment * call->size;
 }
 
 static WlBytes slice_bytes(const WlCall *call, const WlCursor *cursor)
@@ -162,7 +156,7 @@ static WlBytes slice_bytes(const WlCall *call, const WlCursor *cursor)
 static void begin_loop(const WlCall *call, WlCursor *cursor)
 {
     WlBytes left = cursor->end - cursor->offset;
-    WlBytes enough = aligned(has_blocks(call) ? left : (left + call->size - 1) / call->size);
+    WlBytes enough = aligned(wl_has_blocks(call) ? left : (left + call->size - 1) / call->size);
     cursor->segment = MIN(enough, chunk_of(call, is_simple(call) ? CHUNK_STEPS : 1));
     cursor->turn = 0;
     cursor->phase = left > 0 ? SENDING : OVER;
@@ -170,7 +164,7 @@ static void begin_loop(const WlCall *call, WlCursor *cursor)
 
 static WlBytes longest_share(const WlCall *call, const WlCursor *cursor)
 {
-    if (!has_blocks(call) || (!call->counts && !call->bounds))
+    if (!wl_has_blocks(call) || (!call->counts && !call->bounds))
         return share_of(call->bytes, cursor).bytes;
     WlBytes longest = 0;
     for (guint32 member = 0; member < call->size; member++)
@@ -184,7 +178,7 @@ static WlRange this_slice(const WlCall *call, const WlCursor *cursor, WlStep *st
     gint64 behind = (cursor->turn + !gathers) % call->size;
     guint32 owner = (guint32)ring_member(call, cursor, -behind);
     WlRange chunk;
-    if (has_blocks(call)) {
+    if (wl_has_blocks(call)) {
         step->first = owner;
         step->blocks = 1;
         chunk = wl_range_part(share_of(wl_blocks(call, owner, 1), cursor), cursor->offset,

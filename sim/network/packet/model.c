@@ -87,7 +87,7 @@ static void *create(WlNetwork *network)
         .credits = WL_POOL_OF(WlCredit),
         .lanes = WL_POOL_OF(WlLane),
         .flows = WL_POOL_OF(WlFlow),
-        .sources = WL_POOL_OF(WlSource),
+        .sources = WL_POOL_OF(WlWireSource),
         .links = g_new0(WlWireLink, cluster->topology->links),
         .ports = g_new0(WlPort, cluster->ports),
         .train_load = g_new0(double, cluster->first_link),

@@ -10,7 +10,7 @@
 
 static void wake(WlWire *wire, guint32 index, WlTime time)
 {
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     wl_wire_wake(wire, &source->wake_at, WL_LINE_SENT, time, wire->events.source, index);
 }
 
@@ -91,7 +91,7 @@ static void list_connection(WlWire *wire, guint32 index)
 {
     WlNetwork *network = wire->network;
     WlFlow *flow = wl_wire_flow(wire, wire->connections[index].flow);
-    WlSource *source = wl_wire_source(wire, flow->source);
+    WlWireSource *source = wl_wire_source(wire, flow->source);
     guint32 turns = wire->cluster->system->node.nic.connections;
     if (turns && !wl_parcel(network, wire->connections[index].unsent)->one_packet) {
         if (source->turns == turns) {
@@ -105,7 +105,7 @@ static void list_connection(WlWire *wire, guint32 index)
     list_flow(wire, wire->connections[index].flow);
 }
 
-static void end_turn(WlWire *wire, WlSource *source, guint32 index)
+static void end_turn(WlWire *wire, WlWireSource *source, guint32 index)
 {
     WlNetwork *network = wire->network;
     WlWireConnection *own = &wire->connections[index];
@@ -199,7 +199,7 @@ static void send_packet(WlWire *wire, guint32 owner, WlTime now)
 
 static void serve(WlWire *wire, guint32 index)
 {
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     WlTime now = wl_engine_now(wire->engine);
     if (source->holds || !source->flows.head)
         return;
@@ -224,7 +224,7 @@ static void serve(WlWire *wire, guint32 index)
 
 void wl_sources_release(WlWire *wire, guint32 index, WlTime time)
 {
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     source->free_at = MAX(source->free_at, time);
     if (--source->holds == 0 && source->flows.head)
         wake(wire, index, MAX(source->free_at, wl_engine_now(wire->engine)));
@@ -238,7 +238,7 @@ void wl_sources_resume(WlWire *wire, guint32 flow)
         return;
     if (train)
         wl_trains_dissolve(wire, index);
-    const WlSource *source = wl_wire_source(wire, index);
+    const WlWireSource *source = wl_wire_source(wire, index);
     if (!source->holds)
         wake(wire, index, MAX(source->free_at, wl_engine_now(wire->engine)));
 }
@@ -265,7 +265,7 @@ void wl_sources_add(WlWire *wire, guint32 parcel)
 static void on_source(void *context, guint32 index)
 {
     WlWire *wire = context;
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     if (!wl_wire_is_woken(wire, &source->wake_at))
         return;
     if (source->train.packet)

@@ -63,7 +63,8 @@ static void load_node(WlWire *wire, const WlDmaPath *path, double share)
 }
 
 /* Reserves what the train uses for a source, or with 0 frees it. */
-static void reserve(WlWire *wire, const WlWirePacket *packet, const WlSource *source, guint32 owner)
+static void reserve(WlWire *wire, const WlWirePacket *packet, const WlWireSource *source,
+                    guint32 owner)
 {
     const WlFlow *flow = wl_wire_flow(wire, packet->flow);
     WlTime time = source->train.start + source->train.lead;
@@ -118,7 +119,7 @@ gboolean wl_trains_start(WlWire *wire, guint32 index, guint32 first)
         !fits_in_node(wire, read, period) || !fits_in_node(wire, write, period))
         return FALSE;
 
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     packet->span = (float)period;
     source->train = (WlTrain){first, (guint32)count, now, period, period - duration};
     source->holds = 1;
@@ -150,7 +151,7 @@ static void put_in_place(WlWire *wire, const WlTrain *train, WlTime turn, WlTime
 
 void wl_trains_dissolve(WlWire *wire, guint32 index)
 {
-    WlSource *source = wl_wire_source(wire, index);
+    WlWireSource *source = wl_wire_source(wire, index);
     const WlTrain train = source->train;
     const WlWirePacket *packet = wl_wire_packet(wire, train.packet);
     guint32 owner = packet->flow;

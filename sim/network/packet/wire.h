@@ -151,7 +151,7 @@ typedef struct {
     guint32 holds;  /* its packet is not yet on the wire, or not yet read from memory */
     WlTime free_at, wake_at;
     WlTrain train;
-} WlSource;
+} WlWireSource;
 
 typedef enum { WL_DMA_READ, WL_DMA_WRITE } WlDmaSide;
 
@@ -246,9 +246,9 @@ static inline WlFlow *wl_wire_flow(const WlWire *wire, guint32 index)
     return (WlFlow *)wire->flows.items + index;
 }
 
-static inline WlSource *wl_wire_source(const WlWire *wire, guint32 index)
+static inline WlWireSource *wl_wire_source(const WlWire *wire, guint32 index)
 {
-    return (WlSource *)wire->sources.items + index;
+    return (WlWireSource *)wire->sources.items + index;
 }
 
 static inline WlWireLink *wl_wire_link_at(const WlWire *wire, const WlWirePacket *packet,
