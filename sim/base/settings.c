@@ -169,9 +169,18 @@ static gboolean apply_part(WlSettings *settings, Change change, guint depth, GEr
     return TRUE;
 }
 
-static gboolean apply_changes(WlSettings *settings, const GArray *changes, guint depth,
-                              GError **error)
+static int compare_key_lengths(const void *a, const void *b, void *rows)
 {
+    const WlSetting *first = rows;
+    return (int)strlen(first[((const Change *)a)->row].key) -
+           (int)strlen(first[((const Change *)b)->row].key);
+}
+
+/* A part goes before those inside it, which it would reset. The sort is stable, so of two values
+ * for one key the later holds. */
+static gboolean apply_changes(WlSettings *settings, GArray *changes, guint depth, GError **error)
+{
+    g_array_sort_with_data(changes, compare_key_lengths, (void *)settings->table->rows);
     for (guint i = 0; i < changes->len; i++) {
         Change change = g_array_index(changes, Change, i);
         if (settings->table->rows[change.row].type == WL_SETTING_PART &&

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/warnings.h"
 #include "system/node_graph.h"
 #include "system/topology.h"
@@ -10,9 +11,14 @@
 
 #define FEWEST_SCALED_CORES 12.0 /* smaller processors have the memory channels of this size */
 
-static gboolean is_none(const char *text)
+/* For wl_settings_apply(): gives the key the part that a value names. */
+static GPtrArray *part_as_values(const char *key, const WlConfig *named)
 {
-    return g_ascii_strcasecmp(text, "none") == 0;
+    GPtrArray *values = wl_config_array_new();
+    WlConfig *part = wl_config_new_value(key, named->text, named->origin);
+    part->file = g_strdup(named->file);
+    g_ptr_array_add(values, part);
+    return values;
 }
 
 /* Puts the part that `other` names in the place of a layer, unless the user has named one. The
@@ -22,10 +28,7 @@ static gboolean replace_layer(WlSystem *system, const char *layer, const WlConfi
 {
     if (wl_settings_is_users(system->settings, layer))
         return TRUE;
-    g_autoptr(GPtrArray) values = wl_config_array_new();
-    WlConfig *part = wl_config_new_value(layer, other->text, other->origin);
-    part->file = g_strdup(other->file);
-    g_ptr_array_add(values, part);
+    g_autoptr(GPtrArray) values = part_as_values(layer, other);
     g_autofree char *prefix = g_strconcat(layer, ".", NULL);
     const WlSettingTable *table = wl_system_table();
     for (const WlSetting *row = table->rows; row < table->rows + table->count; row++) {
@@ -40,7 +43,7 @@ static gboolean replace_layer(WlSystem *system, const char *layer, const WlConfi
 static gboolean use_shm_beside_tcp(WlSystem *system, GError **error)
 {
     const WlConfig *other = wl_settings_value(system->settings, "mpi.shm_beside_tcp");
-    return system->node.nic.transport != WL_NIC_TCP || !other || is_none(other->text) ||
+    return system->node.nic.transport != WL_NIC_TCP || !other || wl_text_is(other->text, "none") ||
            replace_layer(system, "mpi.shm", other, error);
 }
 
@@ -49,7 +52,7 @@ static gboolean use_shm_beside_tcp(WlSystem *system, GError **error)
 static gboolean use_adapters_layer(WlSystem *system, GError **error)
 {
     const WlConfig *layer = wl_settings_value(system->settings, "node.nic.layer");
-    return !layer || g_ascii_strcasecmp(layer->text, "any") == 0 || system->mpi.rdma.is_direct ||
+    return !layer || wl_text_is(layer->text, "any") || system->mpi.rdma.is_direct ||
            strcmp(layer->text, system->mpi.rdma.model) == 0 ||
            replace_layer(system, "mpi.rdma", layer, error);
 }
@@ -59,7 +62,7 @@ static gboolean use_adapters_layer(WlSystem *system, GError **error)
 static gboolean use_management_network(WlSystem *system, GError **error)
 {
     const WlConfig *name = wl_settings_value(system->settings, "fabric.management");
-    if (!name || is_none(name->text))
+    if (!name || wl_text_is(name->text, "none"))
         return wl_refuse(
             error, "the system has no management network; name one, as in fabric.management=gige");
     WlSystem *other = system->management = g_new0(WlSystem, 1);
@@ -140,6 +143,34 @@ static const char *complete(WlSystem *system, GError **error)
     return NULL;
 }
 
+/* As its own file has them, whatever the user has given in their place. */
+static guint32 cores_of_processor(const WlSystem *system)
+{
+    const WlConfig *named = wl_settings_value(system->settings, "node.cpu");
+    if (!named || !wl_settings_is_users(system->settings, "node.cpu.cores"))
+        return system->node.cpu.cores;
+    g_autoptr(WlSettings) settings = wl_settings_new(wl_system_table());
+    g_autoptr(GPtrArray) values = part_as_values("node.cpu", named);
+    const WlConfig *own = wl_settings_apply(settings, values, NULL)
+                              ? wl_settings_value(settings, "node.cpu.cores")
+                              : NULL;
+    gint64 cores = system->node.cpu.cores;
+    if (own)
+        wl_count_parse(own->text, 1, G_MAXINT32, &cores, NULL);
+    return (guint32)cores;
+}
+
+/* Servers' memory has kept pace with their cores. */
+static void scale_memory(WlSystem *system)
+{
+    WlNode *node = &system->node;
+    if (node->caches.is_stand_in && node->cores &&
+        !wl_settings_is_users(system->settings, "node.cpu.memory_bandwidth"))
+        node->cpu.memory_bandwidth *=
+            MAX(FEWEST_SCALED_CORES, (double)node->cores / node->sockets) /
+            cores_of_processor(system);
+}
+
 WlSystem *wl_system_new(const WlSettings *settings, GPtrArray *warnings, GError **error)
 {
     g_autoptr(WlSystem) system = g_new0(WlSystem, 1);
@@ -153,12 +184,7 @@ WlSystem *wl_system_new(const WlSettings *settings, GPtrArray *warnings, GError 
         wl_settings_blame(settings, faulty, error);
         return NULL;
     }
-    /* Servers' memory has kept pace with their cores. */
-    WlNode *node = &system->node;
-    if (node->caches.is_stand_in && node->cores &&
-        !wl_settings_is_users(system->settings, "node.cpu.memory_bandwidth"))
-        node->cpu.memory_bandwidth *=
-            MAX(FEWEST_SCALED_CORES, (double)node->cores / node->sockets) / node->cpu.cores;
+    scale_memory(system);
     if (!wl_node_groups_read(system, error) || !wl_node_graph_build(system, warnings, error))
         return NULL;
     wl_system_warn_of_unused(system, warnings);

@@ -25,6 +25,21 @@ class Files(Case):
             ["100 Gbit/s", "7 ns", "512", "pcie3-x16", "2", "9ns", "40"])
         self.assertEqual(values["fabric.link.mtu"]["origin"], "site/ours.cfg:3")
 
+    def test_a_part_goes_before_those_inside_it_in_either_order(self):
+        layer = self.write("layer.cfg", 'kind = "rdma"; overhead = "7 us";')
+        system = self.write("ours.cfg", 'base = "ib-hdr";\n'
+                            'mpi = { rdma = "layer.cfg"; model = "mpich-4"; };')
+        for arguments in ([system],
+                          ["ib-hdr", "--set", f"mpi.rdma={layer}", "--set", "mpi=mpich-4"]):
+            self.assertEqual(self.values(*arguments)["mpi.rdma.overhead"]["value"], "7 us")
+
+    def test_a_stand_ins_memory_follows_the_nodes_cores_alone(self):
+        """140 GB/s for 32 cores, on a socket of 48. A copy crosses the memory twice."""
+        for cores in (32, 8):
+            (path,) = self.row("show", "ib-hdr", "--from", "socket0", "--to", "socket0", "--set",
+                               "node.cores=96", "--set", f"node.cpu.cores={cores}")["paths"]
+            self.close(path["bandwidth_MBps"], 140e3 * 48 / 32 / 2)
+
     def test_harmless_forms_read_alike(self):
         text = BASE + 'fabric = { link = { latency = "2 us"; }; };\n'
         self.write("parts/inner.cfg", 'latency = "2 us";')
