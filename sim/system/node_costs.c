@@ -96,14 +96,23 @@ static char *name_bus(const Costing *costing, const WlNodeEdge *edge, gboolean i
                            lower->number, bus, is_down ? "down" : "up");
 }
 
+static WlRate fastest_cable(const WlSystem *system)
+{
+    const WlNodeGroups *groups = &system->node.groups;
+    WlRate most = system->fabric.link.bandwidth;
+    for (guint32 i = 0; i < groups->count; i++)
+        most = MAX(most, groups->each[i].bandwidth);
+    return most;
+}
+
 /* Whether a NIC's slot has room for all that its ports receive and for its requests besides. */
 static gboolean has_slack(const Costing *costing, const WlNodeEdge *edge)
 {
     const WlSystem *system = costing->system;
     const WlLink *link = &system->fabric.link;
     const WlBusPackets *packets = &costing->wiring->packets;
-    WlRate payload = system->node.nic.ports * link->bandwidth * (double)wl_link_payload(link) /
-                     (double)(link->mtu + link->framing);
+    WlRate payload = system->node.nic.ports * fastest_cable(system) *
+                     (double)wl_link_payload(link) / (double)(link->mtu + link->framing);
     return vertex_at(costing, edge->ends[1])->kind == WL_VERTEX_NIC &&
            system->mpi.inside_node == WL_INSIDE_BY_SHM && !system->fabric.links &&
            payload * (1 + edge->bus.request_header *

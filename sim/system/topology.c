@@ -192,7 +192,7 @@ static void mix_nodes(WlTopology *topology, GPtrArray *warnings)
     guint32 listed = 0;
     for (const WlNodeGroup *group = groups->each; group < groups->each + groups->count; group++) {
         listed += group->count;
-        if (group->bandwidth > 0)
+        if (group->bandwidth > 0 && !topology->system->management)
             topology->unmixed = topology->describe;
     }
     if (topology->unmixed)

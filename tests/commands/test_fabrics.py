@@ -102,6 +102,7 @@ class Topologies(Fabric):
                 (fabric("dragonfly", switch__ports=4), "cannot join"),
                 (fabric("dragonfly+", switch__ports=8, leaf_ports=5), "do not fit"),
                 (fabric("fat-tree", switch__ports=8, levels=2), "need 3 levels"),
+                (fabric("multi-plane", planes=64, nodes=4_000_000), "more than 134217728 cables"),
                 (fabric("multi-plane", planes=3) + settings(node__nic__count=2), "evenly")):
             self.refused(["bench", "barrier", "--on", "ideal-100g", "--nodes", 64, *options],
                          phrase)
@@ -222,6 +223,15 @@ class MixedNodes(Fabric):
                        [10 * ALONE_US, ALONE_US], 1e-3)
         row = self.row("bench", "barrier", "--on", system, "--nodes", 4, "--ppn", "full")
         self.assertEqual((row["ranks"], row["price_usd"]), (4 + 1 + 1 + 2, 8000))
+
+    def test_read_requests_take_their_share_of_a_slot_that_a_groups_cables_fill(self):
+        """Upwards go the writes, 24 bytes over each 256, and 24 for each read of 512."""
+        system = self.write("fast.cfg", 'base = "ib-hdr"; fabric = { link = { bandwidth = '
+                            '"100 Gbit/s"; }; }; node = { groups = ({ count = 2; '
+                            'bandwidth = "800 Gbit/s"; }); };')
+        slot = self.row("show", system)["node"]["links"][0]["bandwidth_MBps"] * 280 / 256
+        row = self.row("bench", "bibandwidth", "--on", system, "--sizes", "64MiB")
+        self.close(row["bandwidth_MBps"], 2 * slot / (1 + 24 / 256 + 24 / 512), 0.005)
 
     def test_ranks_take_turns_only_on_the_node_with_too_few_cores(self):
         arguments = [self.trace(*["compute 1e9"] * 4), "--ppn", 2,

@@ -132,6 +132,18 @@ class Services(Transports):
         self.close(row["bandwidth_MBps"], self.row(*options, "gige")["bandwidth_MBps"], 0.001)
         self.assertEqual(row["price_usd"], self.row(*options, "ib-hdr")["price_usd"])
 
+    def test_the_fabrics_own_cables_do_not_speed_the_management_network_up(self):
+        options = ["bench", "bandwidth", "--sizes", "1MiB", "--on"]
+        gige = self.row(*options, "gige")["bandwidth_MBps"]
+        fast = 'bandwidth = "100 Gbit/s";'
+        for own in (f"node = {{ groups = ({{ count = 2; {fast} }}); }};",
+                    'fabric = { topology = "graph"; hosts = ["a", "b"]; links = ('
+                    f'{{ from = "a"; to = "s"; {fast} }},'
+                    f' {{ from = "b"; to = "s"; {fast} }}); }};'):
+            self.write("own.cfg", f'base = "ib-hdr"; {own}')
+            row = self.row(*options, "own.cfg", *settings(mpi__network="management"))
+            self.close(row["bandwidth_MBps"], gige, 0.001)
+
 
 class ReceiveQueue(Transports):
     def flood(self, count, *options):

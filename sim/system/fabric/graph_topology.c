@@ -216,6 +216,10 @@ static gboolean read_cable(Graph *graph, GHashTable *vertices, const WlConfig *e
                          entry->origin);
     cable.ends[0] = vertex_named(graph, vertices, from->text);
     cable.ends[1] = vertex_named(graph, vertices, to->text);
+    if (graph->topology.system->management) {
+        cable.bandwidth = usual->bandwidth;
+        cable.latency = usual->latency;
+    }
     cable.bandwidth *= cable.trunk;
     if (cable.nic && !give_to_port(graph, &cable, error))
         return wl_blame(error, "%s: fabric.links: ", entry->origin);

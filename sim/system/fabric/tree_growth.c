@@ -116,7 +116,8 @@ gboolean wl_tree_grow(WlTree *tree, GError **error)
                       : wl_divide_up(topology->nodes, tree->down) * tree->down * tree->rails;
     add_tiers(tree);
     const WlTreeTier *end = &tree->tiers[tree->levels];
-    topology->cables = tree->planes * tree->cables;
+    if (!wl_topology_add_cables(topology, (double)tree->planes * tree->cables, error))
+        return FALSE;
     topology->switches = tree->planes * end->first_switch;
     topology->vertices = topology->first_switch + topology->switches;
     topology->pools = 2 * topology->networks * end->first_pool;
