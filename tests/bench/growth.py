@@ -10,6 +10,9 @@ RING_RANKS = 16
 TURNS = 3
 ONE_HALO = ["bench", "halo", "--sizes", "8", "--iterations", "1", "--set", "bench.warm_up=no",
             "--set", "bench.barrier=no"]
+# A barrier still starts the run. Open MPI's is a tree below 4,096 ranks, and from there sends
+# log2(n) messages a rank, so left to itself the larger job would have 28 times the messages.
+SAME_BARRIER = ["--set", "mpi.overrides.barrier=tree"]
 
 
 def tenfold(bench: Bench, what: str, size: int, cost_of: Callable[[int], Cost],
@@ -61,7 +64,7 @@ def imported(bench: Bench, kind: str) -> None:
         return bench.run("import", "fabric.txt", "--on", "ib-hdr", "-o", f"fabric-{nodes}.cfg")
 
     def route(nodes: int) -> Cost:
-        return bench.run(*ONE_HALO, "--on", f"fabric-{nodes}.cfg", "--nodes", nodes,
+        return bench.run(*ONE_HALO, *SAME_BARRIER, "--on", f"fabric-{nodes}.cfg", "--nodes", nodes,
                          "--placement", "random", turns=TURNS)
 
     tenfold(bench, f"the nodes, to import {kind}", 4000, read)

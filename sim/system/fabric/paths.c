@@ -99,17 +99,22 @@ static inline guint8 distance_from(const WlPaths *paths, guint32 vertex, guint32
     return paths->distances[target][vertex - paths->first_switch];
 }
 
-/* Returns how many of a vertex's links lead nearest to the target, and sets *least to how near. */
-static guint32 count_best_exits(const WlPaths *paths, guint32 vertex, guint32 target, guint8 *least)
+/* Those of a vertex's links that lead nearest to a target. */
+typedef struct {
+    guint32 first, count; /* the first is in `exits`, and others may stand between them */
+    guint8 distance;      /* that is left beyond them */
+} BestExits;
+
+static BestExits find_best_exits(const WlPaths *paths, guint32 vertex, guint32 target)
 {
-    guint32 count = 0;
-    *least = WL_FAR_AWAY;
+    BestExits best = {.distance = WL_FAR_AWAY};
     for (guint32 i = paths->first_exit[vertex]; i < paths->first_exit[vertex + 1]; i++) {
         guint8 distance = distance_from(paths, paths->exits[i].vertex, target);
-        count = distance < *least ? 1 : count + (distance == *least);
-        *least = MIN(*least, distance);
+        if (G_UNLIKELY(distance < best.distance))
+            best = (BestExits){i, 0, distance};
+        best.count += distance == best.distance;
     }
-    return count;
+    return best;
 }
 
 guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to)
@@ -118,8 +123,7 @@ guint32 wl_paths_distance(WlPaths *paths, guint32 from, guint32 to)
     if (from == to || from == anchor)
         return from != to;
     find_distances(paths, anchor);
-    guint8 least = 0;
-    count_best_exits(paths, from, anchor, &least);
+    guint8 least = find_best_exits(paths, from, anchor).distance;
     return least == WL_FAR_AWAY ? WL_FAR_AWAY : least + 1U + (anchor != to);
 }
 
@@ -138,12 +142,12 @@ static WlExit choose_exit(const WlPaths *paths, guint32 vertex, guint32 target, 
             exit++;
         return (WlExit){exit->link ^ 1, target};
     }
-    guint8 least = 0;
-    *count = count_best_exits(paths, vertex, target, &least);
-    g_assert(*count && least != WL_FAR_AWAY);
-    const WlExit *exit = &paths->exits[paths->first_exit[vertex]];
+    BestExits best = find_best_exits(paths, vertex, target);
+    g_assert(best.count && best.distance != WL_FAR_AWAY);
+    *count = best.count;
+    const WlExit *exit = &paths->exits[best.first];
     for (guint64 skip = spread % *count;
-         distance_from(paths, exit->vertex, target) != least || skip-- > 0;)
+         distance_from(paths, exit->vertex, target) != best.distance || skip-- > 0;)
         exit++;
     return *exit;
 }

@@ -222,13 +222,15 @@ static const WlArc *next_arc(WlRoutes *routes, guint32 point, guint32 target, gu
     const guint16 *costs = costs_to(routes, target);
     const guint32 *first = routes->exits.first;
     guint32 least = costs[routes->spurs[point].in_core], end = routes->spurs[target].in_core;
-    guint32 choices = 0;
-    for (guint32 i = first[point]; i < first[point + 1]; i++)
+    guint32 start = first[point], choices = 1;
+    while (cost_by(routes->core_exits[start], costs, end) != least)
+        start++;
+    g_assert(start < first[point + 1]);
+    for (guint32 i = start + 1; i < first[point + 1]; i++)
         choices += cost_by(routes->core_exits[i], costs, end) == least;
-    g_assert(choices);
     guint64 skip = *spread % choices;
     *spread /= choices;
-    for (guint32 i = first[point];; i++)
+    for (guint32 i = start;; i++)
         if (cost_by(routes->core_exits[i], costs, end) == least && skip-- == 0)
             return wl_routes_arc(routes, routes->exits.arcs[i]);
 }
