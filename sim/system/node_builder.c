@@ -61,7 +61,7 @@ static gboolean read_places(const WlNodeBuilder *builder, WlVertexKind kind, GAr
     const char *text = wl_node_mount(builder->wiring, kind)->attach;
     guint kinds = 1U << WL_VERTEX_SOCKET | 1U << WL_VERTEX_SWITCH |
                   (kind == WL_VERTEX_NIC ? 1U << WL_VERTEX_ACCELERATOR : 0);
-    if (wl_node_is_word(text, "auto") || !wl_node_graph_count(builder->graph, kind))
+    if (wl_text_is(text, "auto") || !wl_node_graph_count(builder->graph, kind))
         return TRUE;
     g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
     for (char **word = words; *word; word++) {
@@ -85,7 +85,7 @@ static gboolean hang_devices(WlNodeBuilder *builder, WlVertexKind kind, GError *
             builder->system->settings,
             kind == WL_VERTEX_NIC ? "node.nic.attach" : "node.accelerator.attach", error);
     gboolean on_switches =
-        wiring->switches && !wl_node_is_word(wl_node_mount(wiring, kind)->slot, "coherent");
+        wiring->switches && !wl_text_is(wl_node_mount(wiring, kind)->slot, "coherent");
     for (guint32 i = graph->first[kind]; i < graph->first[kind + 1]; i++) {
         const WlVertex *vertex = &graph->vertices[i];
         guint32 upper =

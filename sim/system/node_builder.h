@@ -1,5 +1,6 @@
 /* What the files that build a node's graph share. */
 #pragma once
+#include "base/text.h"
 #include "system/node_graph.h"
 
 typedef struct {
@@ -8,11 +9,6 @@ typedef struct {
     WlNodeGraph *graph;
     GPtrArray *warnings;
 } WlNodeBuilder;
-
-static inline gboolean wl_node_is_word(const char *text, const char *word)
-{
-    return g_ascii_strcasecmp(text, word) == 0;
-}
 
 static inline const WlMount *wl_node_mount(const WlWiring *wiring, WlVertexKind kind)
 {

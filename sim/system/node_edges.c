@@ -29,7 +29,7 @@ static gboolean train(WlNodeBuilder *builder, WlNodeEdge *edge, const char *orig
     const char *device = is_nic ? "adapter" : "accelerator";
     WlBus slot = edge->bus;
     WlBus card = slot;
-    if (!wl_node_is_word(text, "auto") && !wl_bus_parse(text, packets, &card, error))
+    if (!wl_text_is(text, "auto") && !wl_bus_parse(text, packets, &card, error))
         return wl_settings_blame(builder->system->settings, key, error);
     edge->bus = wl_bus_train(&slot, &card, packets);
     if (edge->bus.rate < card.rate && isfinite(card.rate)) {
@@ -52,7 +52,7 @@ static gboolean give_bus(WlNodeBuilder *builder, WlNodeEdge *edge, const char *t
 {
     const WlSettings *settings = builder->system->settings;
     WlVertexKind kind = builder->graph->vertices[edge->ends[1]].kind;
-    if (kind == WL_VERTEX_SWITCH && wl_node_is_word(text, "auto"))
+    if (kind == WL_VERTEX_SWITCH && wl_text_is(text, "auto"))
         return TRUE;
     if (!wl_bus_parse(text, &builder->wiring->packets, &edge->bus, error))
         return slot ? FALSE : wl_settings_blame(settings, slot_key(kind), error);
@@ -81,7 +81,7 @@ WlNodeEdge *wl_node_hang(WlNodeBuilder *builder, guint32 upper, guint32 lower, c
                            ? wiring->uplink
                            : wl_node_mount(wiring, vertex->kind)->slot;
     WlNodeEdge edge = {.kind = WL_EDGE_BUS, .ends = {upper, lower}};
-    if (vertex->kind == WL_VERTEX_ACCELERATOR && wl_node_is_word(text, "coherent")) {
+    if (vertex->kind == WL_VERTEX_ACCELERATOR && wl_text_is(text, "coherent")) {
         if (graph->vertices[upper].kind != WL_VERTEX_SOCKET) {
             wl_error_set(error, WL_ERROR_INPUT,
                          "%s has a coherent link, which must end at a socket and not at %s",

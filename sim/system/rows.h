@@ -23,10 +23,6 @@
     {                                                                                              \
         key, WL_SETTING_RATE, AT(field), fallback, 1e3, INFINITY, .help = (text)                   \
     }
-#define PRICE(key, field, text)                                                                    \
-    {                                                                                              \
-        key, WL_SETTING_PRICE, AT(field), "unknown", 0, 1e12, .help = (text)                       \
-    }
 #define CHOICE(key, field, fallback, words, text)                                                  \
     {                                                                                              \
         key, WL_SETTING_CHOICE, AT(field), fallback, .help = (text), .choices = (words)            \
