@@ -26,6 +26,15 @@ json_t *wl_json_texts(const char *const *texts, guint count)
     return list;
 }
 
+char *wl_json_join(const json_t *texts, const char *separator)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        g_string_append_printf(text, "%s%s", i ? separator : "",
+                               json_string_value(json_array_get(texts, i)));
+    return g_string_free(text, FALSE);
+}
+
 json_t *wl_document_new(const char *command, const GPtrArray *warnings)
 {
     json_t *list = warnings ? wl_json_texts((const char *const *)warnings->pdata, warnings->len)

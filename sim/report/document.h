@@ -24,6 +24,9 @@ void wl_row_set_count(json_t *row, const char *key, guint64 count);
 
 json_t *wl_json_texts(const char *const *texts, guint count);
 
+/* The strings of such a list, with a separator between them. */
+char *wl_json_join(const json_t *texts, const char *separator);
+
 /* Sets a field, whose key ends in _us, from picoseconds. */
 void wl_row_set_time(json_t *row, const char *key, double picoseconds);
 

@@ -112,7 +112,8 @@ static void add_workloads(json_t *list, json_t *row, const WlCandidate *candidat
         wl_row_set_number(entry, "runs", workload->runs);
         wl_row_set_time(entry, "time_us", task->time);
         wl_row_set_number(entry, "share", workload->runs * task->time / candidate->time);
-        set_basis(decision->mix->len == 1 ? row : entry, task);
+        if (decision->mix->len == 1)
+            set_basis(row, task);
         set_basis(entry, task);
         json_array_append_new(list, entry);
         g_autofree char *key = g_strdup_printf("workload_%u_us", i + 1);

@@ -6,16 +6,6 @@
 #include "report/system/prices.h"
 #include "study/scenario/values.h"
 
-static char *join(const json_t *document, const char *key)
-{
-    const json_t *sentences = json_object_get(document, key);
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(sentences); i++)
-        g_string_append_printf(text, "%s%s", i ? " " : "",
-                               json_string_value(json_array_get(sentences, i)));
-    return g_string_free(text, FALSE);
-}
-
 /* The power of a thousand for which the cheapest such lot of jobs costs a dollar or more. */
 static guint choose_lot(const WlDecision *decision)
 {
@@ -148,12 +138,7 @@ static void add_workloads(WlSheet *sheet, const WlDecision *decision, const json
 static void add_bill(WlSheet *sheet, const WlCandidate *subject, gboolean of_others,
                      const json_t *document)
 {
-    static const WlColumn columns[] = {
-        {"option", "option", WL_CELL_TEXT},      {"part", "part", WL_CELL_TEXT},
-        {"model", "model", WL_CELL_TEXT},        {"count", "count", WL_CELL_COUNT},
-        {"price_usd", "price", WL_CELL_DOLLARS}, {"price_years", "year", WL_CELL_TEXT},
-        {"power_w", "power", WL_CELL_DECIMAL},   {"sum_usd", "price of all", WL_CELL_DOLLARS},
-    };
+
     const json_t *parts = json_object_get(document, "parts");
     g_autoptr(json_t) label = wl_json_text(subject->label);
     g_autoptr(json_t) rows = json_array();
@@ -166,9 +151,10 @@ static void add_bill(WlSheet *sheet, const WlCandidate *subject, gboolean of_oth
     g_autofree char *heading = g_strconcat(
         "The parts of ", of_others ? "the other options" : subject->label,
         !of_others && subject->is_quoted ? ", whose quote replaces their sum" : "", NULL);
-    gsize skipped = of_others ? 0 : 1;
-    wl_table_add(wl_sheet_add_table(sheet, heading, words), columns + skipped,
-                 G_N_ELEMENTS(columns) - skipped);
+    WlTable *table = wl_sheet_add_table(sheet, heading, words);
+    if (of_others)
+        wl_table_add(table, &(WlColumn){"option", "option", WL_CELL_TEXT}, 1);
+    wl_prices_add_columns(table);
 }
 
 static void add_basis(WlSheet *sheet, const WlDecision *decision)
@@ -206,9 +192,9 @@ WlSheet *wl_decision_sheet(const WlDecision *decision, const json_t *document,
                            const WlScenario *scenario)
 {
     g_autofree char *title = make_title(decision, scenario);
-    g_autofree char *answer = join(document, "answer");
-    g_autofree char *caveats = join(document, "caveats");
-    g_autofree char *assumptions = join(document, "assumptions");
+    g_autofree char *answer = wl_json_join(json_object_get(document, "answer"), " ");
+    g_autofree char *caveats = wl_json_join(json_object_get(document, "caveats"), " ");
+    g_autofree char *assumptions = wl_json_join(json_object_get(document, "assumptions"), " ");
     WlSheet *sheet = wl_sheet_new(title);
     wl_sheet_add_answer(sheet, "%s", answer);
     if (*caveats)

@@ -1,6 +1,7 @@
 /* Measured points against size with their predicted lines, and all points against each other. */
 #include <math.h>
 
+#include "report/labels.h"
 #include "report/measured/validation.h"
 #include "report/plot/scatter_plot.h"
 
@@ -96,13 +97,9 @@ static void add_benchmark(GArray *figures, const json_t *rows, const Style *styl
 void wl_figures_add_measured(GArray *figures, const json_t *rows, const char *subtitle,
                              const char *other, const char *other_name)
 {
-    g_autoptr(json_t) by_benchmark = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *benchmark = wl_row_text(json_array_get(rows, i), "benchmark");
-        if (!json_object_get(by_benchmark, benchmark))
-            json_object_set_new(by_benchmark, benchmark, json_array());
-        json_array_append(json_object_get(by_benchmark, benchmark), json_array_get(rows, i));
-    }
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_ptr_array_add(keys, (char *)"benchmark");
+    g_autoptr(json_t) by_benchmark = wl_results_group(rows, keys);
     for (void *at = json_object_iter(by_benchmark); at;
          at = json_object_iter_next(by_benchmark, at))
         add_benchmark(figures, json_object_iter_value(at), &(Style){subtitle, other, other_name});

@@ -198,11 +198,9 @@ static void draw_panel(cairo_t *canvas, const WlBarPlot *plot, const Panel *pane
 
 static GArray *list_keys(const WlBarPlot *plot)
 {
-    GArray *keys = g_array_new(FALSE, FALSE, sizeof(WlLegendKey));
-    for (const WlBarPart *part = plot->parts; part->name && *part->name; part++) {
-        WlLegendKey key = {part->name, WL_KEY_SWATCH, .colour = part->colour};
-        g_array_append_val(keys, key);
-    }
+    GArray *keys = wl_legend_new();
+    for (const WlBarPart *part = plot->parts; part->name && *part->name; part++)
+        wl_legend_add_swatch(keys, part->name, part->colour);
     for (int fitted = 0; fitted < 2; fitted++) {
         WlLegendKey key = {wl_canvas_measured_name(fitted),
                            .kind = fitted ? WL_KEY_FITTED : WL_KEY_MEASURED};

@@ -175,15 +175,6 @@ double wl_canvas_time_step(double length)
                                     : wl_canvas_tick_step(length);
 }
 
-void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour)
-{
-    wl_canvas_colour(canvas, colour);
-    cairo_rectangle(canvas, x, WL_PLOT_HEADER, 12, 12);
-    cairo_fill(canvas);
-    wl_canvas_colour(canvas, WL_INK);
-    wl_canvas_text(canvas, name, (WlTextPlace){x + 17, WL_PLOT_HEADER + 6, .align = 0});
-}
-
 void wl_canvas_measured(cairo_t *canvas, double x, double y, gboolean fitted)
 {
     const double radius = 4.5;

@@ -65,9 +65,6 @@ double wl_canvas_tick_step(double length);
  */
 double wl_canvas_time_step(double length);
 
-/* One entry of a legend that runs along under the titles. */
-void wl_canvas_key(cairo_t *canvas, double x, const char *name, guint32 colour);
-
 /* The mark of a measured value, in the present colour: a ring where the model predicts it, and a
  * cross where the model was fitted to it. */
 void wl_canvas_measured(cairo_t *canvas, double x, double y, gboolean fitted);

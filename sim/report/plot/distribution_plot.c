@@ -4,15 +4,11 @@
 
 #include "report/plot/scatter_plot.h"
 
-typedef struct {
-    double value, weight;
-} Sample;
-
 struct WlDistributionPlot {
     WlAxis values;
     char *share_name;
     GPtrArray *names;
-    GPtrArray *samples; /* for each name, an array of Sample */
+    GPtrArray *samples; /* for each name, an array of double */
 };
 
 WlDistributionPlot *wl_distribution_plot_new(WlAxis values, const char *things)
@@ -34,23 +30,22 @@ void wl_distribution_plot_free(WlDistributionPlot *plot)
     g_free(plot);
 }
 
-void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, double value,
-                              double weight)
+void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, double value)
 {
     guint index = plot->names->len;
-    if (!isfinite(value) || !(weight > 0))
+    if (!isfinite(value))
         return;
     if (!g_ptr_array_find_with_equal_func(plot->names, series, g_str_equal, &index)) {
         g_ptr_array_add(plot->names, g_strdup(series));
-        g_ptr_array_add(plot->samples, g_array_new(FALSE, FALSE, sizeof(Sample)));
+        g_ptr_array_add(plot->samples, g_array_new(FALSE, FALSE, sizeof(double)));
     }
-    g_array_append_vals(plot->samples->pdata[index], &(Sample){value, weight}, 1);
+    g_array_append_vals(plot->samples->pdata[index], &value, 1);
 }
 
 static int compare_samples(const void *a, const void *b)
 {
-    double first = ((const Sample *)a)->value;
-    double second = ((const Sample *)b)->value;
+    double first = *(const double *)a;
+    double second = *(const double *)b;
     return (first > second) - (first < second);
 }
 
@@ -58,22 +53,17 @@ static int compare_samples(const void *a, const void *b)
 static void add_curve(WlScatterPlot *curves, const char *name, GArray *samples)
 {
     const double finest = 0.002;
-    const Sample *first = (const Sample *)(void *)samples->data;
-    const Sample *last = first + samples->len - 1;
-    double total = 0;
     g_array_sort(samples, compare_samples);
-    for (const Sample *sample = first; sample <= last; sample++)
-        total += sample->weight;
+    const double *values = &g_array_index(samples, double, 0);
+    guint count = samples->len;
     wl_scatter_plot_series(curves, name, WL_JOIN_CURVE, NULL, NULL);
-    double drawn = 0;
-    double passed = 0;
-    for (const Sample *sample = first; sample <= last; sample++) {
-        passed += sample->weight;
-        if (sample > first && sample < last && passed - drawn < finest * (total - passed))
+    for (guint passed = 1, drawn = 0; passed <= count; passed++) {
+        if (passed > 1 && passed - drawn < finest * (count - passed))
             continue;
-        double ends[] = {drawn / total, sample < last ? passed / total : 1};
-        for (gsize i = 0; i < G_N_ELEMENTS(ends); i++)
-            wl_scatter_plot_add(curves, name, (WlDot){.x = sample->value, .y = ends[i]});
+        wl_scatter_plot_add(curves, name,
+                            (WlDot){.x = values[passed - 1], .y = (double)drawn / count});
+        wl_scatter_plot_add(curves, name,
+                            (WlDot){.x = values[passed - 1], .y = (double)passed / count});
         drawn = passed;
     }
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/plot/legend.h"
+
 enum { COLUMNS = 1024, KINDS = 4 };
 #define LEFT 84.0
 #define LEGEND_HEIGHT 26.0
@@ -170,8 +172,10 @@ static void draw_panel(cairo_t *canvas, const Panel *panel, double top)
 static void draw(cairo_t *canvas, const void *subject, G_GNUC_UNUSED double height)
 {
     const WlGantt *gantt = subject;
-    for (int kind = 0; kind < KINDS; kind++)
-        wl_canvas_key(canvas, LEFT + 100 * kind, KIND_STYLES[kind].name, KIND_STYLES[kind].colour);
+    g_autoptr(GArray) keys = wl_legend_new();
+    for (gsize kind = 0; kind < KINDS; kind++)
+        wl_legend_add_swatch(keys, KIND_STYLES[kind].name, KIND_STYLES[kind].colour);
+    wl_legend_draw(canvas, keys);
     double top = WL_PLOT_HEADER + LEGEND_HEIGHT;
     for (guint i = 0; i < gantt->count; i++) {
         draw_panel(canvas, &gantt->panels[i], top);

@@ -33,6 +33,17 @@ void wl_pen_draw_marker(cairo_t *canvas, WlPen pen, double x, double y, double r
     cairo_fill(canvas);
 }
 
+GArray *wl_legend_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(WlLegendKey));
+}
+
+void wl_legend_add_swatch(GArray *keys, const char *name, guint32 colour)
+{
+    WlLegendKey key = {name, WL_KEY_SWATCH, .colour = colour};
+    g_array_append_val(keys, key);
+}
+
 static double symbol_width(const WlLegendKey *key)
 {
     return key->kind == WL_KEY_NOTE                       ? 0

@@ -22,6 +22,10 @@ typedef struct {
     guint32 colour; /* of a swatch */
 } WlLegendKey;
 
-/* Both take an array of WlLegendKey. The legend starts under the titles, and wraps in columns. */
+/* A legend is an array of WlLegendKey. */
+GArray *wl_legend_new(void);
+void wl_legend_add_swatch(GArray *keys, const char *name, guint32 colour);
+
+/* The legend starts under the titles, and wraps in columns. */
 double wl_legend_height(const GArray *keys);
 void wl_legend_draw(cairo_t *canvas, const GArray *keys);

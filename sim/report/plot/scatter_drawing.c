@@ -267,7 +267,7 @@ static void draw(cairo_t *canvas, const void *subject, double height)
 
 static GArray *list_keys(const WlScatterPlot *plot)
 {
-    GArray *keys = g_array_new(FALSE, FALSE, sizeof(WlLegendKey));
+    GArray *keys = wl_legend_new();
     gboolean has_kind[WL_DOT_FITTED + 1] = {FALSE};
     for (guint i = 0; i < plot->series->len; i++) {
         const WlSeries *series = &g_array_index(plot->series, WlSeries, i);

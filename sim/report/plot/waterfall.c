@@ -1,5 +1,7 @@
 #include "report/plot/waterfall.h"
 
+#include "report/plot/legend.h"
+
 #define STEP 20.0
 #define TOP (WL_PLOT_HEADER + 26)
 #define AXIS_HEIGHT 34.0
@@ -10,17 +12,17 @@ typedef struct {
     const WlBarPart *kinds;
 } Waterfall;
 
-static void draw_legend(cairo_t *canvas, const Waterfall *fall, double x)
+static void draw_legend(cairo_t *canvas, const Waterfall *fall)
 {
+    g_autoptr(GArray) keys = wl_legend_new();
     for (guint kind = 0; fall->kinds[kind].name; kind++) {
         const WlWaterfallStep *step = fall->steps;
         while (step < fall->end && step->kind != kind)
             step++;
-        if (step == fall->end)
-            continue;
-        wl_canvas_key(canvas, x, fall->kinds[kind].name, fall->kinds[kind].colour);
-        x += 38 + wl_canvas_text_width(canvas, fall->kinds[kind].name);
+        if (step < fall->end)
+            wl_legend_add_swatch(keys, fall->kinds[kind].name, fall->kinds[kind].colour);
     }
+    wl_legend_draw(canvas, keys);
 }
 
 static void draw_axis(cairo_t *canvas, double total, double left, double scale, double bottom)
@@ -47,7 +49,7 @@ static void draw(cairo_t *canvas, const void *subject, double height)
         left = MAX(left, needed);
     }
     double scale = (WL_PLOT_WIDTH - WL_PLOT_MARGIN - ROOM_FOR_A_TIME - left) / MAX(total, 1);
-    draw_legend(canvas, fall, left);
+    draw_legend(canvas, fall);
     draw_axis(canvas, total, left, scale, height - AXIS_HEIGHT);
     double x = left;
     double y = TOP + STEP / 2;

@@ -82,12 +82,8 @@ static json_t *view_of(const WlScenarioPart *part)
                              "measured", "credits");
     for (guint i = 0; i < part->cases->len; i++)
         add_case(view, part, part->cases->pdata[i]);
-    const json_t *workloads = json_object_get(view, "workloads");
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(workloads); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "",
-                               json_string_value(json_array_get(workloads, i)));
-    wl_row_set_text(view, "workload", names->str);
+    g_autofree char *names = wl_json_join(json_object_get(view, "workloads"), ", ");
+    wl_row_set_text(view, "workload", names);
     if (part->ratio)
         set_ratios(view, part);
     return view;

@@ -8,6 +8,10 @@
 #include "report/study/gpcnet.h"
 #include "report/study/offered_load.h"
 
+const char *const WL_CRITICAL_PATH_KEYS[WL_PATH_PARTS + 1] = {
+    "critical_compute_us",  "critical_overhead_us", "critical_latency_us",
+    "critical_transfer_us", "critical_queueing_us", "critical_stolen_us"};
+
 static void set_varied(json_t *row, const WlConfig *value)
 {
     g_autoptr(json_t) number = json_loads(value->text, JSON_DECODE_ANY, NULL);
@@ -150,13 +154,11 @@ static json_t *list_sizes(const GArray *classes, guint32 draws)
 /* The abstract machine has none of these. */
 static void set_causes(json_t *row, const WlResult *result)
 {
-    static const char *const keys[WL_PATH_PARTS] = {"critical_compute_us",  "critical_overhead_us",
-                                                    "critical_latency_us",  "critical_transfer_us",
-                                                    "critical_queueing_us", "critical_stolen_us"};
+
     const GArray *links = result->replay.busiest_links;
     double unknown = links ? 0 : (double)NAN;
     for (gsize part = 0; part < WL_PATH_PARTS; part++)
-        wl_row_set_time(row, keys[part],
+        wl_row_set_time(row, WL_CRITICAL_PATH_KEYS[part],
                         unknown + (double)result->replay.critical_path.parts[part]);
     wl_row_set_time(row, "late_sender_us", unknown + result->replay.late_sender);
     wl_row_set_time(row, "late_receiver_us", unknown + result->replay.late_receiver);

@@ -3,6 +3,9 @@
 #include "report/labels.h"
 #include "study/study.h"
 
+/* A replay's fields for the parts of its critical path, and then NULL. */
+extern const char *const WL_CRITICAL_PATH_KEYS[WL_PATH_PARTS + 1];
+
 json_t *wl_results_from_study(const WlStudy *study, const char *command);
 
 /* Adds what names a run. Of its result, it reads only the job's size. */

@@ -127,17 +127,11 @@ static WlFigure critical_path(const Source *source)
                                       {"queueing", 0xcc79a7},
                                       {"stolen", WL_STOLEN_COLOUR},
                                       {NULL, 0}};
-    static const char *const keys[] = {"critical_compute_us",
-                                       "critical_overhead_us",
-                                       "critical_latency_us",
-                                       "critical_transfer_us",
-                                       "critical_queueing_us",
-                                       "critical_stolen_us",
-                                       NULL};
+
     static const char title[] = "The critical path";
     g_autoptr(WlBarPlot) plot = wl_bar_plot_new(parts, WL_QUANTITY_TIME);
-    add_panel(source, plot, keys, 0, FALSE);
-    add_panel(source, plot, keys, 0, TRUE);
+    add_panel(source, plot, WL_CRITICAL_PATH_KEYS, 0, FALSE);
+    add_panel(source, plot, WL_CRITICAL_PATH_KEYS, 0, TRUE);
     return (WlFigure){"critical-path", title, wl_bar_plot_draw(plot, title, source->subtitle)};
 }
 

@@ -11,15 +11,6 @@
 
 enum { COMFORTABLE_WIDTH = 110 };
 
-static const WlColumn PATH_COLUMNS[] = {
-    {"critical_compute_us", "compute", WL_CELL_MICROSECONDS},
-    {"critical_overhead_us", "overhead", WL_CELL_MICROSECONDS},
-    {"critical_latency_us", "latency", WL_CELL_MICROSECONDS},
-    {"critical_transfer_us", "transfer", WL_CELL_MICROSECONDS},
-    {"critical_queueing_us", "queueing", WL_CELL_MICROSECONDS},
-    {"critical_stolen_us", "stolen", WL_CELL_MICROSECONDS},
-};
-
 static const WlColumn WAIT_COLUMNS[] = {
     {"late_sender_us", "late sender", WL_CELL_MICROSECONDS},
     {"late_receiver_us", "late receiver", WL_CELL_MICROSECONDS},
@@ -68,7 +59,9 @@ static void add_replays(WlSheet *sheet, json_t *rows, const GPtrArray *keys)
     add_spreads(sheet, rows, keys);
     if (!json_is_number(json_object_get(first, "late_sender_us")))
         return;
-    WL_TABLE_ADD(wl_sheet_add_keyed_table(sheet, "The critical path", rows, keys), PATH_COLUMNS);
+    WlTable *path = wl_sheet_add_keyed_table(sheet, "The critical path", rows, keys);
+    for (const char *const *key = WL_CRITICAL_PATH_KEYS; *key; key++)
+        wl_table_add(path, (WlColumn[]){wl_column_of(*key)}, 1);
     g_autoptr(json_t) with_links = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_copy(json_array_get(rows, i));

@@ -169,9 +169,9 @@ static void add_distribution(const Sweep *sweep, GArray *figures, const char *th
         const json_t *row = json_array_get(sweep->rows, i);
         const json_t *list = json_object_get(row, field);
         g_autofree char *name = wl_results_label(row, names);
-        wl_distribution_plot_add(plot, name, wl_row_number(row, field), 1);
+        wl_distribution_plot_add(plot, name, wl_row_number(row, field));
         for (size_t j = 0; j < json_array_size(list); j++)
-            wl_distribution_plot_add(plot, name, json_number_value(json_array_get(list, j)), 1);
+            wl_distribution_plot_add(plot, name, json_number_value(json_array_get(list, j)));
     }
     wl_figures_add(figures, things, title, wl_distribution_plot_draw(plot, title, sweep->subtitle));
 }

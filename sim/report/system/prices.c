@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "base/warnings.h"
-#include "report/table.h"
-#include "system/price_bill.h"
 
 static void set_costs(json_t *row, WlCost cost, guint32 last_year)
 {
@@ -62,7 +60,7 @@ json_t *wl_prices_list_parts(const WlBill *bill)
     return parts;
 }
 
-void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster)
+void wl_prices_add_columns(WlTable *table)
 {
     static const WlColumn columns[] = {
         {"part", "part", WL_CELL_TEXT},
@@ -73,6 +71,11 @@ void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster)
         {"power_w", "power", WL_CELL_DECIMAL},
         {"sum_usd", "price of all", WL_CELL_DOLLARS},
     };
+    WL_TABLE_ADD(table, columns);
+}
+
+void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster)
+{
     WlBill bill = wl_bill(cluster, cluster->topology->nodes);
     set_totals(row, &bill);
     json_object_set_new(row, "parts", wl_prices_list_parts(&bill));
@@ -83,7 +86,7 @@ void wl_prices_add_bill(json_t *row, GString *text, const WlCluster *cluster)
     json_array_append_new(lines, total);
     g_autoptr(json_t) words = wl_prices_in_words(lines);
     g_autoptr(WlTable) table = wl_table_new(words);
-    WL_TABLE_ADD(table, columns);
+    wl_prices_add_columns(table);
     wl_table_append_text(table, g_string_append_c(text, '\n'));
 }
 

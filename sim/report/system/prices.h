@@ -1,6 +1,6 @@
 /* Prices and power, as fields of a row and as text. What is unknown is null in a row. */
 #pragma once
-#include "report/document.h"
+#include "report/table.h"
 #include "system/price_bill.h"
 
 /* Gives a row the whole system's price_usd, price_years, power_w and parts, and appends the parts'
@@ -16,5 +16,8 @@ void wl_prices_add_entry(json_t *row, const char *kind, const char *path);
 
 /* A copy of the rows with "unknown" for null in those fields, and with the power as text. */
 json_t *wl_prices_in_words(const json_t *rows);
+
+/* Adds the columns of a bill to a table of such rows. */
+void wl_prices_add_columns(WlTable *table);
 
 char *wl_power_format(double watts);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/plot/legend.h"
 #include "report/system/topology_layout.h"
 #include "system/fabric/damage.h"
 
@@ -95,12 +96,13 @@ static void draw(cairo_t *canvas, const void *data, G_GNUC_UNUSED double height)
     const Subject *subject = data;
     const WlFabricLayout *layout = &subject->layout;
     WlDamageCounts damage = wl_damage_counts(subject->topology);
-    wl_canvas_key(canvas, WL_PLOT_MARGIN, "one cable or more", COLOURS[UP]);
+    g_autoptr(GArray) keys = wl_legend_new();
+    wl_legend_add_swatch(keys, "one cable or more", COLOURS[UP]);
     if (damage.removed_cables)
-        wl_canvas_key(canvas, 180, "one of them removed", COLOURS[REMOVED]);
+        wl_legend_add_swatch(keys, "one of them removed", COLOURS[REMOVED]);
     if (damage.slowed_cables)
-        wl_canvas_key(canvas, damage.removed_cables ? 360 : 180, "one of them slowed",
-                      COLOURS[SLOWED]);
+        wl_legend_add_swatch(keys, "one of them slowed", COLOURS[SLOWED]);
+    wl_legend_draw(canvas, keys);
     for (const WlFabricView *view = layout->views; view < layout->views + layout->count; view++) {
         draw_cables(canvas, subject->topology, view);
         for (guint32 i = 0; i < view->boxes->len; i++)
