@@ -43,8 +43,10 @@ static gboolean is_listed(const json_t *inputs, const json_t *name)
 }
 
 /* Such a value may differ between the runs that share a name. */
-static gboolean is_changed(const WlRequest *request, const char *key)
+static gboolean is_changed(const WlRequest *request, const char *key, const WlConfig *value)
 {
+    if (request && g_str_has_prefix(value->origin, "--"))
+        return TRUE;
     static const WlOption options[] = {WL_OPTION_SET, WL_OPTION_VARY};
     for (gsize i = 0; request && i < G_N_ELEMENTS(options); i++) {
         const GPtrArray *values = request->values[options[i]];
@@ -77,7 +79,7 @@ static void list_figures(WlSheet *sheet, const char *name, const WlSettings *set
     for (Basis basis = 0; basis < BASES; basis++) {
         for (const WlSetting *row = table->rows; row < table->rows + table->count; row++) {
             const WlConfig *value = wl_settings_value(settings, row->key);
-            if (basis_of(value) != basis || is_changed(request, row->key))
+            if (basis_of(value) != basis || is_changed(request, row->key, value))
                 continue;
             json_array_append_new(figures, describe(row->key, value, basis));
             counts[basis]++;

@@ -1,5 +1,7 @@
 #include "report/cell.h"
 
+#include <math.h>
+
 #include "base/units.h"
 
 static char *printable(char *text)
@@ -13,10 +15,11 @@ static char *printable(char *text)
 static char *with_separators(const char *prefix, double number)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%.0f", number);
+    g_string_printf(text, "%.0f", fabs(number));
     for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
         g_string_insert_c(text, at, ',');
-    return g_string_free(g_string_prepend(text, prefix), FALSE);
+    g_string_prepend(text, prefix);
+    return g_string_free(g_string_prepend(text, number < -0.5 ? "-" : ""), FALSE);
 }
 
 char *wl_cell_format(const json_t *value, WlCellStyle style)

@@ -7,8 +7,19 @@
 
 #include "base/error.h"
 
+static gboolean is_named_as_a_file(const char *path)
+{
+    static const char *const endings[] = {".html", ".json", ".csv", ".svg", ".png", ".pdf", NULL};
+    const char *ending = strrchr(path, '.');
+    return ending && g_strv_contains(endings, ending);
+}
+
 gboolean wl_folder_prepare(const char *folder, GError **error)
 {
+    if (is_named_as_a_file(folder) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return wl_refuse(
+            error, "%s is a file's name, and -o needs a folder to write in; give one, as in -o out",
+            folder);
     if (g_mkdir_with_parents(folder, 0777) == 0 && g_access(folder, W_OK) == 0)
         return TRUE;
     wl_error_set(error, WL_ERROR_ENVIRONMENT, "cannot write in the folder %s: %s; give -o another",

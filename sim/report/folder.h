@@ -3,7 +3,8 @@
 #include "base/output.h"
 #include "report/page.h"
 
-/* Makes the folder, and checks that it can be written, so that a long study does not fail late. */
+/* Makes the folder, and checks that it can be written, so that a long study does not fail late.
+ * Refuses to make one that is named like a report's files, such as "plot.png". */
 gboolean wl_folder_prepare(const char *folder, GError **error);
 
 /* All the files are replaced, or none. An earlier report's other plots are removed. */

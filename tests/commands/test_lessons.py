@@ -62,6 +62,7 @@ class Bundled(Case):
 
     def test_bad_usage(self):
         self.refused(["learn", "overlpa"], 'did you mean "overlap"')
+        self.refused(["learn", "9"], "no lesson 9", "from 1 to 8")
         self.refused(["learn", "networks"], "no lesson", "wirelag run")
         self.refused(["learn", "1", "--guess", "D", "-o", "out"], "from A to C")
         self.refused(["learn", "1", "--on", "gige,10gbe"], "one value")
@@ -88,7 +89,9 @@ class Own(Case):
                   "{(far + near) / 2 - near * 2 + 1}": "1 us", "{case[most time_us]}": "far",
                   "{bytes[near, least time_us] / (near - 2)}": "1 GB/s", "{{near}": "{near}",
                   "{bandwidth_MBps[near, bytes=8000] * 2.56}": "2.048 GB/s",
-                  "{near < far and far < 4}": "false"}
+                  "{near < far and far < 4}": "false", "{1 <= 1 and 2 >= 2}": "true",
+                  "{2 <= 1}": "false", "{1 >= 2}": "false", "{1 < 1}": "false",
+                  "{nodes[far, bytes=1000] - 202}": "-200", "{1 - 12346}": "-12,345"}
         told = self.document("learn", self.lesson(f"why = {json.dumps([*filled])};"))["lesson"]
         self.assertEqual(told["why"], [*filled.values()])
         self.assertEqual((told["question"], told["answer"]), (["Near takes 3 us. And far?"], "B"))
@@ -186,4 +189,6 @@ class Own(Case):
                 self.refused(["learn", self.lesson(more), "-o", "out"], "mine.cfg:11", phrase)
                 self.run_wirelag("check", "mine.cfg", status=0 if needs_runs else 2)
         self.refused(["learn", self.lesson(quiz='question = "?";')], "2 to 9 choices")
+        unasked = re.sub("question = .*", "question = [];", QUIZ)
+        self.refused(["learn", self.lesson(quiz=unasked)], "needs a question")
         self.assertFalse((self.folder / "out").exists())

@@ -76,6 +76,16 @@ class Pages(Case):
             self.assertTrue("||".join(cells) in text, cells)
         self.assertFalse("fabric.link.framing||0||given" in text)
 
+    def test_a_decision_says_what_each_offer_stands_for(self):
+        self.write("quotes.cfg", 'bench = "barrier"; budget = "1M"; offers = (\n'
+                   '{ label = "A"; on = "gige"; nodes = [2, 3]; set = "node.cpu.speed=1.5"; },\n'
+                   '{ label = "B"; on = "10gbe"; nodes = 2; } );')
+        self.run_wirelag("run", "quotes.cfg", "-o", "out")
+        text = re.sub("(<[^>]*>)+", "|", (self.folder / "out/report.html").read_text())
+        self.assertTrue("|gige|openmpi-4.1|1|node.cpu.speed=1.5|" in text)
+        self.assertTrue("|B|10gbe|openmpi-4.1|1|-|" in text)
+        self.assertFalse("|fabric.nodes|" in text, "the offer of gige has two sizes")
+
     def test_a_sweep_gets_its_own_plots(self):
         self.run_wirelag("bench", "barrier", *STAR[:-2], "--nodes", "2,4,8", "--per-rank",
                          "--vary", "fabric.link.latency=1us,2us,4us", "-o", "out")

@@ -71,6 +71,7 @@ class Reports(Case):
 
     def test_bad_input_writes_nothing(self):
         self.refused(["bench", "latency", "--on", "absent", "-o", "out"], "unknown system")
+        self.refused(["bench", "latency", "--on", "gige", "-o", "plot.png"], "needs a folder")
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_long_run_shows_a_progress_bar_on_a_terminal(self):

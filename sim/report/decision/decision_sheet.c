@@ -134,6 +134,40 @@ static void add_workloads(WlSheet *sheet, const WlDecision *decision, const json
     wl_sheet_keep_to_page(sheet, FALSE);
 }
 
+/* What --set, --env and --env-file give the candidate; NULL if nothing. */
+static char *list_changes(const WlCandidate *candidate)
+{
+    static const WlOption options[] = {WL_OPTION_SET, WL_OPTION_ENV, WL_OPTION_ENV_FILE};
+    GString *text = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
+        const GPtrArray *values = candidate->request->values[options[i]];
+        for (guint j = 0; j < values->len; j++)
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "",
+                                   ((const WlConfig *)values->pdata[j])->text);
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+/* Whoever is handed the page has no scenario file to say what a label stands for. */
+static void add_machines(WlSheet *sheet, const WlDecision *decision, const json_t *document)
+{
+    static const WlColumn columns[] = {
+        {"option", "option", WL_CELL_TEXT}, {"system", "system", WL_CELL_TEXT},
+        {"mpi", "library", WL_CELL_TEXT},   {"ppn", "ranks a node", WL_CELL_COUNT},
+        {"changes", "with", WL_CELL_TEXT},
+    };
+    g_autoptr(json_t) rows = json_array();
+    for (guint i = 0; i < decision->candidates->len; i++) {
+        json_t *row = json_copy(json_array_get(json_object_get(document, "rows"), i));
+        g_autofree char *changes = list_changes(wl_decision_candidate(decision, i));
+        wl_row_set_text(row, "changes", changes);
+        json_array_append_new(rows, row);
+    }
+    wl_sheet_keep_to_page(sheet, TRUE);
+    WL_TABLE_ADD(wl_sheet_add_table(sheet, "What was simulated", rows), columns);
+    wl_sheet_keep_to_page(sheet, FALSE);
+}
+
 /* The parts of one candidate, or of all the others. */
 static void add_bill(WlSheet *sheet, const WlCandidate *subject, gboolean of_others,
                      const json_t *document)
@@ -207,6 +241,7 @@ WlSheet *wl_decision_sheet(const WlDecision *decision, const json_t *document,
     wl_sheet_add_paragraph(sheet, assumptions);
     if (decision->terms.has_sensitivity)
         add_sensitivity(sheet, decision, document);
+    add_machines(sheet, decision, document);
     add_workloads(sheet, decision, document);
     if (decision->terms.has_costs) {
         add_bill(sheet, wl_decision_subject(decision), FALSE, document);

@@ -171,8 +171,8 @@ static gboolean combine(const char *sign, Value *left, Value right, GError **err
     left->number = *sign == '+'   ? a + b
                    : *sign == '-' ? a - b
                    : *sign == '/' ? a / b
-                   : *sign == '<' ? a < b
-                   : *sign == '>' ? a > b
+                   : *sign == '<' ? a < b || (sign[1] && a == b)
+                   : *sign == '>' ? a > b || (sign[1] && a == b)
                                   : a * b;
     return TRUE;
 }
@@ -180,19 +180,19 @@ static gboolean combine(const char *sign, Value *left, Value right, GError **err
 /* From the signs that bind least. */
 static gboolean read_level(WlFormulas *formulas, gsize level, Value *value, GError **error)
 {
-    static const char *const signs[][2] = {{"and", "and"}, {"<", ">"}, {"+", "-"}, {"*", "/"}};
+    static const char *const signs[][5] = {{"and"}, {"<=", ">=", "<", ">"}, {"+", "-"}, {"*", "/"}};
     if (level == G_N_ELEMENTS(signs))
         return read_operand(formulas, value, error);
     if (!read_level(formulas, level + 1, value, error))
         return FALSE;
     for (;;) {
-        const char *sign = accept(formulas, signs[level][0])   ? signs[level][0]
-                           : accept(formulas, signs[level][1]) ? signs[level][1]
-                                                               : NULL;
+        const char *const *sign = signs[level];
+        while (*sign && !accept(formulas, *sign))
+            sign++;
         Value right = {0};
-        if (!sign)
+        if (!*sign)
             return TRUE;
-        if (!read_level(formulas, level + 1, &right, error) || !combine(sign, value, right, error))
+        if (!read_level(formulas, level + 1, &right, error) || !combine(*sign, value, right, error))
             return FALSE;
         if (formulas->rows && isnan(value->number))
             return wl_refuse(error, "this divides 0 by 0; guard the text with `when`");
@@ -241,7 +241,7 @@ static char *format(Value value)
         return g_strdup(value.number > 0 ? "true" : "false");
     if (isinf(value.number))
         return g_strdup("infinity");
-    if (value.style == PLAIN && value.number < 999.5)
+    if (value.style == PLAIN && fabs(value.number) < 999.5)
         return g_strdup_printf("%.3g", value.number);
     if (value.style == WL_CELL_BYTES)
         return wl_axis_format(round(value.number), value.style);

@@ -1,7 +1,7 @@
 /* A lesson's arithmetic on the rows of its results.
  *
  *   condition  = comparison { "and" comparison }
- *   comparison = sum [ ("<" | ">") sum ]
+ *   comparison = sum [ ("<" | ">" | "<=" | ">=") sum ]
  *   sum        = + - * / and brackets over: NUMBER, NAME, FIELD[SELECTION], percent(sum)
  *
  * A value keeps its unit: a time over a time is a number, and bytes over a time are a rate. */

@@ -38,7 +38,13 @@ static char *find_lesson(const char *name, GError **error)
     wl_lessons_list(listed);
     const json_t *rows = json_object_get(listed, "rows");
     gint64 number = 0;
-    if (wl_count_parse(name, 1, (gint64)json_array_size(rows), &number, NULL))
+    if (*name && !name[strspn(name, G_CSET_DIGITS)] &&
+        !wl_count_parse(name, 1, (gint64)json_array_size(rows), &number, NULL)) {
+        wl_error_set(error, WL_ERROR_INPUT, "there is no lesson %.40s; give a number from 1 to %zu",
+                     name, json_array_size(rows));
+        return NULL;
+    }
+    if (number)
         name = wl_row_text(json_array_get(rows, (size_t)number - 1), "name");
     return wl_catalogue_find("lesson", name, NULL, error);
 }
@@ -75,7 +81,7 @@ static gboolean check_group(WlLesson *lesson, GError **error)
         !wl_items_check(page_only, WL_CONFIG_VALUE, error))
         return FALSE;
     lesson->choices = wl_items_count(choices);
-    if (!wl_config_member(group, "question") || lesson->choices < 2 ||
+    if (!wl_items_count(wl_config_member(group, "question")) || lesson->choices < 2 ||
         lesson->choices > MOST_CHOICES)
         return wl_refuse(error, "%s: a lesson needs a question, and from 2 to %d choices",
                          group->origin, MOST_CHOICES);
