@@ -192,7 +192,7 @@ static void spaced_allreduces(const WlProbe *probe, int bytes, int count)
     }
 }
 
-/* As OSU times it: each rank's mean for a call that follows an untimed barrier, over all ranks. */
+/* As in OSU, each call follows an untimed barrier. It gives the mean of the ranks' medians. */
 static double time_allreduce(const WlProbe *probe, int bytes, int count)
 {
     double times[SAMPLES];

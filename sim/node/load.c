@@ -4,6 +4,7 @@
 
 #include "base/catalogue.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "node/load_lists.h"
 
 /* Periods for which a tick's phase lasts; an estimate. */
@@ -27,7 +28,6 @@ typedef struct {
 } Description;
 
 #define AT(field) offsetof(Description, field)
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const WlSetting ROWS[] = {
     {"load.intensity", WL_SETTING_NUMBER, AT(load.intensity), "1", 0, 100,
@@ -50,7 +50,7 @@ static const WlSetting ROWS[] = {
      .help = "Mean length of a random interruption"},
     {"load.daemon.lengths", WL_SETTING_CHOICE, AT(lengths), "fixed",
      .help = "One of that length somewhere in each period, or exponential lengths and gaps",
-     .choices = WORDS("fixed", "exponential")},
+     .choices = WL_WORDS("fixed", "exponential")},
     {"load.interruptions.file", WL_SETTING_TEXT, AT(list), "none",
      .help = "A text file of measured interruptions: a start and a length on each line"},
     {"load.interruptions.unit", WL_SETTING_TIME, AT(list_unit), "1 ns", 1, 1e12,
@@ -59,7 +59,7 @@ static const WlSetting ROWS[] = {
      .help = "The share of its link that another job's node tries to use"},
     {"load.network.pattern", WL_SETTING_CHOICE, AT(load.network.pattern), "uniform",
      .help = "Whom the other jobs' nodes send to",
-     .choices = WORDS("uniform", "all-to-all", "incast")},
+     .choices = WL_WORDS("uniform", "all-to-all", "incast")},
     {"load.network.message", WL_SETTING_BYTES, AT(load.network.message), "16 MiB", 1024, 1 << 30,
      .help = "The size of their messages; a run's cost grows as this shrinks"},
     {"load.network.job_nodes", WL_SETTING_COUNT, AT(load.network.job_nodes), "8", 2, 1024,

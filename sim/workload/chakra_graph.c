@@ -94,7 +94,6 @@ static const char *fault_of(const WlChakraNode *node)
                                    node->values[WL_CHAKRA_TENSOR_SIZE] < 0)
                    ? "compute nodes with no duration and a negative num_ops or tensor_size"
                    : NULL;
-
     case WL_CHAKRA_INVALID:
         return "nodes of no type";
     default:
@@ -288,7 +287,7 @@ gboolean wl_chakra_compile(WlWorkload *workload, const GPtrArray *files, GError 
     wl_map_clear(&compiler.channels);
     if (!fine)
         return FALSE;
-    wl_omissions_report(omissions, workload);
+    wl_omissions_report(omissions, workload, "these cannot be replayed, and are left out");
     workload->place_name = "node";
     for (guint32 thread = 0; thread < workload->threads; thread++)
         g_ptr_array_add(workload->files,

@@ -123,7 +123,7 @@ static gboolean read_files(WlDumpiTrace *trace, GError **error)
 static void add_warnings(const WlDumpiTrace *trace)
 {
     WlWorkload *workload = trace->workload;
-    wl_omissions_report(trace->omissions, workload);
+    wl_omissions_report(trace->omissions, workload, "these cannot be replayed, and are left out");
     g_autofree char *spin = wl_quantity_format((double)trace->longest_spin, WL_QUANTITY_TIME);
     if (trace->longest_spin > MAX(0, workload->counts.recorded_time / 100))
         wl_warn(workload->warnings,
@@ -147,8 +147,8 @@ static WlWorkload *compile(WlDumpiTrace *trace, const char *name, GError **error
     compiling.workload = workload;
     compiling.omissions = omissions;
     compiling.self = wl_workload_add_communicator(workload, 1, NULL);
-    gboolean fine = wl_dumpi_outcomes_rewind(trace->outcomes, error) &&
-                    read_files(&compiling, error) && wl_tape_seal(workload, error);
+    gboolean fine = wl_outcomes_rewind(trace->outcomes, error) && read_files(&compiling, error) &&
+                    wl_tape_seal(workload, error);
     trace->families = compiling.families;
     wl_map_clear(&compiling.communicators);
     if (compiling.agreements)
@@ -203,10 +203,9 @@ static WlWorkload *read_dumpi(const char *path, GError **error)
     if (!files)
         return NULL;
     g_autofree WlDumpiBalance *balances = g_new0(WlDumpiBalance, files->len);
-    WlDumpiTrace trace = {
-        .files = files, .outcomes = wl_dumpi_outcomes_new(), .balances = balances};
+    g_autoptr(WlOutcomes) outcomes = wl_outcomes_new(sizeof(WlDumpiOutcome));
+    WlDumpiTrace trace = {.files = files, .outcomes = outcomes, .balances = balances};
     WlWorkload *workload = read_trace(&trace, path, error);
-    wl_dumpi_outcomes_free(trace.outcomes);
     wl_map_clear(&trace.families);
     wl_map_clear(&trace.split_keys);
     return workload;

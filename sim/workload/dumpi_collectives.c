@@ -1,6 +1,7 @@
 /* The sizes of collective calls. DUMPI does not mark MPI_IN_PLACE, with which one side's count and
  * type mean nothing, so each size is read from the side that always counts. */
 #include "workload/dumpi_rank.h"
+#include "workload/given_bytes.h"
 
 /* Where a call has its arguments. */
 typedef struct {
@@ -37,22 +38,14 @@ static WlBytes *blocks_of(WlDumpiRank *rank, guint32 size, WlDumpiArgument count
     return blocks;
 }
 
-/* Fills the op's sizes from the members' blocks, and returns the bytes that the caller gives. */
-static WlBytes use_blocks(WlOp *op, const WlDumpiCommunicator *communicator, const WlBytes *blocks)
+static void use_blocks(WlOp *op, guint32 size, const WlBytes *blocks)
 {
-    WlBytes total = 0;
-    WlBytes largest = 0;
-    for (guint32 i = 0; i < communicator->size; i++) {
-        total += blocks[i];
-        largest = MAX(largest, blocks[i]);
-    }
-    WlBytes own = blocks[communicator->member];
     op->counts = op->collective == WL_GATHERV ? NULL : blocks;
     if (op->collective == WL_GATHERV || op->collective == WL_SCATTERV)
-        op->amount = own;
+        op->amount = blocks[op->member];
     else if (op->collective != WL_ALLTOALLV)
-        op->amount = largest;
-    return op->collective == WL_GATHERV || op->collective == WL_ALLGATHERV ? own : total;
+        for (guint32 i = 0; i < size; i++)
+            op->amount = MAX(op->amount, blocks[i]);
 }
 
 void wl_dumpi_read_collective(WlDumpiRank *rank)
@@ -63,7 +56,7 @@ void wl_dumpi_read_collective(WlDumpiRank *rank)
     WlDumpiCommunicator *communicator = wl_dumpi_communicator(rank, at[places.communicator].value);
     if (!communicator)
         return;
-    WlOp op = {.collective = (guint8)collective};
+    WlOp op = {.collective = (guint8)collective, .member = communicator->member};
     if (places.root) {
         op.peer = (gint32)at[places.root].value;
         wl_dumpi_world_rank(rank, communicator, op.peer);
@@ -76,17 +69,14 @@ void wl_dumpi_read_collective(WlDumpiRank *rank)
         type += TO_RECEIVING;
     }
     g_autofree WlBytes *blocks = NULL;
-    WlBytes given = 0;
     if (collective == WL_ALLGATHERV || collective == WL_ALLTOALLV ||
         collective == WL_REDUCE_SCATTER ||
         (is_root && (collective == WL_GATHERV || collective == WL_SCATTERV))) {
         blocks = blocks_of(rank, communicator->size, *count, *type);
-        given = use_blocks(&op, communicator, blocks);
+        use_blocks(&op, communicator->size, blocks);
     } else if (collective != WL_BARRIER) {
-        given = op.amount = wl_dumpi_bytes(rank, count->value, type->value);
-        if (collective == WL_ALLTOALL || (is_root && collective == WL_SCATTER))
-            given *= communicator->size;
+        op.amount = wl_dumpi_bytes(rank, count->value, type->value);
     }
-    wl_dumpi_add_bytes(rank, rank->record->id, given);
+    wl_dumpi_add_bytes(rank, rank->record->id, wl_given_bytes(&op, communicator->size));
     wl_dumpi_emit_collective(rank, communicator, op);
 }

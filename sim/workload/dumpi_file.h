@@ -1,35 +1,6 @@
 /* Decodes one rank's binary DUMPI file: its tables, and then its records one by one. */
 #pragma once
-#include "base/units.h"
-#include "workload/dumpi_calls.h"
-
-enum { WL_DUMPI_MOST_ARGUMENTS = 12 };
-
-typedef struct {
-    gint64 value;        /* of an integer; 0 if it is not stored */
-    const gint32 *items; /* of an array; a list of arrays is flattened */
-    guint32 count;
-} WlDumpiArgument;
-
-typedef struct {
-    gint32 bytes, source, tag;
-    gboolean cancelled;
-} WlDumpiStatus;
-
-typedef enum { WL_DUMPI_NO_CLOCK, WL_DUMPI_CPU_CLOCK, WL_DUMPI_WALL_CLOCK } WlDumpiClock;
-
-typedef struct {
-    guint id;
-    const WlDumpiCall *call;
-    guint32 number; /* from 1 */
-    guint thread;
-    WlDumpiClock clock;
-    WlTime start, stop; /* from the second in which the file's first record starts */
-    WlDumpiArgument arguments[WL_DUMPI_MOST_ARGUMENTS];
-    guint argument_count;
-    const WlDumpiStatus *statuses;
-    guint32 status_count;
-} WlDumpiRecord;
+#include "workload/dumpi_records.h"
 
 typedef struct {
     guint32 version; /* 0x010203 for 1.2.3 */

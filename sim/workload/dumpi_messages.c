@@ -165,10 +165,12 @@ static void begin(WlDumpiRank *rank, Request *request)
     operation->bytes = request->bytes;
     operation->receives = request->message.kind == WL_OP_RECEIVE;
     if (!rank->trace->workload) {
-        operation->outcome = wl_dumpi_outcomes_add(rank->trace->outcomes);
+        operation->outcome =
+            wl_outcomes_add(rank->trace->outcomes, &(WlDumpiOutcome){WL_DUMPI_NEVER_ENDED, -1});
         return;
     }
-    WlDumpiOutcome outcome = wl_dumpi_outcomes_next(rank->trace->outcomes);
+    WlDumpiOutcome outcome = outcome_of(NULL);
+    wl_outcomes_next(rank->trace->outcomes, &outcome);
     if (operation->receives && outcome.source == WL_DUMPI_NEVER_ENDED)
         wl_dumpi_omit(rank, " of a message that is never waited for");
     else
@@ -218,9 +220,10 @@ static void end_request(WlDumpiRank *rank, gint64 handle, const WlDumpiStatus *s
     if (!request)
         return;
     g_autofree Operation *operation = g_queue_pop_head(&request->operations);
-    if (operation && !rank->trace->workload)
-        wl_dumpi_outcomes_set(rank->trace->outcomes, operation->outcome,
-                              final_outcome(operation, status));
+    if (operation && !rank->trace->workload) {
+        WlDumpiOutcome outcome = final_outcome(operation, status);
+        wl_outcomes_set(rank->trace->outcomes, operation->outcome, &outcome);
+    }
     if (operation && operation->request) {
         if (operation->receives)
             count_received(rank, operation->call, operation->bytes, status);

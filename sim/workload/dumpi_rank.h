@@ -6,8 +6,16 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "workload/dumpi_file.h"
-#include "workload/dumpi_outcomes.h"
 #include "workload/omissions.h"
+#include "workload/outcomes.h"
+
+/* As a source. */
+enum { WL_DUMPI_NEVER_ENDED = -3, WL_DUMPI_VOID = -2, WL_DUMPI_NO_STATUS = -1 };
+
+typedef struct {
+    gint32 source; /* in the communicator; WL_DUMPI_VOID if cancelled or from MPI_PROC_NULL */
+    gint32 tag;    /* negative if unknown */
+} WlDumpiOutcome;
 
 typedef struct {
     guint64 sent_to, received;
@@ -17,9 +25,9 @@ typedef struct {
 
 typedef struct {
     const GPtrArray *files;
-    WlDumpiOutcomes *outcomes;
-    WlMap families;   /* by parent's family, count of its children and colour */
-    WlMap split_keys; /* by family and rank */
+    WlOutcomes *outcomes; /* WlDumpiOutcome, of all ranks */
+    WlMap families;       /* by parent's family, count of its children and colour */
+    WlMap split_keys;     /* by family and rank */
     WlDumpiBalance *balances;
 
     WlWorkload *workload; /* NULL in the survey, as is what follows */

@@ -6,11 +6,11 @@
 
 /* A spilled graph is read through a few pages for each rank. A frame holds a page and the start of
  * the next, so that any item that begins in it is whole. */
-enum { PAGES = 4, CACHE_BYTES = 4 << 20, LARGEST_PAGE = 16384, CACHE_LINE = 64 };
+enum { PAGES = 4, CACHE_BYTES = 4 << 20, LARGEST_PAGE = 16384 };
 
 /* A step from its first release to its end. Its ops share its index as their ticket. */
 typedef struct {
-    _Alignas(CACHE_LINE) guint32 next;
+    _Alignas(WL_CACHE_LINE) guint32 next;
     guint32 rank;
     guint32 at; /* its next op or link */
     guint32 untaken;
@@ -89,7 +89,7 @@ WL_HOT void make_ready(WlGraphRun *run, guint32 ticket, gboolean has_entry)
     const guint8 *start = item_at(run, step->rank, step->at);
     const guint8 *at = start;
     /* Ranks take turns, too many for the processor to notice that each reads straight on. */
-    __builtin_prefetch(start + CACHE_LINE);
+    __builtin_prefetch(start + WL_CACHE_LINE);
     if (has_entry)
         step->packing = wl_step_entry_take(&at);
     WlStepHeading heading = wl_step_heading_take(&at);

@@ -28,26 +28,16 @@ void wl_omissions_add(WlOmissions *omissions, const char *what, guint64 count)
         g_tree_insert(omissions, g_strdup(what), g_memdup2(&count, sizeof count));
 }
 
-void wl_omissions_report_as(WlOmissions *omissions, WlWorkload *workload, const char *reason,
-                            WlOmissionStyle style)
+void wl_omissions_report(WlOmissions *omissions, WlWorkload *workload, const char *reason)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (GTreeNode *node = g_tree_node_first(omissions); node; node = g_tree_node_next(node)) {
         const char *name = g_tree_node_key(node);
         const guint64 *count = g_tree_node_value(node);
         workload->counts.skipped += *count;
-        g_string_append(list, list->len ? ", " : "");
-        if (style == WL_COUNT_BEFORE_NAME)
-            g_string_append_printf(list, "%" G_GUINT64_FORMAT " of %s", *count, name);
-        else
-            g_string_append_printf(list, "%s (%" G_GUINT64_FORMAT ")", name, *count);
+        g_string_append_printf(list, "%s%s (%" G_GUINT64_FORMAT ")", list->len ? ", " : "", name,
+                               *count);
     }
     if (list->len)
         wl_warn(workload->warnings, "%s: %s: %s", workload->name, reason, list->str);
-}
-
-void wl_omissions_report(WlOmissions *omissions, WlWorkload *workload)
-{
-    wl_omissions_report_as(omissions, workload, "these cannot be replayed, and are left out",
-                           WL_COUNT_AFTER_NAME);
 }

@@ -11,11 +11,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlOmissions, wl_omissions_free)
 /* Copies `what`. */
 void wl_omissions_add(WlOmissions *omissions, const char *what, guint64 count);
 
-typedef enum { WL_COUNT_BEFORE_NAME, WL_COUNT_AFTER_NAME } WlOmissionStyle;
-
 /* Adds them to the workload's count of skipped calls, and warns of them after `reason`. */
-void wl_omissions_report_as(WlOmissions *omissions, WlWorkload *workload, const char *reason,
-                            WlOmissionStyle style);
-
-/* The same, with the usual reason. */
-void wl_omissions_report(WlOmissions *omissions, WlWorkload *workload);
+void wl_omissions_report(WlOmissions *omissions, WlWorkload *workload, const char *reason);

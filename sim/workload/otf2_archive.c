@@ -72,10 +72,9 @@ static void align_starts(const WlOtf2Definitions *definitions, const OTF2_TimeSt
 static void add_warnings(const WlOtf2Archive *archive)
 {
     WlWorkload *workload = archive->definitions->workload;
-    wl_omissions_report_as(
+    wl_omissions_report(
         archive->skipped, workload,
-        "the trace does not give the messages of some calls, so they and their time are left out",
-        WL_COUNT_BEFORE_NAME);
+        "the trace does not give the messages of some calls, so they and their time are left out");
     if (archive->sizes.estimated)
         wl_warn(workload->warnings,
                 "%s: OTF2 keeps only the totals of %" G_GUINT64_FORMAT " alltoallv calls; "

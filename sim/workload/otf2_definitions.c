@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define ID(number) GUINT_TO_POINTER(number)
 
@@ -184,22 +185,17 @@ static const char *const COMMUNICATING[] = {
     "Mrecv",
 };
 
-static gboolean starts_with(const char *name, const char *prefix)
-{
-    return g_ascii_strncasecmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static WlOtf2Region classify(const char *name, OTF2_Paradigm paradigm)
 {
-    if (!starts_with(name, "MPI_") || paradigm == OTF2_PARADIGM_COMPILER)
+    if (!wl_text_starts(name, "MPI_") || paradigm == OTF2_PARADIGM_COMPILER)
         return (WlOtf2Region){WL_REGION_NOT_MPI, 0, .name = name};
     const char *call = name + strlen("MPI_");
-    for (gsize i = 0; i < G_N_ELEMENTS(CALLS) && !starts_with(call, "Comm_create_group"); i++)
-        if (starts_with(call, CALLS[i].prefix))
+    for (gsize i = 0; i < G_N_ELEMENTS(CALLS) && !wl_text_starts(call, "Comm_create_group"); i++)
+        if (wl_text_starts(call, CALLS[i].prefix))
             return (WlOtf2Region){CALLS[i].kind, CALLS[i].send_flags, .name = name};
     for (gsize i = 0; i < G_N_ELEMENTS(COMMUNICATING); i++)
-        if (starts_with(call, COMMUNICATING[i]) ||
-            (starts_with(call, "I") && starts_with(call + 1, COMMUNICATING[i])))
+        if (wl_text_starts(call, COMMUNICATING[i]) ||
+            (wl_text_starts(call, "I") && wl_text_starts(call + 1, COMMUNICATING[i])))
             return (WlOtf2Region){WL_REGION_UNKNOWN, 0, .name = name};
     return (WlOtf2Region){WL_REGION_LOCAL, 0, .name = name};
 }

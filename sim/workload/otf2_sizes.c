@@ -1,5 +1,7 @@
 #include "workload/otf2_sizes.h"
 
+#include "workload/given_bytes.h"
+
 static const guint8 COLLECTIVES[] = {
     [OTF2_COLLECTIVE_OP_BARRIER] = WL_BARRIER,
     [OTF2_COLLECTIVE_OP_BCAST] = WL_BCAST,
@@ -71,8 +73,8 @@ static WlBytes scorep_amount(const WlOp *op, WlBytes members, WlBytes sent, WlBy
     }
 }
 
-void wl_otf2_sizes_fill(WlOtf2Sizes *sizes, guint32 rank, OTF2_CollectiveOp operation, WlBytes sent,
-                        WlBytes received, WlOp *op)
+WlBytes wl_otf2_sizes_fill(WlOtf2Sizes *sizes, guint32 rank, OTF2_CollectiveOp operation,
+                           WlBytes sent, WlBytes received, WlOp *op)
 {
     op->collective = COLLECTIVES[operation];
     WlBytes members = wl_workload_communicator(sizes->workload, op->communicator)->size;
@@ -80,26 +82,27 @@ void wl_otf2_sizes_fill(WlOtf2Sizes *sizes, guint32 rank, OTF2_CollectiveOp oper
     switch (operation) {
     case OTF2_COLLECTIVE_OP_GATHERV:
         op->amount = sent;
-        break;
+        return sent;
     case OTF2_COLLECTIVE_OP_SCATTERV:
         share_count(sizes, rank, received, op);
-        break;
+        return (guint32)op->peer == op->member ? sent : received;
     case OTF2_COLLECTIVE_OP_ALLGATHERV:
         share_count(sizes, rank, one_block(sent, repeats, 1), op);
-        break;
+        return one_block(sent, repeats, 1);
     case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
         share_count(sizes, rank, one_block(received, repeats, 4), op);
-        break;
+        return sent;
     case OTF2_COLLECTIVE_OP_ALLTOALLV:
     case OTF2_COLLECTIVE_OP_ALLTOALLW:
         share_count(sizes, rank, received, op);
         op->amount = sent;
         op->flags |= WL_OP_PROPORTIONS;
         sizes->estimated++;
-        break;
+        return sent;
     default:
         op->amount =
             sizes->from_scorep ? scorep_amount(op, members, sent, received) : MAX(sent, received);
+        return wl_given_bytes(op, (guint32)members);
     }
 }
 

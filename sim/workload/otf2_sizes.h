@@ -18,7 +18,7 @@ typedef struct {
 } WlOtf2Sizes;
 
 /* Completes an op that has its communicator, member and root. The operation is one of MPI's
- * collectives, and not the making of a handle. */
-void wl_otf2_sizes_fill(WlOtf2Sizes *sizes, guint32 rank, OTF2_CollectiveOp operation, WlBytes sent,
-                        WlBytes received, WlOp *op);
+ * collectives, and not the making of a handle. Returns what wl_given_bytes() would. */
+WlBytes wl_otf2_sizes_fill(WlOtf2Sizes *sizes, guint32 rank, OTF2_CollectiveOp operation,
+                           WlBytes sent, WlBytes received, WlOp *op);
 void wl_otf2_sizes_clear(WlOtf2Sizes *sizes);

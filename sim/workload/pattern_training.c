@@ -160,7 +160,7 @@ static gboolean hybrid_parallel_step(const WlPatternRun *run, guint32 rank, guin
     guint32 in_layer = IN_LAYER + (turn == 2 * batches - 1);
     step -= turn * (IN_LAYER * layers + 2);
     if (step == 0 || step == in_layer * layers + 1)
-        return pass_activations(run, rank, turn<batches, step> 0, tensor, op);
+        return pass_activations(run, rank, turn < batches, step != 0, tensor, op);
     guint32 layer = (step - 1) / in_layer, part = (step - 1) % in_layer;
     if (layer >= layers) {
         *op = (WlOp){.kind = WL_OP_WAIT_ALL};

@@ -143,10 +143,9 @@ static gboolean read_anchor(Reader *reader, const char *given, GError **error)
 static void warn_of_calls(const WlRecording *recording)
 {
     WlWorkload *workload = recording->workload;
-    wl_omissions_report_as(recording->skipped, workload,
-                           "some calls failed, or are of a kind that cannot be replayed, so they "
-                           "and their time are left out",
-                           WL_COUNT_BEFORE_NAME);
+    wl_omissions_report(recording->skipped, workload,
+                        "some calls failed, or are of a kind that cannot be replayed, so they "
+                        "and their time are left out");
     if (recording->overlapping)
         wl_warn(workload->warnings,
                 "%s: %" G_GUINT64_FORMAT " calls ran beside another thread's; a rank's calls are "

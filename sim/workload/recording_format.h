@@ -88,7 +88,6 @@ typedef enum {
     WL_EPOCH_START,
     WL_EPOCH_COMPLETE,
     WL_EPOCH_WAIT,
-    WL_EPOCH_STEPS,
 } WlEpochStep;
 
 static inline void wl_recording_put_fixed(uint8_t *at, uint64_t value, int bytes)

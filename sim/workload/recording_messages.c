@@ -1,4 +1,5 @@
 /* Sends, receives, probes, collectives, and the ends of their requests. */
+#include "workload/given_bytes.h"
 #include "workload/recording_rank.h"
 
 /* A freed request keeps its number until so many more have been freed; then the replay waits. */
@@ -77,17 +78,18 @@ gboolean wl_rank_take_ending(WlRecordedRank *rank, const WlRecord *record, GErro
 }
 
 /* Gives a nonblocking receive the message that it got. Returns whether it is to be replayed. */
-static gboolean settle_receive(WlRecordedRank *rank, WlOutcome outcome, WlOutcome *message)
+static gboolean settle_receive(WlRecordedRank *rank, WlRecordedOutcome outcome,
+                               WlRecordedOutcome *message)
 {
     if (outcome.kind == WL_RECORD_DONE) {
         *message = outcome;
         return TRUE;
     }
-    gboolean is_cut = !outcome.kind && !wl_outcomes_finished(rank->outcomes);
+    gboolean is_cut = !outcome.kind && !rank->has_end;
     if (message->peer && message->tag && (is_cut || outcome.kind == WL_RECORD_FREED))
         return TRUE;
     if (!is_cut)
-        wl_rank_skip(rank, "a receive that the program never completes");
+        wl_rank_skip(rank, "receives that the program never completes");
     return FALSE;
 }
 
@@ -98,14 +100,15 @@ gboolean wl_rank_take_message(WlRecordedRank *rank, const WlRecord *record, GErr
         wl_rank_communicator(rank, fields[WL_FIELD_COMMUNICATOR], error);
     if (!communicator)
         return FALSE;
-    WlOutcome message = {0, fields[WL_FIELD_PEER], fields[WL_FIELD_TAG], fields[WL_FIELD_BYTES]};
+    WlRecordedOutcome message = {0, fields[WL_FIELD_PEER], fields[WL_FIELD_TAG],
+                                 fields[WL_FIELD_BYTES]};
     guint64 id = fields[WL_FIELD_REQUEST];
     if (id) {
-        WlOutcome outcome = {0};
+        WlRecordedOutcome outcome = {0};
         if (record->kind == WL_RECORD_PROBE)
             return wl_refuse_record(error, "a probe has a request");
-        if (!wl_outcomes_next(rank->outcomes, &outcome, error))
-            return FALSE;
+        if (!wl_outcomes_next(rank->outcomes, &outcome))
+            return wl_refuse(error, "the file changed while it was read; wait for the job to end");
         if (outcome.kind == WL_RECORD_CANCELLED ||
             (record->kind == WL_RECORD_RECEIVE && !settle_receive(rank, outcome, &message)))
             return open_request(rank, id, 0, error);
@@ -127,28 +130,6 @@ gboolean wl_rank_take_message(WlRecordedRank *rank, const WlRecord *record, GErr
     if (op.kind != WL_OP_PROBE)
         wl_rank_add_bytes(rank, op.amount);
     return emit_requested(rank, record, op, error);
-}
-
-/* What the member gives to be sent or, if it only receives, what it gets. */
-static WlBytes bytes_given(const WlOp *op, guint32 size)
-{
-    gboolean is_root = (guint32)op->peer == op->member;
-    if (op->collective == WL_ALLGATHERV && op->counts)
-        return op->counts[op->member];
-    WlBytes all = op->counts ? 0 : op->amount * size;
-    for (guint32 i = 0; op->counts && i < size; i++)
-        all += op->counts[i];
-    switch (op->collective) {
-    case WL_SCATTER:
-    case WL_SCATTERV:
-        return is_root ? all : op->amount;
-    case WL_ALLTOALL:
-    case WL_ALLTOALLV:
-    case WL_REDUCE_SCATTER:
-        return all;
-    default:
-        return op->amount;
-    }
 }
 
 static gboolean takes_counts(WlCollective collective)
@@ -186,7 +167,7 @@ gboolean wl_rank_take_collective(WlRecordedRank *rank, const WlRecord *record, G
         op.amount = MAX(op.amount, counts[i]);
     }
     if (!op.flags)
-        wl_rank_add_bytes(rank, bytes_given(&op, size));
+        wl_rank_add_bytes(rank, wl_given_bytes(&op, size));
     return emit_requested(rank, record, op, error);
 }
 

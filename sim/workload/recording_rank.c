@@ -111,7 +111,7 @@ static void finish(WlRecordedRank *rank)
     wl_tape_end_thread(rank->workload, rank->rank);
     rank->workload->counts.recorded_time = MAX(rank->workload->counts.recorded_time, rank->clock);
     recording->elapsed += (double)rank->clock;
-    if (!wl_outcomes_finished(rank->outcomes))
+    if (!rank->has_end)
         recording->earliest_cut =
             recording->cut_ranks++ ? MIN(recording->earliest_cut, rank->clock) : rank->clock;
 }
@@ -119,16 +119,15 @@ static void finish(WlRecordedRank *rank)
 gboolean wl_recording_compile_rank(WlRecording *recording, guint32 number, WlRecordingFile *file,
                                    GError **error)
 {
-    wl_recording_file_rewind(file);
-    g_autoptr(WlOutcomes) outcomes = wl_outcomes_collect(file, error);
-    if (!outcomes)
-        return FALSE;
+    g_autoptr(WlOutcomes) outcomes = wl_outcomes_new(sizeof(WlRecordedOutcome));
     WlRecordedRank rank = {.recording = recording,
                            .workload = recording->workload,
                            .rank = number,
-                           .outcomes = outcomes,
-                           .functions = g_hash_table_new(NULL, NULL),
-                           .next_numbers = g_array_new(FALSE, TRUE, sizeof(guint32))};
+                           .outcomes = outcomes};
+    if (!wl_rank_collect_outcomes(&rank, file, error))
+        return FALSE;
+    rank.functions = g_hash_table_new(NULL, NULL);
+    rank.next_numbers = g_array_new(FALSE, TRUE, sizeof(guint32));
     rank.communicators = wl_rank_new_communicators(&rank);
     GError *failure = NULL;
     for (const WlRecord *record; !failure && (record = wl_recording_file_next(file, &failure));)

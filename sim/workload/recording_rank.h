@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "workload/omissions.h"
-#include "workload/recording_outcomes.h"
+#include "workload/outcomes.h"
+#include "workload/recording_file.h"
 #include "workload/workload.h"
 
 /* The whole trace. The times are sums over ranks, in picoseconds. */
@@ -31,6 +32,12 @@ typedef struct {
     GArray *origins, *targets; /* ranks of the world, in a window's epochs */
 } WlRankCommunicator;
 
+/* How a nonblocking send or receive ended. */
+typedef struct {
+    guint64 kind; /* WL_RECORD_DONE, WL_RECORD_CANCELLED or WL_RECORD_FREED; 0 if it never ended */
+    guint64 peer, tag, bytes; /* of a receive that is done, as in its record */
+} WlRecordedOutcome;
+
 /* A run of fruitless polls, which is held until it is known what ended it. */
 typedef struct {
     guint64 calls, work_gaps;
@@ -43,7 +50,8 @@ typedef struct {
     WlWorkload *workload;
     guint32 rank;
     guint32 place;
-    WlOutcomes *outcomes;
+    WlOutcomes *outcomes; /* WlRecordedOutcome */
+    gboolean has_end;     /* it reached MPI_Finalize */
 
     WlTime clock; /* as recorded, from the end of MPI_Init */
     WlHeldPolls polls;
@@ -68,6 +76,9 @@ void wl_rank_wait(WlRecordedRank *rank, guint32 number);
 void wl_rank_add_bytes(WlRecordedRank *rank, WlBytes bytes); /* to the call in hand's profile */
 void wl_rank_skip(WlRecordedRank *rank, const char *what);
 gboolean wl_rank_take_bytes(guint64 field, WlBytes *bytes, GError **error);
+
+/* recording_outcomes.c. Reads the whole file to fill `outcomes` and `has_end`, and rewinds it. */
+gboolean wl_rank_collect_outcomes(WlRecordedRank *rank, WlRecordingFile *file, GError **error);
 
 /* recording_time.c */
 gboolean wl_rank_take_call(WlRecordedRank *rank, const WlRecord *record, GError **error);

@@ -2,24 +2,15 @@
  * Requests have no names: a wait takes the oldest one with its source, destination and tag. */
 #include "workload/simgrid_actions.h"
 
-#include <math.h>
-
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
+#include "workload/given_bytes.h"
 #include "workload/plain_text.h"
+#include "workload/simgrid_line.h"
 #include "workload/tape.h"
 
-/* SimGrid's replay reads -555 as any source, and its tracer writes -333. */
-enum { ANY_SOURCE = -555, TRACED_ANY_SOURCE = -333, ANY_TAG = -444, DERIVED_TYPE = -1 };
 enum { NONBLOCKING = 1 << 6 };
-
-/* Bytes of each datatype code on x86-64, from 0. */
-static const guint8 TYPE_SIZES[] = {
-    8, 4,  1, 2,  8,  4, 1,  8,  1, 1,  2,  4,  8,  8,  16, 4, 1,  1,  2, 4,
-    8, 1,  2, 4,  8,  8, 16, 32, 8, 8,  8,  16, 16, 8,  8,  8, 16, 16, 4, 4,
-    8, 16, 8, 16, 16, 4, 2,  4,  8, 16, 32, 1,  8,  16, 32, 0, 0,  1,  8, 8,
-};
 
 typedef struct {
     gint32 source, destination, tag;
@@ -40,15 +31,13 @@ struct WlSimgridReader {
     WlWorkload *workload;
     Rank *ranks;
     WlBytes *counts;
-    gint64 usual_type_size;
     guint32 *functions; /* in the profile, by action */
-    guint64 derived_types, surplus_lines, splits, stray_waits;
-    /* The line in hand. After an error, the take_ functions give 0. */
-    const char *at;
+    guint64 surplus_lines, splits, stray_waits;
+    /* The line in hand. */
+    WlSimgridLine line;
     guint32 rank;
-    guint32 line;
+    guint32 place;
     guint64 bytes; /* of its last message or collective */
-    GError *error;
 };
 
 typedef struct Action Action;
@@ -60,121 +49,16 @@ struct Action {
     guint8 flags;
 };
 
-static void fail(WlSimgridReader *reader, const char *what)
-{
-    if (reader->error)
-        return;
-    g_autofree char *found = wl_scan_describe(reader->at);
-    wl_error_set(&reader->error, WL_ERROR_INPUT, "expected %s, but found %s", what, found);
-    reader->at = "";
-}
-
-static void fail_range(WlSimgridReader *reader, const char *what, gint64 high)
-{
-    g_autofree char *range = g_strdup_printf("%s from 0 to %" G_GINT64_FORMAT, what, high);
-    fail(reader, range);
-}
-
-static inline gboolean ends_word(char character)
-{
-    return character == ' ' || character == '\0' || character == '\t';
-}
-
-static inline gboolean has_more(const WlSimgridReader *reader)
-{
-    return *reader->at && *reader->at != '#';
-}
-
-static inline double take_number(WlSimgridReader *reader, double low, double high, const char *what)
-{
-    gint64 whole = 0;
-    const char *end = wl_read_integer(reader->at, &whole);
-    double value = (double)whole;
-    if (G_UNLIKELY(!end || !ends_word(*end))) {
-        char *real_end = NULL;
-        value = g_ascii_strtod(reader->at, &real_end);
-        end = real_end;
-    }
-    if (G_UNLIKELY(end == reader->at || !ends_word(*end) || !(value >= low && value <= high))) {
-        fail(reader, what);
-        return 0;
-    }
-    reader->at = wl_skip_spaces(end);
-    return value;
-}
-
-/* Takes a number from 0 to high, or gives WL_ANY for either of the two codes. */
-static WL_ALWAYS_INLINE gint32 take_code(WlSimgridReader *reader, gint64 high,
-                                         const gint32 codes[2], const char *what)
-{
-    gint64 value = 0;
-    const char *end = wl_read_integer(reader->at, &value);
-    gboolean is_code = codes && (value == codes[0] || value == codes[1]);
-    if (G_UNLIKELY(!end || !ends_word(*end) || (!is_code && (value < 0 || value > high)))) {
-        fail_range(reader, what, high);
-        return 0;
-    }
-    reader->at = wl_skip_spaces(end);
-    return is_code ? WL_ANY : (gint32)value;
-}
-
-static gint32 take_rank(WlSimgridReader *reader, gboolean may_be_any)
-{
-    static const gint32 any[] = {ANY_SOURCE, TRACED_ANY_SOURCE};
-    return take_code(reader, reader->workload->ranks - 1, may_be_any ? any : NULL, "a rank");
-}
-
-static gint32 take_tag(WlSimgridReader *reader, gboolean may_be_any)
-{
-    static const gint32 any[] = {ANY_TAG, ANY_TAG};
-    return take_code(reader, G_MAXINT32, may_be_any ? any : NULL, "a tag");
-}
-
-static gint32 take_root(WlSimgridReader *reader)
-{
-    return has_more(reader) ? take_rank(reader, FALSE) : 0;
-}
-
-static gint64 take_count(WlSimgridReader *reader)
-{
-    return (gint64)take_number(reader, 0, (double)WL_BYTES_LIMIT, "a count from 0 to 2^40");
-}
-
-static gint64 take_flops(WlSimgridReader *reader)
-{
-    return llround(1000 * take_number(reader, 0, 8e15, "flops from 0 to 8e15"));
-}
-
-static gint64 take_type_size(WlSimgridReader *reader)
-{
-    static const gint32 derived[] = {DERIVED_TYPE, DERIVED_TYPE};
-    if (!has_more(reader))
-        return reader->usual_type_size;
-    gint32 type = take_code(reader, G_N_ELEMENTS(TYPE_SIZES) - 1, derived, "a datatype code");
-    reader->derived_types += type < 0;
-    return type < 0 ? 0 : TYPE_SIZES[type];
-}
-
-/* Takes a count for each rank, and keeps them if asked. */
-static void take_counts(WlSimgridReader *reader, gboolean keep)
-{
-    for (guint32 i = 0; i < reader->workload->ranks && !reader->error; i++) {
-        gint64 count = take_count(reader);
-        if (keep)
-            reader->counts[i] = count;
-    }
-}
-
 static void emit(WlSimgridReader *reader, WlOp op)
 {
     gboolean is_data = op.kind > WL_OP_SLEEP;
-    if (G_UNLIKELY(is_data && op.amount > WL_BYTES_LIMIT && !reader->error))
-        wl_error_set(&reader->error, WL_ERROR_INPUT,
+    if (G_UNLIKELY(is_data && op.amount > WL_BYTES_LIMIT && !reader->line.error))
+        wl_error_set(&reader->line.error, WL_ERROR_INPUT,
                      "the message is larger than the limit of 1 TiB");
-    op.place = reader->line;
-    if (op.kind >= WL_OP_SEND && op.kind <= WL_OP_COLLECTIVE)
+    op.place = reader->place;
+    if (op.kind == WL_OP_SEND || op.kind == WL_OP_RECEIVE)
         reader->bytes = op.amount < WL_BYTES_LIMIT ? (guint64)op.amount : 0;
-    if (!reader->error)
+    if (!reader->line.error)
         wl_tape_add(reader->workload, reader->rank, &op);
 }
 
@@ -212,13 +96,13 @@ static void read_message(WlSimgridReader *reader, const Action *action)
 {
     gboolean receives = action->kind == WL_OP_RECEIVE;
     WlOp op = {.kind = action->kind, .flags = action->flags & (guint8)~NONBLOCKING};
-    op.peer = take_rank(reader, receives);
-    op.tag = take_tag(reader, receives);
+    op.peer = wl_simgrid_take_rank(&reader->line, receives);
+    op.tag = wl_simgrid_take_tag(&reader->line, receives);
     /* A negative count asks SimGrid to probe for the size. */
-    gboolean probes =
-        receives && *reader->at == '-' && take_number(reader, -1e18, 0, "a count") < 0;
-    op.amount = probes ? 0 : take_count(reader);
-    op.amount *= take_type_size(reader);
+    gboolean probes = receives && *reader->line.at == '-' &&
+                      wl_simgrid_take_number(&reader->line, -1e18, 0, "a count") < 0;
+    op.amount = probes ? 0 : wl_simgrid_take_count(&reader->line);
+    op.amount *= wl_simgrid_take_type_size(&reader->line);
     if (probes)
         op.amount = WL_BYTES_LIMIT;
     if (action->flags & NONBLOCKING)
@@ -231,12 +115,12 @@ static void read_sendrecv(WlSimgridReader *reader, G_GNUC_UNUSED const Action *a
     WlRequestNumbers *numbers = &reader->ranks[reader->rank].numbers;
     WlOp send = {.kind = WL_OP_SEND};
     WlOp receive = {.kind = WL_OP_RECEIVE, .request = wl_request_take(numbers)};
-    send.amount = take_count(reader);
-    send.peer = take_rank(reader, FALSE);
-    receive.amount = take_count(reader);
-    receive.peer = take_rank(reader, TRUE);
-    send.amount *= take_type_size(reader);
-    receive.amount *= take_type_size(reader);
+    send.amount = wl_simgrid_take_count(&reader->line);
+    send.peer = wl_simgrid_take_rank(&reader->line, FALSE);
+    receive.amount = wl_simgrid_take_count(&reader->line);
+    receive.peer = wl_simgrid_take_rank(&reader->line, TRUE);
+    send.amount *= wl_simgrid_take_type_size(&reader->line);
+    receive.amount *= wl_simgrid_take_type_size(&reader->line);
     emit(reader, receive);
     emit(reader, send);
     emit(reader, (WlOp){.kind = WL_OP_WAIT, .request = receive.request});
@@ -245,9 +129,9 @@ static void read_sendrecv(WlSimgridReader *reader, G_GNUC_UNUSED const Action *a
 
 static Pending take_key(WlSimgridReader *reader)
 {
-    Pending key = {.source = take_rank(reader, TRUE)};
-    key.destination = take_rank(reader, FALSE);
-    key.tag = take_tag(reader, TRUE);
+    Pending key = {.source = wl_simgrid_take_rank(&reader->line, TRUE)};
+    key.destination = wl_simgrid_take_rank(&reader->line, FALSE);
+    key.tag = wl_simgrid_take_tag(&reader->line, TRUE);
     return key;
 }
 
@@ -295,27 +179,27 @@ static inline void wait_for_all(WlSimgridReader *reader)
 
 static void read_waitall(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
 {
-    if (has_more(reader))
-        take_count(reader);
+    if (wl_simgrid_has_more(&reader->line))
+        wl_simgrid_take_count(&reader->line);
     wait_for_all(reader);
 }
 
 static void read_compute(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
 {
-    emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = take_flops(reader)});
+    emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = wl_simgrid_take_flops(&reader->line)});
 }
 
 static void read_sleep(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
 {
-    double seconds = take_number(reader, 0, 8e6, "seconds from 0 to 8e6");
+    double seconds = wl_simgrid_take_number(&reader->line, 0, 8e6, "seconds from 0 to 8e6");
     emit(reader, (WlOp){.kind = WL_OP_SLEEP, .amount = wl_time_round(seconds * (double)WL_SECOND)});
 }
 
 static void read_init(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
 {
     reader->ranks[reader->rank].initialised = TRUE;
-    reader->usual_type_size = has_more(reader) ? sizeof(double) : 1;
-    reader->at = "";
+    reader->line.usual_type_size = wl_simgrid_has_more(&reader->line) ? sizeof(double) : 1;
+    reader->line.at = "";
 }
 
 static void read_finalize(WlSimgridReader *reader, G_GNUC_UNUSED const Action *action)
@@ -327,115 +211,19 @@ static void read_finalize(WlSimgridReader *reader, G_GNUC_UNUSED const Action *a
 static void read_remark(WlSimgridReader *reader, const Action *action)
 {
     reader->splits += action->flags;
-    reader->at = "";
+    reader->line.at = "";
 }
 
-static void emit_collective(WlSimgridReader *reader, const Action *action, WlOp op,
-                            gint64 type_size, gint64 flops)
+static void read_collective(WlSimgridReader *reader, const Action *action)
 {
-    op.kind = WL_OP_COLLECTIVE;
-    op.collective = action->kind;
-    op.member = reader->rank;
+    WlOp op = {.kind = WL_OP_COLLECTIVE, .collective = action->kind, .member = reader->rank};
+    gint64 flops = wl_simgrid_take_collective(&reader->line, &op, reader->counts);
     op.flags = flops ? WL_OP_FREE_REDUCE : 0;
-    op.amount *= type_size;
-    for (guint32 i = 0; op.counts && !reader->error && i < reader->workload->ranks; i++) {
-        reader->counts[i] *= type_size;
-        op.amount = MAX(op.amount, reader->counts[i]);
-    }
     emit(reader, op);
+    if (!reader->line.error)
+        reader->bytes = (guint64)wl_given_bytes(&op, reader->workload->ranks);
     if (flops)
         emit(reader, (WlOp){.kind = WL_OP_FLOPS, .amount = flops});
-}
-
-/* barrier, bcast, reduce, allreduce, scan, exscan and reducescatter. */
-static void read_vector(WlSimgridReader *reader, const Action *action)
-{
-    WlCollective collective = action->kind;
-    WlOp op = {0};
-    if (collective == WL_BARRIER) {
-        emit_collective(reader, action, op, 0, 0);
-        return;
-    }
-    if (collective == WL_REDUCE_SCATTER) {
-        take_counts(reader, TRUE);
-        op.counts = reader->counts;
-    } else {
-        op.amount = take_count(reader);
-    }
-    gint64 flops = collective == WL_BCAST ? 0 : take_flops(reader);
-    op.peer = collective == WL_BCAST || collective == WL_REDUCE ? take_root(reader) : 0;
-    emit_collective(reader, action, op, take_type_size(reader), flops);
-}
-
-/* gather, scatter, allgather and alltoall. Where only one side's count is given, that holds. */
-static void read_blocks(WlSimgridReader *reader, const Action *action)
-{
-    gint64 sent = take_count(reader);
-    gint64 received = take_count(reader);
-    WlOp op = {.peer =
-                   action->kind == WL_GATHER || action->kind == WL_SCATTER ? take_root(reader) : 0};
-    sent *= take_type_size(reader);
-    received *= take_type_size(reader);
-    op.amount = (action->kind == WL_SCATTER ? received == 0 : sent != 0) ? sent : received;
-    emit_collective(reader, action, op, 1, 0);
-}
-
-static void read_gatherv(WlSimgridReader *reader, const Action *action)
-{
-    WlOp op = {.amount = take_count(reader)};
-    take_counts(reader, FALSE);
-    op.peer = take_root(reader);
-    gint64 size = take_type_size(reader);
-    take_type_size(reader);
-    emit_collective(reader, action, op, size, 0);
-}
-
-static void read_scatterv(WlSimgridReader *reader, const Action *action)
-{
-    take_counts(reader, TRUE);
-    take_count(reader);
-    WlOp op = {.peer = take_root(reader)};
-    op.counts = op.peer == (gint32)reader->rank ? reader->counts : NULL;
-    gint64 size = take_type_size(reader);
-    take_type_size(reader);
-    emit_collective(reader, action, op, size, 0);
-}
-
-static guint32 count_words(const char *at)
-{
-    guint32 words = 0;
-    for (; *at && *at != '#'; words++)
-        at = wl_skip_spaces(at + strcspn(at, " \t"));
-    return words;
-}
-
-/* The types and the displacements are both optional, so the number of words tells which are here.
- */
-static void read_allgatherv(WlSimgridReader *reader, const Action *action)
-{
-    take_count(reader);
-    take_counts(reader, TRUE);
-    guint32 ranks = reader->workload->ranks;
-    guint32 left = count_words(reader->at);
-    gint64 size = reader->usual_type_size;
-    if (left == 2 || left != ranks) {
-        take_type_size(reader);
-        size = take_type_size(reader);
-    }
-    if (has_more(reader))
-        take_counts(reader, FALSE);
-    emit_collective(reader, action, (WlOp){.counts = reader->counts}, size, 0);
-}
-
-static void read_alltoallv(WlSimgridReader *reader, const Action *action)
-{
-    take_count(reader);
-    take_counts(reader, TRUE);
-    take_count(reader);
-    take_counts(reader, FALSE);
-    gint64 size = take_type_size(reader);
-    take_type_size(reader);
-    emit_collective(reader, action, (WlOp){.counts = reader->counts}, size, 0);
 }
 
 #define MESSAGE "RANK TAG COUNT [TYPE]"
@@ -459,24 +247,24 @@ static const Action ACTIONS[] = {
     {"issend", read_message, MESSAGE, WL_OP_SEND, WL_OP_SYNCHRONOUS | NONBLOCKING},
     {"bsend", read_message, MESSAGE, WL_OP_SEND, WL_OP_BUFFERED},
     {"ibsend", read_message, MESSAGE, WL_OP_SEND, WL_OP_BUFFERED | NONBLOCKING},
-    {"barrier", read_vector, "", WL_BARRIER, 0},
-    {"bcast", read_vector, "COUNT [ROOT [TYPE]]", WL_BCAST, 0},
-    {"reduce", read_vector, "COUNT FLOPS [ROOT [TYPE]]", WL_REDUCE, 0},
-    {"allreduce", read_vector, "COUNT FLOPS [TYPE]", WL_ALLREDUCE, 0},
-    {"scan", read_vector, "COUNT FLOPS [TYPE]", WL_SCAN, 0},
-    {"exscan", read_vector, "COUNT FLOPS [TYPE]", WL_EXSCAN, 0},
-    {"reducescatter", read_vector, "a COUNT for each rank, FLOPS [TYPE]", WL_REDUCE_SCATTER, 0},
-    {"gather", read_blocks, ROOTED_BLOCKS, WL_GATHER, 0},
-    {"scatter", read_blocks, ROOTED_BLOCKS, WL_SCATTER, 0},
-    {"allgather", read_blocks, BLOCKS, WL_ALLGATHER, 0},
-    {"alltoall", read_blocks, BLOCKS, WL_ALLTOALL, 0},
-    {"gatherv", read_gatherv, "SENDCOUNT, a RECVCOUNT for each rank, [ROOT [TYPES]]", WL_GATHERV,
+    {"barrier", read_collective, "", WL_BARRIER, 0},
+    {"bcast", read_collective, "COUNT [ROOT [TYPE]]", WL_BCAST, 0},
+    {"reduce", read_collective, "COUNT FLOPS [ROOT [TYPE]]", WL_REDUCE, 0},
+    {"allreduce", read_collective, "COUNT FLOPS [TYPE]", WL_ALLREDUCE, 0},
+    {"scan", read_collective, "COUNT FLOPS [TYPE]", WL_SCAN, 0},
+    {"exscan", read_collective, "COUNT FLOPS [TYPE]", WL_EXSCAN, 0},
+    {"reducescatter", read_collective, "a COUNT for each rank, FLOPS [TYPE]", WL_REDUCE_SCATTER, 0},
+    {"gather", read_collective, ROOTED_BLOCKS, WL_GATHER, 0},
+    {"scatter", read_collective, ROOTED_BLOCKS, WL_SCATTER, 0},
+    {"allgather", read_collective, BLOCKS, WL_ALLGATHER, 0},
+    {"alltoall", read_collective, BLOCKS, WL_ALLTOALL, 0},
+    {"gatherv", read_collective, "SENDCOUNT, a RECVCOUNT for each rank, [ROOT [TYPES]]", WL_GATHERV,
      0},
-    {"scatterv", read_scatterv, "a SENDCOUNT for each rank, RECVCOUNT [ROOT [TYPES]]", WL_SCATTERV,
+    {"scatterv", read_collective, "a SENDCOUNT for each rank, RECVCOUNT [ROOT [TYPES]]",
+     WL_SCATTERV, 0},
+    {"allgatherv", read_collective, "SENDCOUNT, a RECVCOUNT for each rank, [TYPES]", WL_ALLGATHERV,
      0},
-    {"allgatherv", read_allgatherv, "SENDCOUNT, a RECVCOUNT for each rank, [TYPES]", WL_ALLGATHERV,
-     0},
-    {"alltoallv", read_alltoallv,
+    {"alltoallv", read_collective,
      "TOTAL, a SENDCOUNT for each rank, TOTAL, a RECVCOUNT for each rank, [TYPES]", WL_ALLTOALLV,
      0},
     {"sleep", read_sleep, "SECONDS", 0, 0},
@@ -491,31 +279,32 @@ static const Action ACTIONS[] = {
 static const Action *take_action(WlSimgridReader *reader)
 {
     /* Before 3.20 these two had a capital and no tag, so their arguments would be misread. */
-    if (G_UNLIKELY(*reader->at == 'I') &&
-        (g_str_has_prefix(reader->at, "Isend") || g_str_has_prefix(reader->at, "Irecv")) &&
-        count_words(reader->at) < 5) {
-        wl_error_set(&reader->error, WL_ERROR_INPUT,
+    if (G_UNLIKELY(*reader->line.at == 'I') &&
+        (g_str_has_prefix(reader->line.at, "Isend") ||
+         g_str_has_prefix(reader->line.at, "Irecv")) &&
+        wl_simgrid_count_words(&reader->line) < 5) {
+        wl_error_set(&reader->line.error, WL_ERROR_INPUT,
                      "this is the spelling of SimGrid 3.19 and before; convert the trace with "
                      "simgrid_convert_TI_traces");
         return NULL;
     }
     for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++) {
         gsize same = 0;
-        while (action->name[same] && action->name[same] == reader->at[same])
+        while (action->name[same] && action->name[same] == reader->line.at[same])
             same++;
-        if (!action->name[same] && ends_word(reader->at[same])) {
-            reader->at = wl_skip_spaces(reader->at + same);
+        if (!action->name[same] && wl_simgrid_ends_word(reader->line.at[same])) {
+            reader->line.at = wl_skip_spaces(reader->line.at + same);
             return action;
         }
     }
     for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++)
-        if (wl_scan_keyword(&reader->at, action->name))
+        if (wl_scan_keyword(&reader->line.at, action->name))
             return action;
-    g_autofree char *word = g_strndup(reader->at, MIN(40, strcspn(reader->at, " \t")));
+    g_autofree char *word = g_strndup(reader->line.at, MIN(40, strcspn(reader->line.at, " \t")));
     g_autofree char *escaped = g_strescape(word, NULL);
     int index = 0;
-    if (WL_CHOOSE_ROW(escaped, ACTIONS, "action", &index, &reader->error))
-        fail(reader, "an action");
+    if (WL_CHOOSE_ROW(escaped, ACTIONS, "action", &index, &reader->line.error))
+        wl_simgrid_expect(&reader->line, "an action");
     return NULL;
 }
 
@@ -540,13 +329,13 @@ static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, con
     if (!take_plain_argument(at, reader->workload->ranks, &peer) ||
         !take_plain_argument(at, G_MAXINT32, &tag) ||
         !take_plain_argument(at, G_MAXINT32, &count) ||
-        !take_plain_argument(at, G_N_ELEMENTS(TYPE_SIZES), &type) || !wl_plain_line_end(at))
+        !take_plain_argument(at, WL_SIMGRID_TYPES, &type) || !wl_plain_line_end(at))
         return FALSE;
     WlOp op = {.kind = sends ? WL_OP_SEND : WL_OP_RECEIVE,
                .peer = (gint32)peer,
                .tag = (gint32)tag,
-               .place = reader->line,
-               .amount = (gint64)count * TYPE_SIZES[type]};
+               .place = reader->place,
+               .amount = (gint64)count * wl_simgrid_type_sizes[type]};
     if (nonblocking)
         op.request = open_request(reader, &op);
     wl_tape_add(reader->workload, reader->rank, &op);
@@ -592,7 +381,7 @@ WL_SCANNER static void read_plain_lines(WlSimgridReader *reader, WlLines *lines,
 {
     WlLinesAhead ahead = wl_lines_peek(lines);
     for (const char *at = ahead.at; at < ahead.end; ahead.at = at, ahead.number++) {
-        reader->line = ahead.number + 1;
+        reader->place = ahead.number + 1;
         if (!read_plain_line(reader, &at, owner))
             break;
     }
@@ -601,42 +390,42 @@ WL_SCANNER static void read_plain_lines(WlSimgridReader *reader, WlLines *lines,
 
 static void read_line(WlSimgridReader *reader, guint32 owner)
 {
-    reader->rank = (guint32)take_rank(reader, FALSE);
-    if (G_UNLIKELY(!reader->error && owner != WL_SIMGRID_ALL_RANKS && reader->rank != owner))
+    reader->rank = (guint32)wl_simgrid_take_rank(&reader->line, FALSE);
+    if (G_UNLIKELY(!reader->line.error && owner != WL_SIMGRID_ALL_RANKS && reader->rank != owner))
         wl_error_set(
-            &reader->error, WL_ERROR_INPUT,
+            &reader->line.error, WL_ERROR_INPUT,
             "a line of rank %u is in rank %u's file; the index must list the files in rank order",
             reader->rank, owner);
-    const Action *action = reader->error ? NULL : take_action(reader);
+    const Action *action = reader->line.error ? NULL : take_action(reader);
     if (!action)
         return;
     reader->bytes = 0;
     action->read(reader, action);
     if (reader->functions[action - ACTIONS])
         count_call(reader, (gsize)(action - ACTIONS), reader->bytes);
-    if (G_UNLIKELY(reader->error)) {
-        g_autoptr(GError) cause = g_steal_pointer(&reader->error);
-        wl_error_set(&reader->error, WL_ERROR_INPUT, "%s; %s takes %s", cause->message,
+    if (G_UNLIKELY(reader->line.error)) {
+        g_autoptr(GError) cause = g_steal_pointer(&reader->line.error);
+        wl_error_set(&reader->line.error, WL_ERROR_INPUT, "%s; %s takes %s", cause->message,
                      action->name, action->arguments);
     }
-    reader->surplus_lines += (guint64)has_more(reader);
+    reader->surplus_lines += (guint64)wl_simgrid_has_more(&reader->line);
 }
 
 gboolean wl_simgrid_read_file(WlSimgridReader *reader, WlLines *lines, guint32 rank, GError **error)
 {
     g_ptr_array_add(reader->workload->files, g_strdup(wl_lines_path(lines)));
-    while (!reader->error && (reader->at = wl_lines_next(lines, &reader->error))) {
-        reader->at = wl_skip_spaces(reader->at);
-        reader->line = wl_lines_number(lines);
-        if (has_more(reader))
+    while (!reader->line.error && (reader->line.at = wl_lines_next(lines, &reader->line.error))) {
+        reader->line.at = wl_skip_spaces(reader->line.at);
+        reader->place = wl_lines_number(lines);
+        if (wl_simgrid_has_more(&reader->line))
             read_line(reader, rank);
-        if (G_UNLIKELY(reader->error))
-            wl_lines_blame(lines, &reader->error);
+        if (G_UNLIKELY(reader->line.error))
+            wl_lines_blame(lines, &reader->line.error);
         else
             read_plain_lines(reader, lines, rank);
     }
-    if (reader->error) {
-        g_propagate_error(error, g_steal_pointer(&reader->error));
+    if (reader->line.error) {
+        g_propagate_error(error, g_steal_pointer(&reader->line.error));
         return FALSE;
     }
     if (rank != WL_SIMGRID_ALL_RANKS) {
@@ -657,7 +446,7 @@ gboolean wl_simgrid_finish(WlSimgridReader *reader, GError **error)
         const char *text;
     } remarks[] = {
         {unfinished, "ranks that end without finalize, so the trace may be cut short"},
-        {reader->derived_types,
+        {reader->line.derived_types,
          "derived datatypes (-1), whose size the trace lacks, taken as 0 bytes"},
         {reader->splits,
          "comm_split and comm_dup calls left out; every collective spans all ranks"},
@@ -678,7 +467,7 @@ WlSimgridReader *wl_simgrid_reader_new(WlWorkload *workload)
     reader->workload = workload;
     reader->ranks = g_new0(Rank, workload->ranks);
     reader->counts = g_new0(WlBytes, workload->ranks);
-    reader->usual_type_size = 1;
+    reader->line = (WlSimgridLine){.ranks = workload->ranks, .usual_type_size = 1};
     reader->functions = g_new0(guint32, G_N_ELEMENTS(ACTIONS));
     for (gsize i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
         const char *name =

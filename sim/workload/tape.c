@@ -6,7 +6,7 @@
 #include "base/spill.h"
 #include "workload/op_packing.h"
 
-enum { CHUNK = 2048, LONGEST_OP = WL_LONGEST_PACKED_OP + 1, CACHE_LINE = 64 };
+enum { CHUNK = 2048, LONGEST_OP = WL_LONGEST_PACKED_OP + 1 };
 
 /* A spilled tape is read through a window for each thread. */
 enum { ALL_WINDOWS = 2 << 20, SMALLEST_WINDOW = 1024, LARGEST_WINDOW = 16384 };
@@ -228,7 +228,7 @@ WL_HOT void take_op(Head *head, WlOp *op)
 {
     const guint8 *at = head->at = wl_op_unpack(head->at, &head->packing, op);
     /* Threads take turns, too many for the processor to notice that each reads straight on. */
-    __builtin_prefetch(at + CACHE_LINE);
+    __builtin_prefetch(at + WL_CACHE_LINE);
 }
 
 WL_APART gboolean take_any_op(TapeStream *self, guint32 thread, WlOp *op)

@@ -180,6 +180,11 @@ class Collectives(DeviceCase):
         self.close(self.time("allgather", "--memory", "device", "--path", "staged"),
                    copy(MB) + self.time("allgather") + copy(2 * MB))
 
+    def test_a_staged_scatterv_copies_each_block_to_its_device(self):
+        trace = self.trace(f"scatterv 0 {MB} 0", f"scatterv 0 0 {MB}")
+        self.close(self.finishes(trace, "--memory", "device", "--path", "staged", *machine())[1],
+                   copy(MB) + self.finishes(trace, *machine())[1] + copy(MB))
+
     def test_a_reduction_on_the_device_is_a_kernel(self):
         row = self.bench("reduce", MB, "--memory", "device", "--algorithm", "binomial",
                          node__accelerator__memory_bandwidth="30GB/s")

@@ -64,7 +64,7 @@ class Corpus(Case):
 
     def test_calls_without_records_are_reported(self):
         document = self.document("inspect", CORPUS / "otf2/collectives-10")
-        self.assertIn("360 of MPI_Iallreduce", document["warnings"][0])
+        self.assertIn("MPI_Iallreduce (360)", document["warnings"][0])
         self.assertEqual(document["rows"][0]["skipped"], 3 * 360 + 20)
 
     def test_threads_that_send_run_beside_the_main_one(self):

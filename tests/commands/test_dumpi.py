@@ -168,7 +168,7 @@ class Messages(DumpiCase):
 
     def test_a_wildcard_matches_whom_its_status_names(self):
         self.assertEqual(self.replay(self.wildcard_job(status(2, 6)))["time_us"], 1310)
-        self.assertEqual(self.replay(self.wildcard_job(status(2, 6), 20000))["time_us"], 1310)
+        self.assertEqual(self.replay(self.wildcard_job(status(2, 6), 70000))["time_us"], 1310)
         self.assertEqual(self.replay(self.wildcard_job([]))["time_us"], 1010)
 
     def test_proc_null_in_both_spellings(self):

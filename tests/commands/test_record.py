@@ -119,7 +119,7 @@ class EachLibrary:
             (0, 3): 1 + 4 + 32, (2, 0): 2, (3, 1): 2, (1, 2): 8 + 16 + 256 + 1024,
             (0, 1): 64 + 256 + 512, (2, 3): 64 + 256 + 512, (1, 0): 128, (2, 1): 128, (3, 2): 128})
         self.assertEqual(self.counts("skipped"), (4,))
-        self.warned(["inspect", "t.wlt"], "4 of MPI_Barrier")
+        self.warned(["inspect", "t.wlt"], "MPI_Barrier (4)")
 
     def test_one_sided_calls_replay(self):
         self.record_program(3, "one_sided")
@@ -164,7 +164,7 @@ class EachLibrary:
 
     def test_a_failed_call_is_reported(self):
         self.assertEqual(self.record_program(1, "habits", "bad-call").stdout, "1\n")
-        self.warned(["inspect", "t.wlt"], "1 of MPI_Send")
+        self.warned(["inspect", "t.wlt"], "MPI_Send (1)")
 
 
 class OpenMpi(EachLibrary, RecordingCase):
@@ -189,7 +189,7 @@ class Mpich(EachLibrary, RecordingCase):
     def test_calls_that_the_format_lacks_are_reported(self):
         self.record_program(2, "habits", "persistent-collective")
         self.warned(["replay", "t.wlt", *MACHINE],
-                    "2 of MPI_Barrier_init, 2 of MPI_Start, 2 of MPI_Wait")
+                    "MPI_Barrier_init (2), MPI_Start (2), MPI_Wait (2)")
 
 
 class Time(RecordingCase):

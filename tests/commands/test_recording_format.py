@@ -122,7 +122,7 @@ class Replay(WrittenCase):
 
     def test_a_receive_that_never_completes_is_reported(self):
         self.assertEqual(self.finishes(call(message(RECEIVE, -1, request=3), gap_us=1)), [1])
-        self.warned(["inspect", "t"], "1 of a receive that the program never completes")
+        self.warned(["inspect", "t"], "receives that the program never completes (1)")
 
     def test_copies_of_a_communicator_stay_apart_whatever_their_ids(self):
         def copies(*ids):

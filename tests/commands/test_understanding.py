@@ -128,6 +128,18 @@ class Inspect(Case):
         for name in ("functions", "sizes", "ranks", "matrix"):
             ElementTree.parse(self.folder / f"out/{name}.svg")
 
+    def test_a_collective_counts_what_each_member_gives_or_else_gets(self):
+        """Three ranks; blocks are of 10 bytes, or of 10, 20 and 30. The root is rank 0."""
+        trace = self.trace(*(f"alltoall 10 10; alltoallv 60 10 20 30 {3 * own} {own} {own} {own}; "
+                             f"allgatherv {own} 10 20 30; reducescatter 10 20 30 0; scatter 10 10; "
+                             f"scatterv 10 20 30 {own}; gatherv {own} 10 20 30"
+                             for own in (10, 20, 30)))
+        self.assertEqual({entry["name"]: entry["bytes"]
+                          for entry in self.row("inspect", trace)["functions"]},
+                         {"MPI_Alltoall": 3 * 30, "MPI_Alltoallv": 3 * 60, "MPI_Allgatherv": 60,
+                          "MPI_Reduce_scatter": 3 * 60, "MPI_Scatter": 30 + 10 + 10,
+                          "MPI_Scatterv": 60 + 20 + 30, "MPI_Gatherv": 60})
+
     def test_two_traces_show_what_differs(self):
         good = self.trace(*["compute 1e6; barrier"] * 4, name="good.txt")
         slow = self.trace(*[f"compute {9 if rank == 2 else 1}e6; barrier; bcast 8"
