@@ -13,9 +13,9 @@ WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
 STRICT_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wdouble-promotion -Wundef -Wvla -Werror
 # Fused multiply-adds would make results differ between processors. The same objects make the
-# program and libwirelag.
-COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden $(WARNINGS) \
-	$(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+# program and libwirelag, whose link drops the functions that it does not need.
+COMPILE = $(CC) $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden -ffunction-sections \
+	$(WARNINGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES := $(sort $(filter-out sim/record/% sim/measure/% $(LEFT_OUT),$(wildcard sim/*/*.c sim/*/*/*.c)))
 CLI_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(filter sim/cli/%,$(SOURCES)))

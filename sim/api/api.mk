@@ -16,7 +16,7 @@ $(OUT)/lib/$(LIBWIRELAG_SONAME): $(API_OBJECTS) $(CORE_OBJECTS) sim/api/exports.
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@rm -f $(OUT)/obj/core.a && $(AR) rcsT $(OUT)/obj/core.a $(CORE_OBJECTS)
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,-soname,$(@F) -Wl,-z,nodelete \
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,-soname,$(@F) -Wl,-z,nodelete -Wl,--gc-sections \
 		-Wl,--version-script,sim/api/exports.map $(API_OBJECTS) $(OUT)/obj/bundle.o \
 		$(OUT)/obj/core.a $(LIBRARY_LIBS)
 

@@ -89,6 +89,23 @@ static gboolean scan_string(Scanner *scanner, Source *source, GError **error)
     return TRUE;
 }
 
+/* A comma before three digits may part thousands, as in a price. */
+static gboolean refuse_comma(const char *number, int length, const char *rest, GError **error)
+{
+    int digits = (int)strspn(rest, "0123456789");
+    if (digits != 3)
+        return wl_refuse(error, "a comma in a number; write %.*s.%.*s, or put a list in [ ]",
+                         length, number, digits, rest);
+    GString *whole = g_string_new_len(number, length);
+    g_string_append_len(whole, rest, (gssize)strspn(rest, "0123456789,"));
+    g_string_replace(whole, ",", "", 0);
+    g_autofree char *thousands = g_string_free(whole, FALSE);
+    return wl_refuse(error,
+                     "a comma in a number; write %.60s if it parts thousands, or %.*s.%.3s if it "
+                     "is a decimal point, or put a list in [ ]",
+                     thousands, length, number, rest);
+}
+
 static gboolean scan_number(Scanner *scanner, Source *source, GError **error)
 {
     char *end = NULL;
@@ -109,8 +126,7 @@ static gboolean scan_number(Scanner *scanner, Source *source, GError **error)
                          (int)(next + word - source->at), source->at);
     if ((scanner->last == '=' || scanner->last == ':') && *after == ',' &&
         g_ascii_isdigit(after[1]))
-        return wl_refuse(error, "a comma in a number; write %.*s.%.*s, or put a list in [ ]",
-                         length, source->at, (int)strspn(after + 1, "0123456789"), after + 1);
+        return refuse_comma(source->at, length, after + 1, error);
     g_string_append_printf(scanner->out->text, "\"%.*s\"", length, source->at);
     source->at = after;
     scanner->last = '0';

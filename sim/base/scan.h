@@ -4,8 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-/* Inlined, these functions' words and limits become constants. */
-#define WL_ALWAYS_INLINE inline __attribute__((always_inline))
+#include "base/hot.h"
 
 static inline const char *wl_skip_spaces(const char *at)
 {

@@ -34,8 +34,38 @@ static gsize distance(const char *word, const char *name)
     return g_str_has_suffix(name, ending) ? 1 : edit_distance(word, name);
 }
 
+/* What other tools, or vendors, call some of our things. */
+static const char *find_synonym(const char *word, const char *const *names)
+{
+    static const char *const pairs[][2] = {
+        {"pingpong", "latency"}, {"ping-pong", "latency"}, {"bw", "bandwidth"}, {"price", "quote"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (g_ascii_strcasecmp(word, pairs[i][0]) == 0 && g_strv_contains(names, pairs[i][1]))
+            return pairs[i][1];
+    return NULL;
+}
+
+/* NULL unless several dotted keys end in the word. */
+static char *list_endings(const char *word, const char *const *names)
+{
+    g_autofree char *ending = g_strconcat(".", word, NULL);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (; *names; names++)
+        if (g_str_has_suffix(*names, ending))
+            g_ptr_array_add(found, (char *)*names);
+    if (found->len < 2 || found->len > MOST_LISTED)
+        return NULL;
+    g_autofree char *list = g_strjoinv(", ", (char **)found->pdata);
+    return g_strconcat("did you mean one of ", list, "?", NULL);
+}
+
 char *wl_suggest(const char *word, const char *const *names)
 {
+    const char *synonym = find_synonym(word, names);
+    char *hint =
+        synonym ? g_strdup_printf("did you mean \"%s\"?", synonym) : list_endings(word, names);
+    if (hint)
+        return hint;
     const char *nearest = NULL;
     gsize least = G_MAXSIZE;
     gsize count = 0;

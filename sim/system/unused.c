@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "base/warnings.h"
 #include "system/fabric/damage.h"
 #include "system/fabric/shape.h"
@@ -46,6 +47,22 @@ static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)
                               warnings);
 }
 
+/* That network brings its own adapters, cables and switches, in the fabric's number and places. */
+static void warn_of_replaced_parts(const WlSystem *system, GPtrArray *warnings)
+{
+    const WlSettingTable *table = wl_system_table();
+    for (gsize row = 0; system->management && row < table->count; row++) {
+        const char *key = table->rows[row].key;
+        const WlConfig *value = wl_settings_users_at(system->settings, row);
+        if (value &&
+            (g_str_has_prefix(key, "node.nic.") || g_str_has_prefix(key, "fabric.link.") ||
+             g_str_has_prefix(key, "fabric.switch.")) &&
+            !g_strv_contains(WL_WORDS("count", "ports", "attach", "price", "price_year", "power"),
+                             strrchr(key, '.') + 1))
+            wl_warn(warnings, "%s: %s has no effect on the management network", value->origin, key);
+    }
+}
+
 /* A bandwidth that the user has typed is a what-if, and no mistaken choice of parts. */
 static void warn_of_fast_cables(const WlSystem *system, GPtrArray *warnings)
 {
@@ -64,6 +81,7 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
 {
     warn_of_unused_shape(system, warnings);
     warn_of_fast_cables(system, warnings);
+    warn_of_replaced_parts(system, warnings);
     const WlLibrary *mpi = &system->mpi;
     WlProgressMode mode = mpi->progress.mode;
     gboolean tcp = wl_system_uses_tcp(system);

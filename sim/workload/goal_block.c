@@ -4,7 +4,7 @@
 #include "workload/plain_text.h"
 
 /* A lower-case letter and a number without a leading zero. */
-static WL_ALWAYS_INLINE gboolean take_label(const char **at, WlGoalLabel *label)
+WL_HOT gboolean take_label(const char **at, WlGoalLabel *label)
 {
     const char *text = (*at)++;
     guint64 number = 0;
@@ -14,15 +14,13 @@ static WL_ALWAYS_INLINE gboolean take_label(const char **at, WlGoalLabel *label)
     return label->length < WL_GOAL_USUAL_LENGTH && (text[1] != '0' || label->length == 2);
 }
 
-static WL_ALWAYS_INLINE gboolean take_option(const char **at, const char *name, guint64 highest,
-                                             guint64 *value)
+WL_HOT gboolean take_option(const char **at, const char *name, guint64 highest, guint64 *value)
 {
     return !wl_plain_text(at, name) || (wl_plain_number(at, value) && *value <= highest);
 }
 
 /* Returns what wl_goal_block_add_op() does. */
-static WL_ALWAYS_INLINE guint32 take_op(WlGoalBlock *block, const char **at,
-                                        const WlGoalLabel *label, guint32 line)
+WL_HOT guint32 take_op(WlGoalBlock *block, const char **at, const WlGoalLabel *label, guint32 line)
 {
     guint64 amount = 0;
     guint64 peer = 0;
@@ -56,8 +54,8 @@ static WL_ALWAYS_INLINE guint32 take_op(WlGoalBlock *block, const char **at,
     return wl_plain_line_end(at) ? wl_goal_block_add_op(block, label, &op, (guint8)core) : 0;
 }
 
-static WL_ALWAYS_INLINE gboolean take_edge(WlGoalBlock *block, const char **at,
-                                           const WlGoalLabel *label, guint32 line)
+WL_HOT gboolean take_edge(WlGoalBlock *block, const char **at, const WlGoalLabel *label,
+                          guint32 line)
 {
     WlGoalLabel needed;
     gboolean on_start = !wl_plain_text(at, " requires ");
@@ -70,8 +68,8 @@ static WL_ALWAYS_INLINE gboolean take_edge(WlGoalBlock *block, const char **at,
 
 /* Most lines follow an op and say what it requires. Its label is then known by its bytes, and the
  * other one is among the block's usual labels. */
-static WL_ALWAYS_INLINE void take_needs(WlGoalBlock *block, WlLinesAhead *ahead,
-                                        const WlGoalLabel *label, guint32 op)
+WL_HOT void take_needs(WlGoalBlock *block, WlLinesAhead *ahead, const WlGoalLabel *label,
+                       guint32 op)
 {
     if (label->length > 8)
         return;

@@ -33,8 +33,8 @@ void wl_goal_block_clear(WlGoalBlock *block);
 
 /* Returns the op's number plus 1, or does nothing and returns 0 if its label is taken. `label` is
  * NULL for an op without one. */
-static WL_ALWAYS_INLINE guint32 wl_goal_block_add_op(WlGoalBlock *block, const WlGoalLabel *label,
-                                                     const WlOp *op, guint8 core)
+WL_HOT guint32 wl_goal_block_add_op(WlGoalBlock *block, const WlGoalLabel *label, const WlOp *op,
+                                    guint8 core)
 {
     guint32 unlabelled = 0;
     guint32 *value = label ? wl_goal_labels_claim(&block->labels, label) : &unlabelled;
@@ -50,8 +50,7 @@ static WL_ALWAYS_INLINE guint32 wl_goal_block_add_op(WlGoalBlock *block, const W
 }
 
 /* A label's op, or WL_GOAL_PROMISED plus its promise. */
-static WL_ALWAYS_INLINE guint32 wl_goal_block_refer(WlGoalBlock *block, const WlGoalLabel *label,
-                                                    guint32 line)
+WL_HOT guint32 wl_goal_block_refer(WlGoalBlock *block, const WlGoalLabel *label, guint32 line)
 {
     guint32 *value = wl_goal_labels_claim(&block->labels, label);
     if (G_LIKELY((gint32)*value > 0))
@@ -63,9 +62,8 @@ static WL_ALWAYS_INLINE guint32 wl_goal_block_refer(WlGoalBlock *block, const Wl
     return *value;
 }
 
-static WL_ALWAYS_INLINE void wl_goal_block_add_edge(WlGoalBlock *block, const WlGoalLabel *label,
-                                                    const WlGoalLabel *needed, gboolean on_start,
-                                                    guint32 line)
+WL_HOT void wl_goal_block_add_edge(WlGoalBlock *block, const WlGoalLabel *label,
+                                   const WlGoalLabel *needed, gboolean on_start, guint32 line)
 {
     if (G_UNLIKELY(block->edge_count == block->edge_capacity)) {
         block->edge_capacity = MAX(256, 2 * block->edge_capacity);

@@ -44,8 +44,7 @@ guint32 *wl_goal_labels_claim_slowly(WlGoalLabels *labels, const char *text, gsi
                                      gint64 number);
 
 /* Where a label's value is kept, until the next call. A new label's is 0, and must be set. */
-static WL_ALWAYS_INLINE guint32 *wl_goal_labels_claim(WlGoalLabels *labels,
-                                                      const WlGoalLabel *label)
+WL_HOT guint32 *wl_goal_labels_claim(WlGoalLabels *labels, const WlGoalLabel *label)
 {
     guint64 place = (guint64)(label->number - labels->first);
     if (G_LIKELY(place < labels->usual.count && label->text[0] == labels->letter &&

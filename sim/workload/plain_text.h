@@ -10,7 +10,7 @@
 #define WL_SCANNER __attribute__((flatten, noinline, hot))
 
 /* Up to 18 digits. Their count repeats from line to line, so an unrolled loop is well predicted. */
-static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value)
+WL_HOT gboolean wl_plain_number(const char **at, guint64 *value)
 {
     const guchar *text = (const guchar *)*at;
     guint64 number = (guint64)text[0] - '0';
@@ -30,7 +30,7 @@ static WL_ALWAYS_INLINE gboolean wl_plain_number(const char **at, guint64 *value
 }
 
 /* 1, 4 or 8 bytes, with the first one lowest. */
-static WL_ALWAYS_INLINE guint64 wl_plain_bytes(const char *at, gsize count)
+WL_HOT guint64 wl_plain_bytes(const char *at, gsize count)
 {
     guint64 word = 0;
     guint32 half = 0;
@@ -42,7 +42,7 @@ static WL_ALWAYS_INLINE guint64 wl_plain_bytes(const char *at, gsize count)
 }
 
 /* A literal of 1, 2, or 4 to 16 bytes, in two comparisons that may overlap. */
-static WL_ALWAYS_INLINE gboolean wl_plain_text(const char **at, const char *text)
+WL_HOT gboolean wl_plain_text(const char **at, const char *text)
 {
     gsize length = strlen(text);
     gsize width = length >= 8 ? 8 : length >= 4 ? 4 : 1;
@@ -54,7 +54,7 @@ static WL_ALWAYS_INLINE gboolean wl_plain_text(const char **at, const char *text
     return TRUE;
 }
 
-static WL_ALWAYS_INLINE gboolean wl_plain_line_end(const char **at)
+WL_HOT gboolean wl_plain_line_end(const char **at)
 {
     if (G_UNLIKELY(**at != '\n')) {
         *at += **at == ' ';

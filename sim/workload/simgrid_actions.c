@@ -314,13 +314,13 @@ static inline void count_call(const WlSimgridReader *reader, gsize action, guint
                    (WlCallTotals){1, bytes, 0});
 }
 
-static WL_ALWAYS_INLINE gboolean take_plain_argument(const char **at, guint64 end, guint64 *value)
+WL_HOT gboolean take_plain_argument(const char **at, guint64 end, guint64 *value)
 {
     return wl_plain_text(at, " ") && wl_plain_number(at, value) && *value < end;
 }
 
-static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, const char **at,
-                                                    gboolean sends, gboolean nonblocking)
+WL_HOT gboolean read_plain_message(WlSimgridReader *reader, const char **at, gboolean sends,
+                                   gboolean nonblocking)
 {
     guint64 peer = 0;
     guint64 tag = 0;
@@ -345,8 +345,7 @@ static WL_ALWAYS_INLINE gboolean read_plain_message(WlSimgridReader *reader, con
 
 /* Nearly every line is a message with all its arguments, a waitall, or whole flops. For any other
  * line, faulty ones too, this adds nothing and returns FALSE. */
-static WL_ALWAYS_INLINE gboolean read_plain_line(WlSimgridReader *reader, const char **at,
-                                                 guint32 owner)
+WL_HOT gboolean read_plain_line(WlSimgridReader *reader, const char **at, guint32 owner)
 {
     guint64 number = 0;
     if (!wl_plain_number(at, &number) || !wl_plain_text(at, " ") ||

@@ -49,8 +49,7 @@ double wl_simgrid_take_number(WlSimgridLine *line, double low, double high, cons
 }
 
 /* Takes a number from 0 to high, or gives WL_ANY for either of the two codes. */
-static WL_ALWAYS_INLINE gint32 take_code(WlSimgridLine *line, gint64 high, const gint32 codes[2],
-                                         const char *what)
+WL_HOT gint32 take_code(WlSimgridLine *line, gint64 high, const gint32 codes[2], const char *what)
 {
     gint64 value = 0;
     const char *end = wl_read_integer(line->at, &value);

@@ -138,6 +138,19 @@ class Costs(Decision):
         self.close(large["jobs_per_year"], 3 * small["jobs_per_year"])
         self.assertEqual(large["verdict"], "best")
 
+    def test_a_quote_that_is_a_thousand_times_off_is_questioned(self):
+        for typed in ("235,000", "1,235,000"):
+            self.write("q.cfg", f'offers = ({{ on = "gige"; quote = {typed}; }});')
+            self.refused(["run", "q.cfg"], f"write {typed.replace(',', '')} if it parts thousands")
+        self.warned(["bench", "allreduce", "--on", "ib-hdr", "--nodes", 16, "--sizes", 8,
+                     "--quote", "ib-hdr=235.000"], "is quoted at 235 USD")
+
+    def test_a_newcomers_slips_get_useful_hints(self):
+        self.refused(["bench", "pingpong", "--on", "gige"], 'did you mean "latency"?')
+        self.refused(["bench", "latency", "--on", "gige", "--vary", "latency=1us,2us"],
+                     "fabric.link.latency", "node.nic.latency")
+        self.refused(["replay", self.trace("compute 1"), "--on", "gige", "ib-hdr"], "with commas")
+
     def test_an_unknown_price_stays_unknown_until_it_is_quoted(self):
         command = ["replay", self.ping_pong(), "--budget", "5k", "--on",
                    self.system("a.cfg") + "," + self.system("b.cfg", rate=2, node="unknown")]

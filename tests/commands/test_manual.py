@@ -44,6 +44,7 @@ NOT_RUN = {
     "python3 tests/run.py out/bin rendezvous": "is part of make test",
     "make bench": LONG,
     "LOGGOPSIM_DIR=/path/to/a/build make bench": LONG,
+    "make bench PARTS=recorder": LONG,
     "make validate": LONG,
     "make fuzz": LONG,
     "make validate-gpu": "needs a GPU",

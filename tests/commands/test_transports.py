@@ -132,6 +132,11 @@ class Services(Transports):
         self.close(row["bandwidth_MBps"], self.row(*options, "gige")["bandwidth_MBps"], 0.001)
         self.assertEqual(row["price_usd"], self.row(*options, "ib-hdr")["price_usd"])
 
+    def test_the_fabrics_own_parts_are_said_to_go_unused_on_the_management_network(self):
+        self.warned(["bench", "latency", "--on", "ib-hdr", "--sizes", 8,
+                     *settings(mpi__network="management", node__nic__latency="9us")],
+                    "node.nic.latency has no effect on the management network")
+
     def test_the_fabrics_own_cables_do_not_speed_the_management_network_up(self):
         options = ["bench", "bandwidth", "--sizes", "1MiB", "--on"]
         gige = self.row(*options, "gige")["bandwidth_MBps"]

@@ -63,7 +63,7 @@ def wait(process: subprocess.Popen[bytes], seconds: float) -> tuple[int, float]:
             process.returncode = os.waitstatus_to_exitcode(status)
             return process.returncode, usage.ru_utime + usage.ru_stime
         fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        if (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") >= seconds:
+        if sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK") >= seconds:
             os.kill(process.pid, signal.SIGUSR1)
         time.sleep(0.25)
 

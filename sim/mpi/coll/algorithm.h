@@ -10,7 +10,7 @@
 #define WL_NOBODY (-1)
 
 typedef struct WlAlgorithm WlAlgorithm;
-typedef struct WlShape WlShape;
+typedef struct WlTreeShape WlTreeShape;
 
 typedef enum {
     WL_KEY_SEGMENT, /* bytes; 0 leaves the vector whole */
@@ -145,7 +145,7 @@ struct WlAlgorithm {
     WlStrandCount *strands; /* NULL for one */
     WlFallback *fallback;
     WlPlaceFunction *place; /* may be NULL */
-    const WlShape *shape;
+    const WlTreeShape *shape;
     guint32 radix;           /* if not 0, in place of the setting */
     guint32 segment, window; /* the settings' defaults */
     WlNodeAwareness nodes;

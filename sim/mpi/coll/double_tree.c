@@ -85,7 +85,7 @@ static gint32 child(const WlCall *call, const WlCursor *cursor, guint32 index)
     return children[index];
 }
 
-static const WlShape SHAPE = {locate, child, .reflects = TRUE};
+static const WlTreeShape SHAPE = {locate, child, .reflects = TRUE};
 
 gboolean wl_double_tree_flow(const WlCall *call, WlCursor *cursor, WlStep *step, WlBytes segment)
 {

@@ -2,7 +2,7 @@
 
 enum { FIRST_RECEIVE = 1, RECEIVE, SEND, OVER };
 
-void wl_flow_begin(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlRange range,
+void wl_flow_begin(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlRange range,
                    WlBytes segment)
 {
     shape->locate(call, cursor);
@@ -29,7 +29,8 @@ static inline void next_segment(WlCursor *cursor)
     cursor->turn = 0;
 }
 
-static void send_to_child(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step)
+static void send_to_child(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor,
+                          WlStep *step)
 {
     wl_send_range(step, shape->child(call, cursor, cursor->turn), this_segment(cursor));
     gboolean is_last = ++cursor->turn == cursor->children;
@@ -38,7 +39,7 @@ static void send_to_child(const WlCall *call, const WlShape *shape, WlCursor *cu
         next_segment(cursor);
 }
 
-gboolean wl_flow_down(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step)
+gboolean wl_flow_down(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step)
 {
     if (cursor->phase == OVER)
         return FALSE;
@@ -56,7 +57,7 @@ gboolean wl_flow_down(const WlCall *call, const WlShape *shape, WlCursor *cursor
     return TRUE;
 }
 
-static void add_child(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step)
+static void add_child(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step)
 {
     gboolean is_last = ++cursor->turn == cursor->children;
     if (is_last)
@@ -71,7 +72,7 @@ static void add_child(const WlCall *call, const WlShape *shape, WlCursor *cursor
         cursor->phase = SEND;
 }
 
-gboolean wl_flow_up(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step)
+gboolean wl_flow_up(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step)
 {
     if (cursor->phase == OVER)
         return FALSE;

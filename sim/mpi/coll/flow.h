@@ -6,7 +6,7 @@
 #pragma once
 #include "mpi/coll/steps.h"
 
-struct WlShape {
+struct WlTreeShape {
     void (*locate)(const WlCall *call, WlCursor *cursor); /* sets `parent` and `children` */
     gint32 (*child)(const WlCall *call, const WlCursor *cursor, guint32 index);
     gboolean sends_in_turn; /* a send to one child ends before the next begins */
@@ -14,7 +14,7 @@ struct WlShape {
 };
 
 /* Sets a cursor to carry that part of the vector. */
-void wl_flow_begin(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlRange range,
+void wl_flow_begin(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlRange range,
                    WlBytes segment);
 
 static inline gboolean wl_flow_has_begun(const WlCursor *cursor)
@@ -23,11 +23,11 @@ static inline gboolean wl_flow_has_begun(const WlCursor *cursor)
 }
 
 /* Both return FALSE, and go on doing so, once the range is through. */
-gboolean wl_flow_down(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step);
-gboolean wl_flow_up(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step);
+gboolean wl_flow_down(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step);
+gboolean wl_flow_up(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step);
 
 /* The trees of trees.c. */
-extern const WlShape WL_SHAPE_FLAT, WL_SHAPE_CHAINS, WL_SHAPE_BINARY, WL_SHAPE_BINARY_IN_TURN,
+extern const WlTreeShape WL_SHAPE_FLAT, WL_SHAPE_CHAINS, WL_SHAPE_BINARY, WL_SHAPE_BINARY_IN_TURN,
     WL_SHAPE_DOUBLING, WL_SHAPE_NEAR_FIRST, WL_SHAPE_FAR_FIRST, WL_SHAPE_FAR_FIRST_IN_TURN;
 
 /* How many members a k-nomial tree has under a place, with that place itself. */

@@ -94,7 +94,7 @@ static void locate_in_chain(const WlCall *call, WlCursor *cursor)
     cursor->children = chain_child(call, cursor, 0) != (gint32)call->root;
 }
 
-static const WlShape CHAIN = {.locate = locate_in_chain, .child = chain_child};
+static const WlTreeShape CHAIN = {.locate = locate_in_chain, .child = chain_child};
 
 gboolean wl_nccl_chain_step(const WlCall *call, WlCursor *cursor, WlStep *step)
 {

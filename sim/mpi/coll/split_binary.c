@@ -85,12 +85,12 @@ static gint32 side_child(const WlCall *call, const WlCursor *cursor, G_GNUC_UNUS
     return wl_member_at(call, cursor->strand + 1);
 }
 
-static const WlShape ONE_SIDE = {.locate = locate_side, .child = side_child};
+static const WlTreeShape ONE_SIDE = {.locate = locate_side, .child = side_child};
 
 gboolean wl_split_binary_up_step(const WlCall *call, WlCursor *cursor, WlStep *step)
 {
     gboolean is_root = call->member == call->root;
-    const WlShape *shape = is_root ? &ONE_SIDE : &WL_SHAPE_BINARY;
+    const WlTreeShape *shape = is_root ? &ONE_SIDE : &WL_SHAPE_BINARY;
     if (wl_flow_has_begun(cursor))
         return wl_flow_up(call, shape, cursor, step);
     wl_flow_begin(call, shape, cursor, half(call, is_root ? cursor->strand : own_side(call)),

@@ -162,15 +162,16 @@ static gint32 in_order_child(const WlCall *call, const WlCursor *cursor, guint32
     return (gint32)(index ? cursor->part : call->member - 1);
 }
 
-const WlShape WL_SHAPE_FLAT = {.locate = locate_flat, .child = flat_child};
-const WlShape WL_SHAPE_CHAINS = {.locate = locate_in_chains, .child = chain_child};
-const WlShape WL_SHAPE_BINARY = {.locate = locate_in_binary, .child = binary_child};
-const WlShape WL_SHAPE_BINARY_IN_TURN = {locate_in_binary, binary_child, .sends_in_turn = TRUE};
-const WlShape WL_SHAPE_DOUBLING = {.locate = locate_in_doubling, .child = doubling_child};
-const WlShape WL_SHAPE_NEAR_FIRST = {.locate = locate_in_knomial, .child = near_child};
-const WlShape WL_SHAPE_FAR_FIRST = {.locate = locate_in_knomial, .child = far_child};
-const WlShape WL_SHAPE_FAR_FIRST_IN_TURN = {locate_in_knomial, far_child, .sends_in_turn = TRUE};
-static const WlShape IN_ORDER = {.locate = locate_in_order, .child = in_order_child};
+const WlTreeShape WL_SHAPE_FLAT = {.locate = locate_flat, .child = flat_child};
+const WlTreeShape WL_SHAPE_CHAINS = {.locate = locate_in_chains, .child = chain_child};
+const WlTreeShape WL_SHAPE_BINARY = {.locate = locate_in_binary, .child = binary_child};
+const WlTreeShape WL_SHAPE_BINARY_IN_TURN = {locate_in_binary, binary_child, .sends_in_turn = TRUE};
+const WlTreeShape WL_SHAPE_DOUBLING = {.locate = locate_in_doubling, .child = doubling_child};
+const WlTreeShape WL_SHAPE_NEAR_FIRST = {.locate = locate_in_knomial, .child = near_child};
+const WlTreeShape WL_SHAPE_FAR_FIRST = {.locate = locate_in_knomial, .child = far_child};
+const WlTreeShape WL_SHAPE_FAR_FIRST_IN_TURN = {locate_in_knomial, far_child,
+                                                .sends_in_turn = TRUE};
+static const WlTreeShape IN_ORDER = {.locate = locate_in_order, .child = in_order_child};
 
 const WlAlgorithm WL_LINEAR_BCAST = {.step = wl_tree_down_step, .shape = &WL_SHAPE_FLAT};
 const WlAlgorithm WL_LINEAR_REDUCE = {.step = wl_linear_reduce_step};
@@ -181,7 +182,7 @@ const WlAlgorithm WL_BINOMIAL_REDUCE = {
 const WlAlgorithm WL_KNOMIAL_BCAST = {.step = wl_tree_down_step, .shape = &WL_SHAPE_FAR_FIRST};
 const WlAlgorithm WL_KNOMIAL_REDUCE = {.step = wl_tree_up_step, .shape = &WL_SHAPE_NEAR_FIRST};
 
-static void begin(const WlCall *call, const WlShape *shape, WlCursor *cursor)
+static void begin(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor)
 {
     if (!wl_flow_has_begun(cursor))
         wl_flow_begin(call, shape, cursor, wl_vector(call),
@@ -195,7 +196,7 @@ gboolean wl_tree_down_step(const WlCall *call, WlCursor *cursor, WlStep *step)
 }
 
 /* A leaf with more segments than the window keeps that many synchronous sends under way. */
-static gboolean go_up(const WlCall *call, const WlShape *shape, WlCursor *cursor, WlStep *step)
+static gboolean go_up(const WlCall *call, const WlTreeShape *shape, WlCursor *cursor, WlStep *step)
 {
     begin(call, shape, cursor);
     if (!wl_flow_up(call, shape, cursor, step))

@@ -101,6 +101,18 @@ static gboolean is_quoted_by(const WlCandidate *candidate, const WlConfig *quote
            strcmp(name, wl_task_case(wl_candidate_task(candidate, 0), 0)->system_name) == 0;
 }
 
+/* Such a gap is more likely a slip of a unit, or one node's price, than a bargain. */
+static void warn_of_odd_quote(WlDecision *decision, const WlCandidate *candidate)
+{
+    enum { ODD = 10 };
+    double parts = candidate->bill.usd;
+    if (parts > 0 && (candidate->price < parts / ODD || candidate->price > parts * ODD))
+        wl_warn(decision->warnings,
+                "\"%s\" is quoted at %.0f USD, and its parts add up to %.0f USD; a quote is the "
+                "price of the whole machine",
+                candidate->label, candidate->price, parts);
+}
+
 static gboolean apply_quote(WlDecision *decision, const WlConfig *quote, GError **error)
 {
     const char *equals = strrchr(quote->text, '=');
@@ -122,6 +134,7 @@ static gboolean apply_quote(WlDecision *decision, const WlConfig *quote, GError 
         first = first ? first : candidate;
         candidate->is_quoted = TRUE;
         candidate->price = usd;
+        warn_of_odd_quote(decision, candidate);
     }
     return first || wl_refuse(error,
                               "\"%.80s\" names no option; write one as in \"%s=250k\", and give "
