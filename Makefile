@@ -1,10 +1,15 @@
 # `make help` lists the targets. Everything built goes under out/.
 
 OUT ?= out
-CFLAGS ?= -O3 -g -flto=auto
+CFLAGS ?= -O3 -flto=auto $(if $(CI),,-g)
 PYTHON ?= python3
 WIRELAG := $(OUT)/bin/wirelag
 VERSION := $(shell sed -n 's/.*WL_VERSION "\(.*\)"/\1/p' sim/base/version.h)
+
+# The states that clang's analyzer explores in a function. Its own default, 225000, would take CI far
+# past 15 minutes.
+ANALYZER_NODES ?= 25000
+TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
 
 include scripts/libraries.mk
 
@@ -28,7 +33,8 @@ ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard sim/*/*.h sim/*/*/*.h tests/*.h t
 	tests/instrumented/*.c)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo picture test test-slurm lint validate format clean help product programs lint-steps
+.PHONY: all demo picture test test-slurm lint validate format clean help product programs \
+	lint-steps lint-cppcheck lint-text
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -43,10 +49,10 @@ demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot
 picture: demo ## Copy the demo's plot to docs/demo.svg, which the README shows
 	cp $(OUT)/demo/cpu.svg docs/demo.svg
 
-test: ## Run the tests
+test: ## Run the tests; ONLY='memory limits' picks command tests by words in their names
 	@scripts/setup.sh build test
-	+@$(SUBMAKE) programs
-	@$(PYTHON) tests/run.py $(OUT)/bin
+	+@$(SUBMAKE) $(if $(ONLY),product $(if $(findstring library,$(ONLY)),library),programs)
+	@$(PYTHON) tests/run.py $(OUT)/bin $(ONLY)
 
 test-slurm: all ## Submit studies to a private Slurm of one node, on loopback
 	@scripts/setup.sh slurm
@@ -107,23 +113,28 @@ $(OUT)/obj/bundle.o: $(BUNDLED) $(sort $(dir $(BUNDLED))) Makefile
 	@$(COMPILE) -c -o $@ $(@D)/bundle.c
 
 LINTED := $(patsubst %,$(OUT)/lint/%.ok,$(SOURCES) $(TEST_SOURCES))
-lint-steps: $(LINTED)
-	clang-format --dry-run --Werror $(ALL_C)
-	$(PYTHON) scripts/check_layers.py sim
+lint-steps: lint-cppcheck lint-text $(LINTED)
+
+lint-cppcheck:
 	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability \
-		--inline-suppr --library=gtk --suppressions-list=.cppcheck-suppressions -j$$(nproc) -Isim sim
+		--inline-suppr --library=gtk --suppressions-list=.cppcheck-suppressions -Isim sim
+
+lint-text:
+	@clang-format --dry-run --Werror $(ALL_C)
+	$(PYTHON) scripts/check_layers.py sim
 	shellcheck .ci/run scripts/*.sh
 	NODE_PATH=/usr/share/nodejs eslint --format unix sim/report/web
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench tests/slurm tests/validate
 
-$(OUT)/lint/%.c.ok: %.c $(filter %.h,$(ALL_C)) .clang-tidy Makefile
+$(OUT)/lint/%.c.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "lint $<"
-	@$(if $(filter sim/%,$<),$(CC) $(LANGUAGE) $(STRICT_WARNINGS) $(LIBRARY_CFLAGS) -fsyntax-only $<)
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
+	@$(CC) $(LANGUAGE) $(if $(filter sim/%,$<),$(STRICT_WARNINGS) -fsyntax-only -MMD,-MM) \
+		$(LIBRARY_CFLAGS) -MP -MT $@ -MF $@.d $<
+	@$(TIDY) $< -- $(LANGUAGE) $(LIBRARY_CFLAGS) 2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 -include sim/record/record.mk sim/measure/measure.mk sim/api/api.mk $(wildcard tests/*/*.mk)
 -include packaging/packaging.mk
--include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
+-include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d) $(LINTED:=.d)

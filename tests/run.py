@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run the unit tests and the command tests, and end with one line that counts them.
 
-Usage: run.py BIN [PATTERN]    (BIN holds wirelag and unit-tests; PATTERN picks command tests)
+Usage: run.py BIN [WORD...]    (BIN holds wirelag and unit-tests; WORDs pick command tests)
 """
 
 import os
@@ -9,35 +9,32 @@ import subprocess
 import sys
 import unittest
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from itertools import repeat
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain, repeat
 from pathlib import Path
 
 COMMANDS = Path(__file__).parent / "commands"
 NEED_THE_CORES = {"test_oracle", "test_record"}
 
+Outcome = tuple[Counter[str], str]  # the counts, and what to say of the tests that did not pass
 
-def passes(program: Path, name: str) -> bool:
+
+def list_unit_tests(program: Path) -> list[str]:
+    listing = subprocess.run([program, "-l"], capture_output=True, text=True, check=True).stdout
+    return [line for line in listing.splitlines() if line.startswith("/")]
+
+
+def run_unit_test(program: Path, name: str) -> Outcome:
     """Each test has its own process, since a failed GLib assertion aborts."""
     done = subprocess.run([program, "-p", name], capture_output=True, text=True, timeout=600)
-    passed = done.returncode == 0 and f"ok 1 {name}" in done.stdout
-    if not passed:
-        print(f"FAIL: {name}\n{done.stdout}{done.stderr}")
-    return passed
+    if done.returncode == 0 and f"ok 1 {name}" in done.stdout:
+        return Counter(passed=1), ""
+    return Counter(failed=1), f"FAIL: {name}\n{done.stdout}{done.stderr}\n"
 
 
-def run_unit_tests(program: Path) -> Counter[str]:
-    listing = subprocess.run([program, "-l"], capture_output=True, text=True, check=True).stdout
-    names = [line for line in listing.splitlines() if line.startswith("/")]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return Counter("passed" if passed else "failed"
-                       for passed in pool.map(passes, repeat(program), names))
-
-
-def run_module(name: str, pattern: str | None) -> tuple[Counter[str], str]:
-    """Gives the counts, and what there is to say of the tests that did not pass."""
+def run_module(name: str, words: list[str]) -> Outcome:
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{pattern}*"] if pattern else None
+    loader.testNamePatterns = [f"*{word}*" for word in words] or None
     result = unittest.TestResult()
     loader.discover(str(COMMANDS), name).run(result)
     faults = result.failures + result.errors
@@ -49,28 +46,27 @@ def run_module(name: str, pattern: str | None) -> tuple[Counter[str], str]:
     return counts, "".join(report)
 
 
-def run_command_tests(pattern: str | None) -> Counter[str]:
-    """Modules run side by side, but for those that start MPI programs, whose ranks spin."""
+def run_all(unit_tests: Path, words: list[str]) -> list[Outcome]:
+    """Tests run side by side, but for those that start MPI programs, whose ranks spin."""
     modules = sorted(COMMANDS.glob("test_*.py"))
     alone = [module.name for module in modules if module.stem in NEED_THE_CORES]
     together = [module.name for module in modules if module.stem not in NEED_THE_CORES]
+    units = [] if words else list_unit_tests(unit_tests)
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(run_module, together, repeat(pattern)))
-    results += [run_module(name, pattern) for name in alone]
-    print("".join(report for _, report in results), end="")
-    return sum((counts for counts, _ in results), Counter())
+        outcomes = list(chain(pool.map(run_module, together, repeat(words)),
+                              pool.map(run_unit_test, repeat(unit_tests), units)))
+    return outcomes + [run_module(name, words) for name in alone]
 
 
 def main(arguments: list[str]) -> int:
-    if not 1 <= len(arguments) <= 2:
+    if not arguments:
         sys.exit(__doc__)
     programs = Path(arguments[0]).resolve()
     os.environ["WIRELAG"] = str(programs / "wirelag")
     sys.dont_write_bytecode = True
-    pattern = arguments[1] if len(arguments) == 2 else None
-    counts = run_command_tests(pattern)
-    if not pattern:
-        counts += run_unit_tests(programs / "unit-tests")
+    outcomes = run_all(programs / "unit-tests", arguments[1:])
+    print("".join(report for _, report in outcomes), end="")
+    counts: Counter[str] = sum((counts for counts, _ in outcomes), Counter())
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
     return 1 if counts["failed"] or not counts["passed"] else 0

@@ -24,6 +24,7 @@ static void test_order(void)
                 wl_agenda_add(&agenda, due.time, time, order, added, 0);
                 wl_heap_push(&heap, heap_places, added, (double)(time << ORDER_BITS | order));
             }
+            g_assert(heap.count > 0);
             g_assert_cmpuint(wl_agenda_gather(&agenda), >, 0);
             due = *agenda.next++;
             g_assert_cmpuint(due.event, ==, heap.entries[0].item);

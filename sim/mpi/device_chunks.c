@@ -233,7 +233,7 @@ static gboolean take_over(WlHost *host, guint32 index, gboolean holds_owner)
 
 gboolean wl_chunks_begin_rendezvous(WlHost *host, WlHostThread *actor, guint32 message)
 {
-    if (!take_over(host, message, wl_message(host, message)->post.holds_sender))
+    if (!take_over(host, message, wl_message(host, message)->post.holds_sender != 0))
         return FALSE;
     const WlMessage *state = wl_message(host, message);
     gboolean is_staged = wl_flight(host, message)->route.staged != 0;

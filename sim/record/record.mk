@@ -73,6 +73,6 @@ $(OUT)/lint/%.c.mpi-ok: %.c $(RECORD_HEADERS) .clang-tidy
 	@echo "lint $<"
 	@$(foreach abi,$(RECORD_ABIS),$(CC) $(RECORD_LANGUAGE) $(STRICT_WARNINGS) \
 		$(call record_includes,$(abi)) -fsyntax-only $< &&) true
-	@$(if $(filter sim/%,$<),clang-tidy --quiet $< -- $(RECORD_LANGUAGE) \
+	@$(if $(filter sim/%,$<),$(TIDY) $< -- $(RECORD_LANGUAGE) \
 		$(call record_includes,$(lastword $(RECORD_ABIS))) 2> $@.log || { cat $@.log; exit 1; })
 	@touch $@

@@ -6,15 +6,18 @@ INSTRUMENTED := $(CURDIR)/tests/instrumented
 GLIB_LOCKS := g_mutex_lock g_mutex_unlock g_cond_wait_until g_once_impl g_once_init_enter \
 	g_once_init_leave
 
+# Undefined behaviour traps, which is quicker to build and to run than UBSan's messages. ASan then
+# reports it, as an ILL with its file and line.
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	+@G_SLICE=always-malloc LSAN_OPTIONS=suppressions=$(INSTRUMENTED)/leaks.supp:print_suppressions=0 \
+	+@G_SLICE=always-malloc ASAN_OPTIONS=handle_sigill=1:handle_sigtrap=1 \
+		LSAN_OPTIONS=suppressions=$(INSTRUMENTED)/leaks.supp:print_suppressions=0 \
 		$(SUBMAKE) test OUT=$(OUT)/sanitize \
-		CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+		CFLAGS='-O1 -g1 -fsanitize=address,undefined -fsanitize-undefined-trap-on-error'
 
 sanitize-threads: ## Run the tests of threads under ThreadSanitizer
 	@scripts/setup.sh build test
 	+@$(SUBMAKE) $(OUT)/threads/bin/wirelag library OUT=$(OUT)/threads \
-		CFLAGS='-Og -g1 -fsanitize=thread' \
+		CFLAGS='-O0 -g1 -fsanitize=thread' \
 		LDFLAGS='$(addprefix -Wl$(comma)--wrap=,$(GLIB_LOCKS))'
 	@G_SLICE=always-malloc TSAN_OPTIONS=halt_on_error=1:suppressions=$(INSTRUMENTED)/races.supp \
 		$(PYTHON) tests/run.py $(OUT)/threads/bin test_threads
