@@ -111,15 +111,33 @@ static inline void schedule(WlSparse *sparse, guint32 index, WlTime due)
     wl_engine_schedule(sparse->setup.engine, due, sparse->due_event, index);
 }
 
+/* Starts to fetch the flows that are listed well after that place, and the nearer ones' resources.
+ */
+static inline void foresee_changed(const WlSparse *sparse, guint32 place, gboolean with_resources)
+{
+    enum { AHEAD = 8 };
+    const WlIndexList *changed = &sparse->changed;
+    if (changed->count < WL_SPARSE_MANY_FLOWS || place + 2 * AHEAD >= changed->count)
+        return;
+    wl_prefetch(wl_sparse_flow(sparse, changed->items[place + 2 * AHEAD]),
+                with_resources ? 4 * WL_CACHE_LINE : 2 * WL_CACHE_LINE);
+    const WlSparseFlow *flow = wl_sparse_flow(sparse, changed->items[place + AHEAD]);
+    for (guint32 hop = 0; with_resources && hop < flow->length; hop++)
+        __builtin_prefetch(&sparse->resources[flow->hops[hop].resource]);
+}
+
 void wl_sparse_settle(WlSparse *sparse, guint32 few, WlIndexList *too_full)
 {
     const WlIndexList *changed = &sparse->changed;
-    for (guint32 i = 0; i < changed->count; i++)
+    for (guint32 i = 0; i < changed->count; i++) {
+        foresee_changed(sparse, i, TRUE);
         if (wl_sparse_flow(sparse, changed->items[i])->is_changed)
             place(sparse, wl_sparse_flow(sparse, changed->items[i]));
+    }
     if (sparse->dirty.end)
         wl_sparse_relax(sparse, few, too_full);
     for (guint32 i = 0; i < changed->count; i++) {
+        foresee_changed(sparse, i, FALSE);
         WlSparseFlow *flow = wl_sparse_flow(sparse, changed->items[i]);
         if (flow->is_changed && (guint64)end_of(flow) < (guint64)flow->due)
             schedule(sparse, changed->items[i], end_of(flow));
@@ -188,8 +206,11 @@ static void foresee_due(void *context, const guint32 *flows, guint32 count)
         if (flow->due == WL_NOT_DUE || end_of(flow) > flow->due)
             continue;
         owners[ending++] = flow->owner;
-        for (guint32 hop = 0; hop < flow->length; hop++)
-            __builtin_prefetch(&sparse->resources[flow->hops[hop].resource]);
+        for (const WlSparseHop *hop = flow->hops; hop < flow->hops + flow->length; hop++) {
+            __builtin_prefetch(&sparse->resources[hop->resource]);
+            __builtin_prefetch(&sparse->cells[hop->previous]);
+            __builtin_prefetch(&sparse->cells[hop->next]);
+        }
     }
     sparse->foresee_owners(sparse->setup.context, owners, ending);
 }

@@ -6,7 +6,11 @@
 
 #include "resource/sparse_state.h"
 
-enum { MOST_RELAXED = 255 /* flows at a resource */ };
+enum {
+    MOST_RELAXED = 255, /* flows at a resource */
+    MOST_FORESEEN = 24,
+    DEEPEST_FORESEEN = 16,
+};
 
 /* About what another method would spend on a hop, in hops visited. */
 #define WORK_A_HOP 36.0
@@ -107,6 +111,33 @@ static void relax(WlSparse *sparse, WlSparseResource *resource)
         hold(sparse, held[i], (1 - taken) / rising);
 }
 
+/* Brings the next dirty resources' flows into the cache, and returns the place in the queue after
+ * them. Their lists are walked side by side, so that the misses overlap. */
+static guint32 foresee_dirty(const WlSparse *sparse)
+{
+    const WlSparseQueue *dirty = &sparse->dirty;
+    guint32 count = MIN(dirty->end - dirty->first, MOST_FORESEEN), lists = 0;
+    guint32 cells[MOST_FORESEEN];
+    for (guint32 i = 0; i < count; i++) {
+        const WlSparseResource *resource =
+            &sparse->resources[dirty->items[(dirty->first + i) & dirty->mask]];
+        cells[lists] = resource->first_hop;
+        lists += (guint32)(wl_sparse_is_unsettled(resource) & !is_evenly_full(resource));
+    }
+    for (guint32 depth = 0; lists > 1 && depth < DEEPEST_FORESEEN; depth++) {
+        guint32 longer = 0;
+        for (guint32 i = 0; i < lists; i++) {
+            const WlSparseHop *hop = &sparse->cells[cells[i]];
+            __builtin_prefetch(wl_sparse_flow(sparse, hop->flow));
+            __builtin_prefetch(&sparse->cells[hop->next]);
+            cells[longer] = hop->next;
+            longer += hop->next != 0;
+        }
+        lists = longer;
+    }
+    return dirty->first + count;
+}
+
 void wl_sparse_relax(WlSparse *sparse, guint32 few, WlIndexList *too_full)
 {
     WlSparseQueue *dirty = &sparse->dirty;
@@ -114,7 +145,9 @@ void wl_sparse_relax(WlSparse *sparse, guint32 few, WlIndexList *too_full)
     sparse->credit += WORK_A_HOP * (double)sparse->started_hops - (double)sparse->work;
     sparse->credit = CLAMP(sparse->credit, 0, most);
     sparse->started_hops = sparse->work = 0;
-    for (; dirty->first != dirty->end; dirty->first++) {
+    for (guint32 foreseen = 0; dirty->first != dirty->end; dirty->first++) {
+        if (dirty->first == foreseen && sparse->count > WL_SPARSE_MANY_FLOWS)
+            foreseen = foresee_dirty(sparse);
         guint32 index = dirty->items[dirty->first & dirty->mask];
         WlSparseResource *resource = &sparse->resources[index];
         if (wl_sparse_is_unsettled(resource) && !is_evenly_full(resource)) {

@@ -8,7 +8,7 @@
 #pragma once
 #include "resource/sparse.h"
 
-enum { WL_SPARSE_MOST_HOPS = 254 };
+enum { WL_SPARSE_MOST_HOPS = 254, WL_SPARSE_MANY_FLOWS = 2048 /* which outgrow the cache */ };
 
 typedef struct {
     double load; /* the part of its time that is used */
