@@ -58,6 +58,8 @@ class Library(Case):
         declared = set(re.findall(r"^\w.*\b(wirelag_\w+)\(", HEADER.read_text(), re.M))
         symbols = output("nm", "-D", LIB / "libwirelag.so")
         self.assertEqual(set(re.findall(r" [BDRT] (\w+)", symbols)), declared)
+        if b"GCOV_PREFIX" in (LIB / "libwirelag.so").read_bytes():
+            symbols = re.sub(" U (exit|fprintf)", "", symbols)  # gcov's own, in `make coverage`
         self.assertNotRegex(symbols, r" U (exit|_exit|f?printf|f?puts|g_print|g_printerr|setlocale|"
                                      r"signal|sigaction|setenv|chdir|mallopt)\b")
         self.assertIn("[libwirelag.so.1]", output("readelf", "-d", LIB / "libwirelag.so"))
