@@ -81,8 +81,8 @@ def fuzz(folder: Path, target: str, seconds: float) -> bool:
     with tempfile.TemporaryDirectory(dir=memory) as scratch, open(own / "log", "w") as output:
         process = subprocess.Popen(
             [folder / "bin/fuzzer", own / "corpus", *starts, f"-dict={own}/dictionary",
-             f"-artifact_prefix={own}/", "-max_len=16384", "-timeout=0", "-report_slow_units=10",
-             "-print_final_stats=1"],
+             f"-artifact_prefix={own}/", "-max_len=16384", "-len_control=10", "-timeout=0",
+             "-report_slow_units=600", "-print_final_stats=1"],
             env={**os.environ, "FUZZ_TARGET": target, "TMPDIR": scratch, "WIRELAG_PATH": "",
                  "G_SLICE": "always-malloc", "UBSAN_OPTIONS": "print_stacktrace=1",
                  "LSAN_OPTIONS": f"suppressions={HERE}/leaks.supp:print_suppressions=0",
