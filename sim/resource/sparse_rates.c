@@ -116,13 +116,11 @@ static void relax(WlSparse *sparse, WlSparseResource *resource)
 static guint32 foresee_dirty(const WlSparse *sparse)
 {
     const WlSparseQueue *dirty = &sparse->dirty;
-    guint32 count = MIN(dirty->end - dirty->first, MOST_FORESEEN), lists = 0;
-    guint32 cells[MOST_FORESEEN];
-    for (guint32 i = 0; i < count; i++) {
-        const WlSparseResource *resource =
-            &sparse->resources[dirty->items[(dirty->first + i) & dirty->mask]];
+    guint32 cells[MOST_FORESEEN], lists = 0, place = dirty->first;
+    for (; place != dirty->end && place - dirty->first < MOST_FORESEEN; place++) {
+        const WlSparseResource *resource = &sparse->resources[dirty->items[place & dirty->mask]];
         cells[lists] = resource->first_hop;
-        lists += (guint32)(wl_sparse_is_unsettled(resource) & !is_evenly_full(resource));
+        lists += (guint32)(wl_sparse_is_unsettled(resource) && !is_evenly_full(resource));
     }
     for (guint32 depth = 0; lists > 1 && depth < DEEPEST_FORESEEN; depth++) {
         guint32 longer = 0;
@@ -135,7 +133,7 @@ static guint32 foresee_dirty(const WlSparse *sparse)
         }
         lists = longer;
     }
-    return dirty->first + count;
+    return place;
 }
 
 void wl_sparse_relax(WlSparse *sparse, guint32 few, WlIndexList *too_full)
