@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
 """Run the unit tests and the command tests, and end with one line that counts them.
 
-Usage: run.py BIN [WORD...]    (BIN holds wirelag and unit-tests; WORDs pick command tests)
+Usage: run.py BIN [WORD | -WORD]...
+
+BIN holds wirelag and unit-tests. A WORD runs only the command tests with it in their names, and a
+-WORD leaves those out.
 """
 
 import os
@@ -9,6 +12,7 @@ import subprocess
 import sys
 import unittest
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, repeat
 from pathlib import Path
@@ -32,11 +36,18 @@ def run_unit_test(program: Path, name: str) -> Outcome:
     return Counter(failed=1), f"FAIL: {name}\n{done.stdout}{done.stderr}\n"
 
 
+def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for test in suite:
+        yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
+
+
 def run_module(name: str, words: list[str]) -> Outcome:
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{word}*" for word in words] or None
+    loader.testNamePatterns = [f"*{word}*" for word in words if word[0] != "-"] or None
     result = unittest.TestResult()
-    loader.discover(str(COMMANDS), name).run(result)
+    unittest.TestSuite(
+        test for test in flatten(loader.discover(str(COMMANDS), name))
+        if not any(word[0] == "-" and word[1:] in test.id() for word in words)).run(result)
     faults = result.failures + result.errors
     report = [f"FAIL: {test}\n{trace}\n" for test, trace in faults]
     report += [f"skipped: {test.id()}: {reason}\n" for test, reason in result.skipped]
@@ -51,7 +62,7 @@ def run_all(unit_tests: Path, words: list[str]) -> list[Outcome]:
     modules = sorted(COMMANDS.glob("test_*.py"))
     alone = [module.name for module in modules if module.stem in NEED_THE_CORES]
     together = [module.name for module in modules if module.stem not in NEED_THE_CORES]
-    units = [] if words else list_unit_tests(unit_tests)
+    units = list_unit_tests(unit_tests) if all(word[0] == "-" for word in words) else []
     with ProcessPoolExecutor() as pool:
         outcomes = list(chain(pool.map(run_module, together, repeat(words)),
                               pool.map(run_unit_test, repeat(unit_tests), units)))

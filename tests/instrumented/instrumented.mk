@@ -7,9 +7,10 @@ GLIB_LOCKS := g_mutex_lock g_mutex_unlock g_cond_wait_until g_once_impl g_once_i
 	g_once_init_leave
 
 # Undefined behaviour traps, which is quicker to build and to run than UBSan's messages. ASan then
-# reports it, as an ILL with its file and line.
+# reports it, as an ILL with its file and line. hwloc goes without its plugins: one leaks, and is
+# unloaded before a suppression could name it.
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	+@G_SLICE=always-malloc ASAN_OPTIONS=handle_sigill=1:handle_sigtrap=1 \
+	+@G_SLICE=always-malloc ASAN_OPTIONS=handle_sigill=1:handle_sigtrap=1 HWLOC_PLUGINS_PATH=/none \
 		LSAN_OPTIONS=suppressions=$(INSTRUMENTED)/leaks.supp:print_suppressions=0 \
 		$(SUBMAKE) test OUT=$(OUT)/sanitize \
 		CFLAGS='-O1 -g1 -fsanitize=address,undefined -fsanitize-undefined-trap-on-error'
