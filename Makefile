@@ -49,9 +49,10 @@ demo: all ## Replay a bundled trace on three networks, idle and loaded, and plot
 picture: demo ## Copy the demo's plot to docs/demo.svg, which the README shows
 	cp $(OUT)/demo/cpu.svg docs/demo.svg
 
+# None of the tests that CI picks with ONLY needs the library, whose link takes a minute.
 test: ## Run the tests; ONLY='memory limits' or EXCEPT=... picks command tests by words in their names
 	@scripts/setup.sh build test
-	+@$(SUBMAKE) $(if $(ONLY),product $(if $(findstring library,$(ONLY)),library),programs)
+	+@$(SUBMAKE) $(if $(ONLY),product $(if $(CI),,library),programs)
 	@$(PYTHON) tests/run.py $(OUT)/bin $(ONLY) $(addprefix -,$(EXCEPT))
 
 test-slurm: all ## Submit studies to a private Slurm of one node, on loopback
