@@ -41,6 +41,7 @@ NOT_RUN = {
     "micromamba run -p ~/wirelag-env make -j4 install PREFIX=~/.local": INSTALLS,
     "make test": "is what runs this test",
     "make lint": "is a step of CI by itself",
+    "make sanitize": "is a step of CI by itself",
     "make test ONLY=rendezvous": "is part of make test",
     "make bench": LONG,
     "LOGGOPSIM_DIR=/path/to/a/build make bench": LONG,
