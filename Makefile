@@ -9,7 +9,10 @@ VERSION := $(shell sed -n 's/.*WL_VERSION "\(.*\)"/\1/p' sim/base/version.h)
 # The states that clang's analyzer explores in a function. Its own default, 225000, would take CI far
 # past 15 minutes.
 ANALYZER_NODES ?= 25000
-TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
+# Huge pages save it a fifth of its time.
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
+	$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
+STAMPS := $(OUT)/lint/$(ANALYZER_NODES)
 
 include scripts/libraries.mk
 
@@ -113,7 +116,7 @@ $(OUT)/obj/bundle.o: $(BUNDLED) $(sort $(dir $(BUNDLED))) Makefile
 		--target $(@D)/bundle.c $(@D)/bundle.xml
 	@$(COMPILE) -c -o $@ $(@D)/bundle.c
 
-LINTED := $(patsubst %,$(OUT)/lint/%.ok,$(SOURCES) $(TEST_SOURCES))
+LINTED := $(patsubst %,$(STAMPS)/%.ok,$(SOURCES) $(TEST_SOURCES))
 lint-steps: lint-cppcheck lint-text $(LINTED)
 
 lint-cppcheck:
@@ -128,7 +131,7 @@ lint-text:
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(OUT)/lint/mypy scripts tests/run.py tests/bench tests/slurm tests/validate
 
-$(OUT)/lint/%.c.ok: %.c .clang-tidy
+$(STAMPS)/%.c.ok: %.c .clang-tidy Makefile
 	@mkdir -p $(@D)
 	@echo "lint $<"
 	@$(CC) $(LANGUAGE) $(if $(filter sim/%,$<),$(STRICT_WARNINGS) -fsyntax-only -MMD,-MM) \

@@ -26,6 +26,6 @@ $(MEASURE_PROGRAMS): $(RECORD_FOLDER)/measure-%: $(MEASURE_SOURCES) $(MEASURE_HE
 product: $(MEASURE_PROGRAMS)
 
 lint-steps: lint-measurer
-lint-measurer: $(MEASURE_SOURCES:%=$(OUT)/lint/%.mpi-ok)
+lint-measurer: $(MEASURE_SOURCES:%=$(STAMPS)/%.mpi-ok)
 	clang-format --dry-run --Werror $(MEASURE_SOURCES)
-$(MEASURE_SOURCES:%=$(OUT)/lint/%.mpi-ok): $(MEASURE_HEADERS)
+$(MEASURE_SOURCES:%=$(STAMPS)/%.mpi-ok): $(MEASURE_HEADERS)

@@ -65,10 +65,10 @@ RECORD_LINTED := $(wildcard sim/record/*.c tests/programs/*.c)
 record_includes = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(call record_mpicc,$(1)) -show)))
 
 lint-steps: lint-recorder
-lint-recorder: $(RECORD_LINTED:%=$(OUT)/lint/%.mpi-ok)
+lint-recorder: $(RECORD_LINTED:%=$(STAMPS)/%.mpi-ok)
 	clang-format --dry-run --Werror $(RECORD_LINTED)
 
-$(OUT)/lint/%.c.mpi-ok: %.c $(RECORD_HEADERS) .clang-tidy
+$(STAMPS)/%.c.mpi-ok: %.c $(RECORD_HEADERS) .clang-tidy
 	@mkdir -p $(@D)
 	@echo "lint $<"
 	@$(foreach abi,$(RECORD_ABIS),$(CC) $(RECORD_LANGUAGE) $(STRICT_WARNINGS) \

@@ -24,4 +24,4 @@ $(OUT)/bench/ns3_leaves: tests/bench/ns3_leaves.cc Makefile
 	@$(CXX) -std=c++17 -O2 -o $@ $< \
 		$(addprefix -lns3-,applications internet point-to-point traffic-control network core)
 
-lint-steps: $(OUT)/lint/tests/bench/queue.c.ok
+lint-steps: $(STAMPS)/tests/bench/queue.c.ok
