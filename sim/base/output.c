@@ -10,7 +10,11 @@
 
 #include "base/error.h"
 
-enum { MOST_OPEN = 128 /* of a set; the rest wait under drafts' names */, NAMES_TRIED = 100 };
+enum {
+    MOST_OPEN = 128 /* of a set; the rest wait under drafts' names */,
+    NAMES_TRIED = 100,
+    MOST_LINKS = 40
+};
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
@@ -52,6 +56,23 @@ static int open_draft(WlOutput *output)
     return descriptor;
 }
 
+/* Where a link leads, though nothing is there yet. NULL, with errno, if links go round. */
+static char *follow_links(const char *path)
+{
+    char *place = g_strdup(path);
+    for (int links = 0; links < MOST_LINKS; links++) {
+        g_autofree char *next = g_file_read_link(place, NULL);
+        if (!next)
+            return place;
+        g_autofree char *folder = g_path_get_dirname(place);
+        g_free(place);
+        place = g_path_is_absolute(next) ? g_strdup(next) : g_build_filename(folder, next, NULL);
+    }
+    g_free(place);
+    errno = ELOOP;
+    return NULL;
+}
+
 WlOutput *wl_output_open(const char *path, GError **error)
 {
     g_autoptr(WlOutput) output = g_new0(WlOutput, 1);
@@ -61,7 +82,7 @@ WlOutput *wl_output_open(const char *path, GError **error)
     if (output->replaces && !S_ISREG(old.st_mode)) {
         output->file = fopen(path, "we");
     } else {
-        output->target = output->replaces ? realpath(path, NULL) : g_strdup(path);
+        output->target = output->replaces ? realpath(path, NULL) : follow_links(path);
         int descriptor = output->target ? open_draft(output) : -1;
         if (descriptor >= 0 && output->replaces)
             (void)fchmod(descriptor, old.st_mode & 0777);

@@ -79,6 +79,15 @@ class WholeOutputs(Case):
             os.kill(pid, signal.SIGCONT)
             time.sleep(0.0005)
 
+    def test_a_link_to_nothing_is_followed_and_a_loop_is_refused(self):
+        convert = ["convert", self.trace("compute 1"), "--to", "goal", "-o"]
+        (self.folder / "in").mkdir()
+        (self.folder / "in/link").symlink_to("../real")
+        self.run_wirelag(*convert, "in/link")
+        self.assertIn("num_ranks 1", (self.folder / "real").read_text())
+        (self.folder / "loop").symlink_to("loop")
+        self.refused([*convert, "loop"], "symbolic links", status=1)
+
     def test_a_link_is_followed_and_permissions_are_kept(self):
         self.write("real", "old")
         (self.folder / "real").chmod(0o600)
