@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/suggest.h"
@@ -96,7 +97,8 @@ gboolean wl_arguments_check(const WlArguments *arguments, GError **error)
                          command->examples);
     if (count > command->most)
         return wl_refuse(error,
-                         "%s takes %s, and \"%s\" is one too many; quote a value that has spaces",
+                         "%s takes %s, and \"%s\" is one too many; join a list with commas, and "
+                         "quote a value that has spaces",
                          command->name, command->operands, arguments->operands[command->most]);
     if (arguments->json && arguments->csv)
         return wl_refuse(error, "--json and --csv would both print; choose one");
@@ -119,6 +121,21 @@ static GStrv respell(char **argv)
     return words;
 }
 
+/* In `--on gige ib-hdr`, the second system would be taken for a file. */
+static gboolean check_spaced_systems(char **argv, GError **error)
+{
+    for (char **word = argv; *word && strcmp(*word, "--") != 0; word++) {
+        if (strcmp(*word, "--on") != 0 || !word[1] || !word[2] || *word[2] == '-' ||
+            g_file_test(word[2], G_FILE_TEST_EXISTS))
+            continue;
+        g_auto(GStrv) systems = wl_catalogue_names("system");
+        if (g_strv_contains((const char *const *)systems, word[2]))
+            return wl_refuse(error, "%s is a system; join systems with commas, as in --on %s,%s",
+                             word[2], word[1], word[2]);
+    }
+    return TRUE;
+}
+
 gboolean wl_arguments_parse(WlArguments *arguments, const WlCommand *command, char **argv,
                             GError **error)
 {
@@ -131,7 +148,7 @@ gboolean wl_arguments_parse(WlArguments *arguments, const WlCommand *command, ch
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &words, &cause))
         return refuse_options(command, entries, cause, error);
-    return wl_arguments_check(arguments, error);
+    return check_spaced_systems(argv, error) && wl_arguments_check(arguments, error);
 }
 
 const char *const *wl_arguments_flag_values(const WlArguments *arguments, const char *name)

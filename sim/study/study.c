@@ -32,16 +32,6 @@ WlWorkload *wl_study_read_trace(const WlRequest *request, const WlConfig *given,
 {
     g_autofree char *path = wl_path_beside(given->file, given->text);
     g_autoptr(WlWorkload) whole = wl_trace_read(path, error);
-    if (!whole && !given->file && error && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        g_autofree char *system = wl_catalogue_find_any(given->text, NULL);
-        if (system) {
-            g_clear_error(error);
-            wl_refuse(error,
-                      "%s is in the catalogue, and is no trace; join an option's values with "
-                      "commas, as in --on gige,ib-hdr",
-                      given->text);
-        }
-    }
     if (!whole && given->file)
         g_prefix_error(error, "%s: ", given->origin);
     /* Rows name it as it was given, from wherever its scenario is run. */
