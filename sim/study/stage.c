@@ -1,6 +1,7 @@
 #include "study/stage.h"
 
 #include "base/random.h"
+#include "mpi/instability.h"
 #include "study/loads_layout.h"
 #include "study/seating.h"
 
@@ -87,6 +88,8 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
     loaded->background = wl_stage_new_load(stage, ~jobs->seed);
     gboolean fine = wl_jobs_run(loaded, count, stage->cluster, run->model, carried, error);
     g_clear_pointer(&loaded->background, wl_traffic_free);
+    for (guint32 i = 0; fine && i < count; i++)
+        wl_warn_of_instability(stage->cluster, jobs[i].tally->uses);
     return fine;
 }
 

@@ -249,6 +249,16 @@ class MixedNodes(Fabric):
 
 
 class Ratios(Fabric):
+    def test_an_eager_pairwise_alltoall_is_said_to_be_unstable_only_on_a_taper(self):
+        for taper, size, algorithm, warns in ((4, "1KiB", "pairwise", True),
+                                              (1, "1KiB", "pairwise", False),
+                                              (4, "1MiB", "pairwise", False),
+                                              (4, "1KiB", "bruck", False)):
+            said = self.document("bench", "alltoall", "--on", "ideal-100g", "--nodes", 16,
+                                 "--sizes", size, "--algorithm", algorithm,
+                                 *settings(fabric__leaf_ports=4, fabric__oversubscription=taper))
+            self.assertEqual("unstable" in str(said["warnings"]), warns)
+
     def test_a_taper_may_be_written_as_a_ratio(self):
         row = self.row("show", "ideal-100g", "--nodes", 256,
                        *fabric("fat-tree", oversubscription="4:1"))

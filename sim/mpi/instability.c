@@ -1,0 +1,31 @@
+/* In a pairwise alltoall, eager senders do not wait for a rank that has fallen behind. Several then
+ * send to it at once, and on a tapered fabric it falls further. */
+#include "mpi/instability.h"
+
+#include <string.h>
+
+#include "base/warnings.h"
+#include "mpi/uses.h"
+
+void wl_warn_of_instability(const WlCluster *cluster, const GArray *uses)
+{
+    const WlTopology *topology = cluster->topology;
+    if (cluster->system->fabric.oversubscription <= 1 ||
+        topology->vertices - topology->first_switch < 2)
+        return;
+    gboolean is_pairwise = FALSE;
+    guint64 eager = 0, others = 0;
+    for (guint i = 0; i < uses->len; i++) {
+        const WlUse *use = &g_array_index(uses, WlUse, i);
+        if (use->kind == WL_USE_ALGORITHM)
+            is_pairwise |=
+                g_str_has_prefix(use->subject, "alltoall") && strcmp(use->name, "pairwise") == 0;
+        else if (use->kind == WL_USE_PROTOCOL && strcmp(use->subject, "between nodes") == 0)
+            *(g_str_has_prefix(use->name, "eager") ? &eager : &others) += use->count;
+    }
+    if (is_pairwise && eager > others)
+        wl_warn(cluster->warnings,
+                "a pairwise alltoall of eager messages can be unstable on a tapered fabric: ranks "
+                "drift apart, and a nanosecond can change its time by a tenth or more; vary "
+                "fabric.link.latency a little to see the spread");
+}
