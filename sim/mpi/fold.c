@@ -156,6 +156,30 @@ static void bind_links(WlFold *fold, guint32 ranks)
     }
 }
 
+/* Only the stand-ins' connections would compete for an adapter's cache. */
+static gboolean may_fill_caches(const WlHost *host, const WlSurvey *survey)
+{
+    guint32 room = host->system->node.nic.cache.connections;
+    if (!room || !host->transports[FALSE].is_connected)
+        return FALSE;
+    const WlSeat *seats = host->job->seats;
+    g_autofree guint32 *connections = g_new0(guint32, host->cluster->nodes);
+    WlMap pairs = {0};
+    guint32 most = 0;
+    for (guint32 i = 0; i < survey->links->len; i++) {
+        const WlFoldLink *link = wl_fold_link(survey, i);
+        guint32 *from = &connections[seats[link->sender].node];
+        guint32 *to = &connections[seats[link->receiver].node];
+        if (from != to && !wl_map_claim(&pairs, (WlKey){link->sender, link->receiver})->value++) {
+            (*from)++;
+            (*to)++;
+            most = MAX(most, MAX(*from, *to));
+        }
+    }
+    wl_map_clear(&pairs);
+    return most > room;
+}
+
 static const char *find_obstacle(const WlHost *host)
 {
     const WlJob *job = host->job;
@@ -193,6 +217,8 @@ static const char *plan(WlHost *host, WlFold *fold)
     if (fold->survey.has_trees && !host->job->folding->is_asked_for &&
         !wl_survey_sends(host, MANY_TREE_MESSAGES))
         return "its trees are not worth it";
+    if (may_fill_caches(host, &fold->survey))
+        return "its connections may not fit in an adapter's cache";
     g_autofree Cell *cells = colour_cells(&fold->survey, host->cluster->nodes);
     if (links_unlike_cells(cells, host->cluster->nodes))
         return "the nodes of a ring or a tree differ";

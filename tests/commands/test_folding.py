@@ -77,6 +77,7 @@ class Folding(Case):
                   *settings(mpi__device__eager_limit="256")], "through host memory"),
                 (["allreduce", "--env", "NCCL_IB_DISABLE=1"], "over TCP"),
                 (["allreduce", *settings(mpi__matching="instant")], "instant matching"),
+                (["allreduce", *settings(node__nic__cache__connections=1)], "adapter's cache"),
                 (["allreduce", "--load", "noise"], "do not keep their cores"),
                 (["allreduce", "--model", "packet"], "packets are followed"),
                 (["bcast"], "neither NCCL's ring nor its tree")):
