@@ -80,9 +80,11 @@ static void refuse(WlHost *host, guint32 stall)
 static WlTime time_on_link(const WlHost *host, const WlPacket *packet)
 {
     const WlSystem *system = host->system;
-    WlRate rate = MIN(system->fabric.link.bandwidth, system->node.bus.write);
-    double bytes = (double)(packet->bytes + system->mpi.envelope + system->fabric.link.framing);
-    return MAX(system->node.nic.gap, wl_time_round(bytes * wl_picoseconds_per_byte(rate)));
+    const WlLink *link = &system->fabric.link;
+    WlRate rate = MIN(link->bandwidth, system->node.bus.write);
+    WlBytes bytes = packet->bytes + system->mpi.envelope;
+    double wire = (double)(bytes + wl_link_packets(link, bytes) * (link->header + link->framing));
+    return MAX(system->node.nic.gap, wl_time_round(wire * wl_picoseconds_per_byte(rate)));
 }
 
 static void send_again(WlHost *host, guint32 index)
