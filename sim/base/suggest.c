@@ -27,11 +27,11 @@ static gsize edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-/* A dotted key with its first parts left off, as in "link.latency", counts as one slip. */
-static gsize distance(const char *word, const char *name)
+/* Whether the word is that dotted key with its first parts left off, as "link.latency" is. */
+static gboolean is_ending(const char *word, const char *name)
 {
     g_autofree char *ending = g_strconcat(".", word, NULL);
-    return g_str_has_suffix(name, ending) ? 1 : edit_distance(word, name);
+    return g_str_has_suffix(name, ending);
 }
 
 /* What other tools, or vendors, call some of our things. */
@@ -48,10 +48,9 @@ static const char *find_synonym(const char *word, const char *const *names)
 /* NULL unless several dotted keys end in the word. */
 static char *list_endings(const char *word, const char *const *names)
 {
-    g_autofree char *ending = g_strconcat(".", word, NULL);
     g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (; *names; names++)
-        if (g_str_has_suffix(*names, ending))
+        if (is_ending(word, *names))
             g_ptr_array_add(found, (char *)*names);
     if (found->len < 2 || found->len > MOST_LISTED)
         return NULL;
@@ -70,7 +69,7 @@ char *wl_suggest(const char *word, const char *const *names)
     gsize least = G_MAXSIZE;
     gsize count = 0;
     for (; names[count]; count++) {
-        gsize apart = distance(word, names[count]);
+        gsize apart = is_ending(word, names[count]) ? 1 : edit_distance(word, names[count]);
         if (apart < least) {
             least = apart;
             nearest = names[count];

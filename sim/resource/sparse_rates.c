@@ -15,10 +15,11 @@ enum {
 /* About what another method would spend on a hop, in hops visited. */
 #define WORK_A_HOP 36.0
 
-/* Flows that start together and alike are mostly guessed rightly. */
-static inline gboolean is_evenly_full(const WlSparseResource *resource)
+/* Flows that start together and alike are mostly guessed rightly, and fill it evenly. */
+static inline gboolean needs_relaxing(const WlSparseResource *resource)
 {
-    return resource->pace > 0 && fabs(resource->load - 1) < WL_NEGLIGIBLE;
+    return wl_sparse_is_unsettled(resource) &&
+           !(resource->pace > 0 && fabs(resource->load - 1) < WL_NEGLIGIBLE);
 }
 
 static inline void change_rate(WlSparse *sparse, guint32 index, double rate, double rise)
@@ -120,7 +121,7 @@ static guint32 foresee_dirty(const WlSparse *sparse)
     for (; place != dirty->end && place - dirty->first < MOST_FORESEEN; place++) {
         const WlSparseResource *resource = &sparse->resources[dirty->items[place & dirty->mask]];
         cells[lists] = resource->first_hop;
-        lists += (guint32)(wl_sparse_is_unsettled(resource) && !is_evenly_full(resource));
+        lists += (guint32)needs_relaxing(resource);
     }
     for (guint32 depth = 0; lists > 1 && depth < DEEPEST_FORESEEN; depth++) {
         guint32 longer = 0;
@@ -148,7 +149,7 @@ void wl_sparse_relax(WlSparse *sparse, guint32 few, WlIndexList *too_full)
             foreseen = foresee_dirty(sparse);
         guint32 index = dirty->items[dirty->first & dirty->mask];
         WlSparseResource *resource = &sparse->resources[index];
-        if (wl_sparse_is_unsettled(resource) && !is_evenly_full(resource)) {
+        if (needs_relaxing(resource)) {
             if (resource->flows <= ((double)sparse->work < sparse->credit ? MOST_RELAXED : few))
                 relax(sparse, resource);
             else

@@ -67,6 +67,6 @@ void wl_congestion_warn_of_unused(const WlSystem *system, gboolean has_packets, 
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
         if (!has_packets || rows[i].unused)
             unused[count++] = (WlUnusedSettings){
-                rows[i].prefix, has_packets ? rows[i].reason : "except with --model packet"};
+                rows[i].prefix, has_packets ? rows[i].reason : "except with --model packet", NULL};
     wl_system_warn_each_unused(system, unused, count, warnings);
 }

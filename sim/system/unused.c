@@ -16,7 +16,8 @@ void wl_system_warn_each_unused(const WlSystem *system, const WlUnusedSettings *
         const char *key = table->rows[row].key;
         const WlConfig *value = wl_settings_users_at(system->settings, row);
         for (gsize i = 0; value && i < count; i++)
-            if (g_str_has_prefix(key, unused[i].prefix))
+            if (g_str_has_prefix(key, unused[i].prefix) &&
+                !(unused[i].but && g_strv_contains(unused[i].but, strrchr(key, '.') + 1)))
                 wl_warn(warnings, "%s: %s has no effect %s", value->origin, key, unused[i].reason);
     }
 }
@@ -24,7 +25,7 @@ void wl_system_warn_each_unused(const WlSystem *system, const WlUnusedSettings *
 void wl_system_warn_unused(const WlSystem *system, const char *prefix, const char *reason,
                            GPtrArray *warnings)
 {
-    wl_system_warn_each_unused(system, &(WlUnusedSettings){prefix, reason}, 1, warnings);
+    wl_system_warn_each_unused(system, &(WlUnusedSettings){prefix, reason, NULL}, 1, warnings);
 }
 
 static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)
@@ -50,17 +51,13 @@ static void warn_of_unused_shape(const WlSystem *system, GPtrArray *warnings)
 /* That network brings its own adapters, cables and switches, in the fabric's number and places. */
 static void warn_of_replaced_parts(const WlSystem *system, GPtrArray *warnings)
 {
-    const WlSettingTable *table = wl_system_table();
-    for (gsize row = 0; system->management && row < table->count; row++) {
-        const char *key = table->rows[row].key;
-        const WlConfig *value = wl_settings_users_at(system->settings, row);
-        if (value &&
-            (g_str_has_prefix(key, "node.nic.") || g_str_has_prefix(key, "fabric.link.") ||
-             g_str_has_prefix(key, "fabric.switch.")) &&
-            !g_strv_contains(WL_WORDS("count", "ports", "attach", "price", "price_year", "power"),
-                             strrchr(key, '.') + 1))
-            wl_warn(warnings, "%s: %s has no effect on the management network", value->origin, key);
-    }
+    const char *reason = "on the management network";
+    const char *const *kept = WL_WORDS("count", "ports", "attach", "price", "price_year", "power");
+    const WlUnusedSettings parts[] = {{"node.nic.", reason, kept},
+                                      {"fabric.link.", reason, kept},
+                                      {"fabric.switch.", reason, kept}};
+    if (system->management)
+        wl_system_warn_each_unused(system, parts, G_N_ELEMENTS(parts), warnings);
 }
 
 /* A bandwidth that the user has typed is a what-if, and no mistaken choice of parts. */

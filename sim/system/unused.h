@@ -6,6 +6,7 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings);
 
 typedef struct {
     const char *prefix, *reason;
+    const char *const *but; /* NULL, or the last words of keys that are used all the same */
 } WlUnusedSettings;
 
 /* As the next for each of them, in one pass over the settings. */
