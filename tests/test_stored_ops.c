@@ -211,8 +211,19 @@ static void test_spilled_graph(void)
     check_graph(1, 300000);
 }
 
+static void test_graph_limit(void)
+{
+    g_autoptr(WlWorkload) trace = wl_workload_new("t", "test", 1);
+    g_autoptr(GError) error = NULL;
+    wl_graph_begin(trace);
+    g_assert_true(wl_graph_check_size(trace, 0, 200000000, NULL));
+    g_assert_false(wl_graph_check_size(trace, 0, 200000001, &error));
+    g_assert_nonnull(strstr(error->message, "rank 0 has over 200 million dependencies"));
+}
+
 void add_stored_op_tests(void)
 {
+    g_test_add_func("/graph/an-unfinished-rank-is-held-to-the-limit", test_graph_limit);
     g_test_add_data_func("/tape/gives-back-its-ops", GUINT_TO_POINTER(10000), test_tape);
     g_test_add_data_func("/tape/spilled-gives-back-its-ops", GUINT_TO_POINTER(200000), test_tape);
     g_test_add_func("/graph/steps-run-as-their-ops-would", test_short_graphs);

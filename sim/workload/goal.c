@@ -227,8 +227,12 @@ static gboolean scan_file(Reader *reader, GError **error)
     for (const char *line; (line = wl_lines_next(reader->lines, &unreadable));) {
         if (!scan_line(reader, line, error))
             return FALSE;
-        if (reader->rank != NO_RANK && !reader->needs_brace && !reader->comment_line)
+        if (reader->rank == NO_RANK)
+            continue;
+        if (!reader->needs_brace && !reader->comment_line)
             wl_goal_block_take_plain_lines(&reader->block, reader->lines);
+        if (!wl_graph_check_size(reader->workload, reader->rank, reader->block.edge_count, error))
+            return FALSE;
     }
     if (unreadable) {
         g_propagate_error(error, unreadable);

@@ -75,7 +75,8 @@ WL_HOT void wl_goal_block_add_edge(WlGoalBlock *block, const WlGoalLabel *label,
     block->edges[block->edge_count++] = (WlEdge){from, to, on_start};
 }
 
-/* Takes the statements ahead for as long as they are plain and faultless, as nearly all are. */
+/* Takes the statements in the read buffer for as long as they are plain and faultless, as nearly
+ * all are. */
 void wl_goal_block_take_plain_lines(WlGoalBlock *block, WlLines *lines);
 
 /* Stores the block as a rank's, and empties it. Its errors name their own lines. */

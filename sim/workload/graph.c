@@ -141,6 +141,17 @@ static WlGraphRank store_draft(WlGraph *graph)
     return stored;
 }
 
+gboolean wl_graph_check_size(const WlWorkload *workload, guint32 rank, gsize edges, GError **error)
+{
+    const WlGraphDraft *draft = workload->graph->draft;
+    const char *excess = draft->count > MOST_OPS              ? "50 million operations"
+                         : edges > MOST_EDGES                 ? "200 million dependencies"
+                         : draft->packed_length > MOST_PACKED ? "1 GiB of packed operations"
+                                                              : NULL;
+    return !excess || wl_refuse(error, "%s: rank %u has over %s; shorten the trace", workload->name,
+                                rank, excess);
+}
+
 gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edges, gsize count,
                            GError **error)
 {
@@ -148,10 +159,8 @@ gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edg
     WlGraphDraft *draft = graph->draft;
     if (!draft->count)
         return TRUE;
-    if (draft->count > MOST_OPS || count > MOST_EDGES || draft->packed_length > MOST_PACKED)
-        return wl_refuse(error,
-                         "%s: rank %u has too many operations (over 50 million); shorten the trace",
-                         workload->name, rank);
+    if (!wl_graph_check_size(workload, rank, count, error))
+        return FALSE;
     draft->ops[draft->count] =
         (WlDraftOp){.offset = (guint32)draft->packed_length, .packing = draft->packing};
     if (!wl_graph_draft_link(draft, edges, count) &&

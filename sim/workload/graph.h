@@ -20,6 +20,10 @@ WlScratch *wl_graph_scratch(const WlGraph *graph);
  * `core` is the thread of its rank that runs it. */
 guint32 wl_graph_add_op(WlWorkload *workload, const WlOp *op, guint8 core);
 
+/* Refuses the rank in hand if it has outgrown the limits, with that many edges. A reader that does
+ * not hold its ops calls this at least once in each ten million. */
+gboolean wl_graph_check_size(const WlWorkload *workload, guint32 rank, gsize edges, GError **error);
+
 /* Stores the ops in hand as a rank's. A cycle fails with WL_ERROR_DEADLOCK, naming its places. */
 gboolean wl_graph_end_rank(WlWorkload *workload, guint32 rank, const WlEdge *edges, gsize count,
                            GError **error);
