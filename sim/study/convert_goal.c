@@ -234,6 +234,11 @@ gboolean wl_convert_to_goal(const WlWorkload *trace, const char *path, GPtrArray
     wl_output_print(output, "num_ranks %u\n", trace->ranks);
     write_ranks(&writer);
     wl_flattener_warn(&writer.flattener, warnings);
+    if (trace->counts.collectives)
+        wl_warn(warnings,
+                "collective calls become the messages of default algorithms, without the time of "
+                "reducing: %" G_GUINT64_FORMAT,
+                trace->counts.collectives);
     if (writer.modes)
         wl_warn(warnings, "synchronous and buffered sends become standard ones: %" G_GUINT64_FORMAT,
                 writer.modes);

@@ -40,6 +40,7 @@ class Convert(Case):
                       (self.folder / "copy.txt_files/rank-0.txt").read_text())
         self.assertIn("recv 16b from 2 tag 7\n", (self.folder / "copy.goal").read_text())
         self.warned(["convert", trace, "-o", "copy.goal"], "become standard ones: 1")
+        self.warned(["convert", trace, "-o", "copy.goal"], "without the time of reducing")
 
     def test_a_recording(self):
         self.check(LAMMPS, 1e-3)
