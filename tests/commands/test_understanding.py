@@ -48,6 +48,14 @@ class CriticalPath(Case):
             if row["ppn"] == 1:
                 self.assertLessEqual(row["busiest_links"][0]["utilisation"], 1)
 
+    def test_the_table_says_which_messages_its_bandwidth_counts(self):
+        large = self.trace("send 1 0 8; send 1 0 1e6", "recv 0 0 8; recv 0 0 1e6", name="large.txt")
+        small = self.trace("send 1 0 1000", "recv 0 0 1000", name="small.txt")
+        self.assertRegex(self.run_wirelag("replay", large, *STAR).stdout,
+                         "(?s)large msgs.* only those of 64 KiB or more")
+        self.assertRegex(self.run_wirelag("replay", large, small, *STAR).stdout,
+                         r"large msgs +from.*\n.*B/s +64 KiB.*\n.*B/s +256 B")
+
     def test_late_senders_and_late_receivers(self):
         for ranks, expected in (
                 (["compute 1e5; send 1 0 8", "compute 4e4; recv 0 0 8"], [60, 0]),

@@ -56,6 +56,25 @@ void wl_columns_add_times(GArray *columns, const json_t *rows)
     add_if_reached(columns, rows, "slowdown");
 }
 
+gboolean wl_rows_share_large_size(const json_t *rows)
+{
+    const json_t *first = json_object_get(json_array_get(rows, 0), "bandwidth_from_bytes");
+    for (size_t i = 1; first && i < json_array_size(rows); i++)
+        if (!json_equal(first, json_object_get(json_array_get(rows, i), "bandwidth_from_bytes")))
+            return FALSE;
+    return TRUE;
+}
+
+/* A replay's bandwidth is that of its large messages alone. */
+static void add_bandwidth(GArray *columns, const json_t *rows)
+{
+    wl_columns_add(columns, "bandwidth_MBps");
+    if (json_object_get(json_array_get(rows, 0), "bandwidth_from_bytes"))
+        g_array_index(columns, WlColumn, columns->len - 1).heading = "large msgs";
+    if (!wl_rows_share_large_size(rows))
+        g_array_append_vals(columns, &(WlColumn){"bandwidth_from_bytes", "from", WL_CELL_BYTES}, 1);
+}
+
 void wl_columns_add_figures(GArray *columns, const json_t *rows)
 {
     static const char *const keys[] = {"recorded_time_us",   "sharing_slowdown", "message_p50_us",
@@ -64,8 +83,12 @@ void wl_columns_add_figures(GArray *columns, const json_t *rows)
                                        "imb_messages_per_s", "imb_MBps",         "imb_MiBps",
                                        "algbw_GBps",         "busbw_GBps",       "usec_per_iter",
                                        "verbs_Mbitps"};
-    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
-        add_if_reached(columns, rows, keys[i]);
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (strcmp(keys[i], "bandwidth_MBps") == 0 && wl_rows_reach(rows, keys[i]))
+            add_bandwidth(columns, rows);
+        else
+            add_if_reached(columns, rows, keys[i]);
+    }
 }
 
 static void add_bucket(GArray *columns, const json_t *rows, const char *whole, const char *usual,

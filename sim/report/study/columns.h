@@ -9,6 +9,9 @@ void wl_columns_add(GArray *columns, const char *key);
 /* The time, and how it spreads over ranks and iterations. */
 void wl_columns_add_times(GArray *columns, const json_t *rows);
 
+/* Whether every replay's bandwidth counts messages from the same size. */
+gboolean wl_rows_share_large_size(const json_t *rows);
+
 /* Bandwidth, and what only some workloads have. */
 void wl_columns_add_figures(GArray *columns, const json_t *rows);
 

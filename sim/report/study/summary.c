@@ -51,11 +51,12 @@ static void add_replays(WlSheet *sheet, json_t *rows, const GPtrArray *keys)
     if (!json_object_get(first, "trace"))
         wl_summary_add_trace_counts(sheet, "Trace", first);
     g_autofree char *large = wl_row_format(first, "bandwidth_from_bytes", WL_CELL_BYTES);
-    g_autofree char *which = json_object_get(first, "trace")
-                                 ? g_strdup("a trace's large messages")
-                                 : g_strconcat("messages from ", large, NULL);
-    wl_sheet_add_line(sheet, "CPU times are means over ranks. Bandwidth is what %s achieved.",
-                      which);
+    if (wl_rows_reach(rows, "bandwidth_MBps"))
+        wl_sheet_add_line(sheet,
+                          "Large msgs is one message's bandwidth, not the job's, and counts only "
+                          "those of %s or more.",
+                          wl_rows_share_large_size(rows) ? large : "the size beside it");
+    wl_sheet_add_line(sheet, "CPU times are means over ranks.");
     add_spreads(sheet, rows, keys);
     if (!json_is_number(json_object_get(first, "late_sender_us")))
         return;
