@@ -101,6 +101,31 @@ static void warn_of_crowded_threads(const WlWorkload *trace, const WlPlacement *
                 most, cores);
 }
 
+/* Whether the same ranks share nodes as did in the recording. */
+static gboolean is_as_recorded(const WlWorkload *trace, const WlPlacement *placement)
+{
+    g_autoptr(WlPlacement) recorded = wl_placement_new_listed(trace->ranks, trace->recorded_nodes);
+    g_autofree guint32 *moved_to = g_new0(guint32, recorded->span);
+    for (guint32 rank = 0; rank < trace->ranks; rank++) {
+        guint32 *node = &moved_to[recorded->seats[rank].node];
+        if (*node && *node != placement->seats[rank].node + 1)
+            return FALSE;
+        *node = placement->seats[rank].node + 1;
+    }
+    return recorded->nodes == placement->nodes;
+}
+
+static void warn_of_node_communicators(const WlWorkload *trace, const WlPlacement *placement,
+                                       GPtrArray *warnings)
+{
+    if (trace->recorded_nodes && wl_profile_has_calls(trace->profile, "MPI_Comm_split_type") &&
+        !is_as_recorded(trace, placement))
+        wl_warn(warnings,
+                "%s: the program asks which ranks share a node (MPI_Comm_split_type), and keeps "
+                "the recorded answer; placed otherwise, the real one may send other messages",
+                trace->name);
+}
+
 static gboolean check_cores(const WlSystem *system, const WlPlacement *placement,
                             GPtrArray *warnings, GError **error)
 {
@@ -221,6 +246,10 @@ GPtrArray *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error)
             return NULL;
         if (trace && trace->first_thread)
             warn_of_crowded_threads(trace, placement, cores, warnings);
+        if (trace)
+            warn_of_node_communicators(trace, placement, warnings);
+        else if (run->benchmark.pattern)
+            wl_pattern_warn(run->benchmark.pattern, &run->pattern, placement->ranks, warnings);
     }
     return placements->len == 1 || mix_jobs(run, placements, error) ? g_steal_pointer(&placements)
                                                                     : NULL;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "base/warnings.h"
 
 #define AT(field) offsetof(WlPatternSettings, field)
 
@@ -124,6 +125,23 @@ gboolean wl_pattern_read(const WlPattern *pattern, const WlSettings *given,
     if (pattern && pattern->copies)
         *work = (WlComputation){.on = WL_ON_DEVICE, .chunks = pattern->copies, .only_copies = TRUE};
     return TRUE;
+}
+
+void wl_pattern_warn(const WlPattern *pattern, const WlPatternSettings *settings, guint32 ranks,
+                     GPtrArray *warnings)
+{
+    const WlComputation *work = &settings->work;
+    if (work->chunks > 1 &&
+        (pattern == &wl_offload_pattern ? work->on == settings->second.on : work->on == WL_ON_HOST))
+        wl_warn(warnings, "pattern.chunks has no effect where all the compute runs in one place, "
+                          "as nothing is copied");
+    guint32 width = settings->group ? MIN(settings->group, ranks) : ranks;
+    if (settings->group && ranks % settings->group)
+        wl_warn(warnings, "pattern.group=%u does not divide the job's ranks, so a group has fewer",
+                settings->group);
+    if (pattern == &wl_hybrid_parallel_pattern && width % settings->tensor)
+        wl_warn(warnings, "pattern.tensor=%u does not divide a group's ranks, so a stage has fewer",
+                settings->tensor);
 }
 
 /* From the smallest up, each extent is the largest divisor that is no more than its fair root. */

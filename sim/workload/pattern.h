@@ -60,6 +60,10 @@ gboolean wl_pattern_uses(const WlPattern *pattern, const char *key);
 gboolean wl_pattern_read(const WlPattern *pattern, const WlSettings *given,
                          gboolean has_accelerator, WlPatternSettings *settings, GError **error);
 
+/* Warns of the settings that a job of so many ranks cannot follow. */
+void wl_pattern_warn(const WlPattern *pattern, const WlPatternSettings *settings, guint32 ranks,
+                     GPtrArray *warnings);
+
 /* For the patterns: */
 
 /* Sets the extents of the squarest grid of that many dimensions. */

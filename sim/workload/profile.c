@@ -34,6 +34,12 @@ guint32 wl_profile_function(WlProfile *profile, const char *name)
     return number;
 }
 
+gboolean wl_profile_has_calls(const WlProfile *profile, const char *name)
+{
+    guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(profile->numbers, name));
+    return number && g_array_index(profile->functions, WlFunction, number - 1).ranks;
+}
+
 void wl_profile_add(WlProfile *profile, guint32 function, guint32 rank, WlCallTotals totals)
 {
     WlFunction *known = &g_array_index(profile->functions, WlFunction, function - 1);

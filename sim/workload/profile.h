@@ -25,4 +25,6 @@ void wl_profile_free(WlProfile *profile);
 /* The number, from 1, of the function with that name, such as "MPI_Send". Look it up once. */
 guint32 wl_profile_function(WlProfile *profile, const char *name);
 
+gboolean wl_profile_has_calls(const WlProfile *profile, const char *name);
+
 void wl_profile_add(WlProfile *profile, guint32 function, guint32 rank, WlCallTotals totals);

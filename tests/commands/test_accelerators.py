@@ -347,6 +347,17 @@ class Rooflines(DeviceCase):
                    3 * LAUNCH + 2 * MB / HOST_LINK + 100 + SYNC + 1000)
         self.close(self.step("offload", **work, on="host")["time_us"], 1250 + 1000)
 
+    def test_chunks_without_copies_are_warned_of(self):
+        for name, change, is_unused in (("offload", dict(pattern__on="host"), True),
+                                        ("offload", dict(pattern__second__on="device"), True),
+                                        ("offload", {}, False),
+                                        ("halo", dict(pattern__to_device=8), False),
+                                        ("halo", dict(pattern__to_device=8, pattern__on="host"),
+                                         True)):
+            options = machine(**self.ROOFS, pattern__flops=1e6, pattern__chunks=4, **change)
+            warnings = self.document("bench", name, "--sizes", 8, *options)["warnings"]
+            self.assertEqual("pattern.chunks has no effect" in str(warnings), is_unused, change)
+
     def test_a_traces_flops_run_where_they_are_told(self):
         trace = self.trace("compute 1e6")
         self.close(self.finishes(trace, *machine(**self.ROOFS))[0], 1000)

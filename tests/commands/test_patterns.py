@@ -85,6 +85,15 @@ class Patterns(Case):
                 self.close(row["compute_us"], 500, 1e-5)
                 self.close(row["time_us"], 500 + row["cpu_overhead_us"] + row["cpu_wait_us"], 1e-5)
 
+    def test_a_group_or_a_stage_that_is_short_of_ranks_is_warned_of(self):
+        for group, tensor, keys in ((4, 2, []), (3, 1, ["group"]), (8, 2, ["group"]),
+                                    (4, 3, ["tensor"]), (2, 4, ["tensor"])):
+            options = settings(pattern__group=group, pattern__tensor=tensor, pattern__stages=1)
+            warnings = self.document("bench", "hybrid-parallel", *FREE, "--nodes", 4, "--sizes", 8,
+                                     "--iterations", 1, *options)["warnings"]
+            self.assertEqual([text.split("=")[0] for text in warnings],
+                             [f"pattern.{key}" for key in keys])
+
     def test_a_setting_that_a_pattern_does_not_use_is_refused(self):
         self.refused(["bench", "fft", *FREE, "--set", "pattern.group=2"], "does not use")
         self.refused(["bench", "latency", *FREE, "--set", "pattern.compute=1us"], "for patterns")

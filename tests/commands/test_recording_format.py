@@ -116,6 +116,13 @@ class Replay(WrittenCase):
         finishes = self.finishes(receiver, call(send), call(send, gap_us=50))
         self.assertEqual(finishes, [50 + 10 + 5, 0, 50])
 
+    def test_asking_who_shares_a_node_is_warned_of_at_another_placement(self):
+        self.trace(*[[(NAME, 1, *b"MPI_Comm_split_type"), (CALL, 0, 0, 1, 0, 0)]] * 4)
+        for options, differs in (([], False), (["--ppn", 2], False), (["--ppn", 1], True),
+                                 (["--ppn", 4], True), (["--placement", "cyclic"], True)):
+            warnings = self.document("replay", "t", "--on", "ib-hdr", *options)["warnings"]
+            self.assertEqual("MPI_Comm_split_type" in str(warnings), differs, options)
+
     def test_a_cancelled_send_is_no_message(self):
         self.trace(call(message(SEND, 1, request=3, flags=1)) + call((CANCELLED, 3)), [])
         self.assertEqual(self.row("replay", "t", *MACHINE)["messages"], 0)
