@@ -7,7 +7,6 @@
  *     cc multiplying_allreduce.c $(pkg-config --cflags --libs wirelag) -o multiplying_allreduce
  *     ./multiplying_allreduce [SYSTEM] */
 #include <stdio.h>
-#include <stdlib.h>
 #include <wirelag.h>
 
 static bool multiplying(WirelagStep *step, void *context)
@@ -33,38 +32,31 @@ static bool multiplying(WirelagStep *step, void *context)
     return true;
 }
 
-static void need(bool is_done, WirelagError *const *error)
-{
-    if (is_done)
-        return;
-    (void)fprintf(stderr, "%s\n", wirelag_error_message(*error));
-    exit(wirelag_error_code(*error));
-}
-
 int main(int argc, char **argv)
 {
     WirelagError *error = NULL;
     WirelagSystem *system = argc > 1 ? wirelag_system_load(argv[1], &error)
                                      : wirelag_system_loggops("L=2500,o=100,g=0,G=0", &error);
-    need(system, &error);
     int radix = 4;
-    need(wirelag_system_add_algorithm(system, "allreduce", "multiplying", multiplying, &radix,
-                                      &error),
-         &error);
+    wirelag_system_add_algorithm(system, "allreduce", "multiplying", multiplying, &radix, &error);
     WirelagWorkload *workload = wirelag_workload_benchmark("allreduce", &error);
-    need(workload, &error);
 
     const char *options[] = {"--nodes=16,64", "--sizes=8",
                              "--algorithm=recursive-doubling,multiplying", NULL};
     WirelagResult *result = wirelag_simulate(system, workload, options, &error);
-    need(result, &error);
     for (size_t row = 0; row < wirelag_result_rows(result); row++)
         printf("%3.0f ranks  %-18s  %6.3f us\n", wirelag_result_number(result, row, "ranks"),
                wirelag_result_text(result, row, "algorithm"),
                wirelag_result_number(result, row, "time_us"));
+    for (size_t i = 0; wirelag_result_warning(result, i); i++)
+        (void)fprintf(stderr, "warning: %s\n", wirelag_result_warning(result, i));
+    if (error)
+        (void)fprintf(stderr, "%s\n", wirelag_error_message(error));
 
+    int status = wirelag_error_code(error);
+    wirelag_error_free(error);
     wirelag_result_free(result);
     wirelag_workload_free(workload);
     wirelag_system_free(system);
-    return 0;
+    return status;
 }

@@ -5,17 +5,16 @@
 #include "base/error.h"
 #include "workload/tape.h"
 
-G_STATIC_ASSERT(WIRELAG_ANY == WL_ANY);
-
 typedef struct {
     WlRequestNumbers numbers;
     GHashTable *open; /* from the caller's requests, which are not reused, to the tape's */
-    guint32 calls;
+    guint32 calls, collectives;
 } Rank;
 
 struct WirelagBuilder {
     WlWorkload *workload;
     Rank *ranks;
+    GArray *collectives; /* WlOp, as the first rank to reach each one called it */
     GError *error;
 };
 
@@ -32,6 +31,7 @@ WirelagBuilder *wirelag_builder_new(const char *name, int ranks)
     builder->workload->place_name = "call";
     g_ptr_array_add(builder->workload->files, g_strdup(name));
     builder->ranks = g_new0(Rank, (gsize)ranks);
+    builder->collectives = g_array_new(FALSE, FALSE, sizeof(WlOp));
     wl_tape_begin(builder->workload);
     return builder;
 }
@@ -85,12 +85,15 @@ void wirelag_builder_compute(WirelagBuilder *builder, int rank, double microseco
 /* Returns the caller's request, which is the number of the call; 0 if there is none. */
 static int add_message(WirelagBuilder *builder, int rank, WlOp op, gboolean is_blocking)
 {
-    int64_t lowest = op.kind == WL_OP_RECEIVE ? WL_ANY : 0;
+    gboolean any_peer = op.kind == WL_OP_RECEIVE && op.peer == WIRELAG_ANY;
+    gboolean any_tag = op.kind == WL_OP_RECEIVE && op.tag == WIRELAG_ANY;
     if (!begin_call(builder, rank) ||
-        !check(builder, rank, "peer", op.peer, lowest, builder->workload->ranks - 1) ||
-        !check(builder, rank, "tag", op.tag, lowest, G_MAXINT32) ||
+        !(any_peer || check(builder, rank, "peer", op.peer, 0, builder->workload->ranks - 1)) ||
+        !(any_tag || check(builder, rank, "tag", op.tag, 0, G_MAXINT32)) ||
         !check(builder, rank, "size", op.amount, 0, WL_BYTES_LIMIT))
         return 0;
+    op.peer = any_peer ? WL_ANY : op.peer;
+    op.tag = any_tag ? WL_ANY : op.tag;
     Rank *own = &builder->ranks[rank];
     if (!is_blocking) {
         op.request = wl_request_take(&own->numbers);
@@ -157,6 +160,25 @@ void wirelag_builder_waitall(WirelagBuilder *builder, int rank)
     add(builder, rank, (WlOp){.kind = WL_OP_WAIT_ALL});
 }
 
+static void add_collective(WirelagBuilder *builder, int rank, WlOp op)
+{
+    guint32 number = builder->ranks[rank].collectives++;
+    if (number == builder->collectives->len)
+        g_array_append_val(builder->collectives, op);
+    const WlOp *first = &g_array_index(builder->collectives, WlOp, number);
+    if (op.collective == first->collective && op.peer == first->peer &&
+        op.amount == first->amount) {
+        add(builder, rank, op);
+        return;
+    }
+    wl_error_set(&builder->error, WL_ERROR_INPUT,
+                 "this is %s with root %d and %" PRId64 " bytes, where rank %u has %s with root %d "
+                 "and %" PRId64 " bytes; all ranks must make the same collective calls",
+                 wl_collective_name(op.collective), op.peer, op.amount, first->member,
+                 wl_collective_name(first->collective), first->peer, first->amount);
+    blame(builder, rank);
+}
+
 void wirelag_builder_collective(WirelagBuilder *builder, int rank, const char *collective, int root,
                                 int64_t bytes)
 {
@@ -167,12 +189,12 @@ void wirelag_builder_collective(WirelagBuilder *builder, int rank, const char *c
     gboolean has_root = found != WL_ALLREDUCE && found >= WL_BCAST && found <= WL_SCATTERV;
     if (check(builder, rank, "root", root, 0, has_root ? builder->workload->ranks - 1 : 0) &&
         check(builder, rank, "size", bytes, 0, found == WL_BARRIER ? 0 : WL_BYTES_LIMIT))
-        add(builder, rank,
-            (WlOp){.kind = WL_OP_COLLECTIVE,
-                   .collective = (guint8)found,
-                   .peer = root,
-                   .member = (guint32)rank,
-                   .amount = bytes});
+        add_collective(builder, rank,
+                       (WlOp){.kind = WL_OP_COLLECTIVE,
+                              .collective = (guint8)found,
+                              .peer = root,
+                              .member = (guint32)rank,
+                              .amount = bytes});
 }
 
 WirelagWorkload *wirelag_builder_finish(WirelagBuilder *builder, WirelagError **error)
@@ -183,12 +205,18 @@ WirelagWorkload *wirelag_builder_finish(WirelagBuilder *builder, WirelagError **
     g_autofree WirelagBuilder *done = builder;
     g_autofree Rank *ranks = done->ranks;
     g_autoptr(WlWorkload) workload = done->workload;
+    g_autoptr(GArray) collectives = done->collectives;
     entry.error = done->error;
     for (guint32 rank = 0; rank < workload->ranks; rank++) {
         if (!entry.error && ranks[rank].open && g_hash_table_size(ranks[rank].open))
             wl_error_set(&entry.error, WL_ERROR_INPUT,
                          "%s: rank %u ends with requests that it has not waited for",
                          workload->name, rank);
+        if (!entry.error && ranks[rank].collectives < collectives->len)
+            wl_error_set(
+                &entry.error, WL_ERROR_INPUT,
+                "%s: rank %u makes %u of the %u collective calls; every rank must make each",
+                workload->name, rank, ranks[rank].collectives, collectives->len);
         close_requests(&ranks[rank]);
     }
     if (entry.error || !wl_tape_seal(workload, &entry.error))

@@ -28,7 +28,7 @@ void wl_entry_end(WlEntry *entry)
     if (entry->own)
         freelocale(entry->own);
     g_autoptr(GError) error = entry->error;
-    if (!error || !entry->out)
+    if (!error || !entry->out || *entry->out)
         return;
     *entry->out = g_new(WirelagError, 1);
     **entry->out = (WirelagError){error->domain == WL_ERROR ? error->code : WL_ERROR_ENVIRONMENT,

@@ -5,58 +5,79 @@
 #include "mpi/coll/choice.h"
 #include "mpi/coll/steps.h"
 
-G_STATIC_ASSERT(WIRELAG_NOBODY == WL_NOBODY);
-
-typedef struct {
-    WirelagStep step;
-    const WlCall *call;
-} Question;
+enum { MOST_STEPS = 4000000 }; /* of one rank in one call */
 
 int64_t wirelag_step_block(const WirelagStep *step, int rank)
 {
-    const WlCall *call = ((const Question *)step)->call;
-    if (rank < 0 || (guint32)rank >= call->size)
+    if (!step || rank < 0 || rank >= step->ranks)
         return 0;
-    return wl_blocks(call, (guint32)rank, 1);
+    const WlCall *call = step->call;
+    if (!call)
+        return step->bytes;
+    return (guint32)rank < call->size ? wl_blocks(call, (guint32)rank, 1) : 0;
 }
 
-/* NULL if there is none. */
-static const char *fault_in(const WirelagStep *step, const WlCall *call)
+static gboolean check_peer(const char *member, int peer, int ranks, GError **error)
 {
-    if (MIN(step->from, step->to) < WIRELAG_NOBODY || MAX(step->from, step->to) >= (int)call->size)
-        return "from and to must be ranks of the call, or WIRELAG_NOBODY";
+    return peer == WIRELAG_NOBODY || (peer >= 0 && peer < ranks) ||
+           wl_refuse(error, "`%s` is %d; give a rank from 0 to %d, or WIRELAG_NOBODY", member, peer,
+                     ranks - 1);
+}
+
+static gboolean check_step(const WirelagStep *step, const WirelagStep *given, GError **error)
+{
+    if (step->call != given->call || step->rank != given->rank || step->ranks != given->ranks ||
+        step->root != given->root || step->bytes != given->bytes || step->index != given->index)
+        return wl_refuse(error, "it changes what is given; set only from, to, copy_bytes, "
+                                "send_bytes, reduce_bytes and no_wait");
+    if (!check_peer("from", step->from, step->ranks, error) ||
+        !check_peer("to", step->to, step->ranks, error))
+        return FALSE;
     const int64_t sizes[] = {step->copy_bytes, step->send_bytes, step->reduce_bytes};
     for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++)
         if (sizes[i] < 0 || sizes[i] > WL_BYTES_LIMIT)
-            return "sizes must be from 0 to 1 TiB";
+            return wl_refuse(error, "sizes must be from 0 to 1 TiB");
     if (step->send_bytes && step->to == WIRELAG_NOBODY)
-        return "it has send_bytes, but sends to nobody";
+        return wl_refuse(error, "it has send_bytes, but sends to nobody");
     if (step->no_wait && step->reduce_bytes)
-        return "it cannot reduce without waiting";
-    return step->index == G_MAXINT32 ? "it never ends" : NULL;
+        return wl_refuse(error, "it cannot reduce without waiting");
+    return step->index < MOST_STEPS ||
+           wl_refuse(error, "it has too many steps; return false after the last");
+}
+
+gboolean wl_guest_ask(const WlGuest *guest, const WlCall *call, guint32 index, WlStep *step)
+{
+    GError **fault = guest->findings->fault;
+    const WirelagStep given = {.call = call,
+                               .rank = (int)call->member,
+                               .ranks = (int)call->size,
+                               .root = (int)call->root,
+                               .bytes = call->bytes,
+                               .index = index,
+                               .from = WIRELAG_NOBODY,
+                               .to = WIRELAG_NOBODY};
+    WirelagStep answer = given;
+    if (*fault || !guest->function(&answer, guest->context))
+        return FALSE;
+    if (!check_step(&answer, &given, fault))
+        return wl_blame(fault, "the %s algorithm %s, at step %u of rank %u of %u: ",
+                        wl_collective_name(call->collective), guest->algorithm.name, index,
+                        call->member, call->size);
+    step->from = answer.from == WIRELAG_NOBODY ? WL_NOBODY : answer.from;
+    step->to = answer.to == WIRELAG_NOBODY ? WL_NOBODY : answer.to;
+    step->bytes = answer.send_bytes;
+    step->copied = answer.copy_bytes;
+    step->reduced = answer.reduce_bytes;
+    step->spared = answer.no_wait ? WL_SPARE_ALL : 0;
+    return TRUE;
 }
 
 static gboolean ask_for_step(const WlCall *call, WlCursor *cursor, WlStep *step)
 {
     const WlGuest *guest = (const WlGuest *)call->choice.algorithm;
-    Question question = {{(int)call->member, (int)call->size, (int)call->root, call->bytes,
-                          cursor->index, .from = WIRELAG_NOBODY, .to = WIRELAG_NOBODY},
-                         call};
-    const WirelagStep *answer = &question.step;
-    if (*guest->fault || !guest->function(&question.step, guest->context))
-        return FALSE;
-    const char *fault = fault_in(answer, call);
-    if (fault)
-        return wl_refuse(guest->fault, "the %s algorithm %s, at step %u of rank %u of %u: %s",
-                         wl_collective_name(call->collective), guest->algorithm.name, cursor->index,
-                         call->member, call->size, fault);
-    step->from = answer->from;
-    step->to = answer->to;
-    step->bytes = answer->send_bytes;
-    step->copied = answer->copy_bytes;
-    step->reduced = answer->reduce_bytes;
-    step->spared = answer->no_wait ? WL_SPARE_ALL : 0;
-    return TRUE;
+    if (cursor->index == 0)
+        wl_guest_vet(guest, call);
+    return wl_guest_ask(guest, call, cursor->index, step);
 }
 
 gboolean wl_api_find_collective(const char *name, WlCollective *collective, GError **error)

@@ -25,13 +25,27 @@ struct WirelagWorkload {
 /* Takes the trace, which may be NULL. */
 WirelagWorkload *wl_api_workload_new(const char *name, WlWorkload *trace);
 
-/* A caller's algorithm. Each simulation has its own copy, to note a fault in. */
+/* What one simulation finds out about its added algorithms. */
+typedef struct {
+    GError **fault;
+    GPtrArray *warnings;
+    GHashTable *vetted; /* a set of calls' digests */
+} WlFindings;
+
+/* A caller's algorithm. Each simulation has its own copy. */
 typedef struct {
     WlAlgorithm algorithm;
     WirelagAlgorithm *function;
     void *context;
-    GError **fault; /* shared by a simulation's copies */
+    WlFindings *findings;
 } WlGuest;
+
+/* Fills in a step of the call's member. FALSE past the last, or once there is a fault. */
+gboolean wl_guest_ask(const WlGuest *guest, const WlCall *call, guint32 index, WlStep *step);
+
+/* Follows every member's steps, without time, unless it has for a call like this one. Steps that
+ * cannot be that collective are a fault, and too few bytes a warning. */
+void wl_guest_vet(const WlGuest *guest, const WlCall *call);
 
 gboolean wl_api_find_collective(const char *name, WlCollective *collective, GError **error);
 

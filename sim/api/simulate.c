@@ -66,7 +66,7 @@ static gboolean fill_request(WlRequest *request, const WirelagSystem *system,
 }
 
 static json_t *run(const WlRequest *request, const WirelagSystem *system, WlWorkload *trace,
-                   GError **error)
+                   const WlFindings *findings, GError **error)
 {
     const WlConfig *window = trace ? wl_request_first(request, WL_OPTION_WINDOW) : NULL;
     g_autoptr(WlWorkload) part = window ? wl_trace_window(trace, window->text, error) : NULL;
@@ -78,9 +78,10 @@ static json_t *run(const WlRequest *request, const WirelagSystem *system, WlWork
     if (!study)
         return NULL;
     wl_warnings_add_all(study->warnings, system->warnings);
-    return wl_study_run(study, 1, NULL, NULL, error)
-               ? wl_results_from_study(study, trace ? "replay" : "bench")
-               : NULL;
+    if (!wl_study_run(study, 1, NULL, NULL, error))
+        return NULL;
+    wl_warnings_add_all(study->warnings, findings->warnings);
+    return wl_results_from_study(study, trace ? "replay" : "bench");
 }
 
 WirelagResult *wirelag_simulate(const WirelagSystem *system, const WirelagWorkload *workload,
@@ -92,16 +93,19 @@ WirelagResult *wirelag_simulate(const WirelagSystem *system, const WirelagWorklo
         !fill_request(request, system, workload, options, &entry.error))
         return NULL;
 
+    g_autoptr(GPtrArray) warnings = wl_warnings_new();
+    g_autoptr(GHashTable) vetted = g_hash_table_new(NULL, NULL);
+    WlFindings findings = {&entry.error, warnings, vetted};
     g_autoptr(GArray) guests = g_array_copy(system->algorithms);
     g_autoptr(GPtrArray) algorithms = g_ptr_array_new();
     for (guint i = 0; i < guests->len; i++) {
-        g_array_index(guests, WlGuest, i).fault = &entry.error;
+        g_array_index(guests, WlGuest, i).findings = &findings;
         g_ptr_array_add(algorithms, &g_array_index(guests, WlGuest, i).algorithm);
     }
     request->lent.algorithms = algorithms;
 
     g_autoptr(GError) failure = NULL;
-    g_autoptr(json_t) document = run(request, system, workload->trace, &failure);
+    g_autoptr(json_t) document = run(request, system, workload->trace, &findings, &failure);
     /* A faulty step ends its rank's call, and so is the cause of any deadlock. */
     if (!entry.error)
         entry.error = g_steal_pointer(&failure);

@@ -1,15 +1,18 @@
 /* libwirelag: a system runs a workload, and gives a result. docs/guides/embedding.md has examples.
  *
- * Errors. A call that can fail returns NULL or false, and stores an error in its last argument
- * unless that is NULL. Nothing is printed, and no bad input ends the process.
+ * Errors. A call that can fail returns NULL or false, and stores an error through its last argument
+ * unless that is NULL. The variable must start as NULL. The first error in it is kept, and a NULL
+ * handle only fails again, so a chain of calls needs one check. Nothing is printed, and no bad
+ * input ends the process.
  *
  * Ownership. The caller frees each handle with its _free function, which takes NULL too. Text that
  * is passed in is copied. Text that is returned is UTF-8, and lasts as long as its handle.
  *
  * Threads. Any number of threads may use a handle at once, through the calls that take it as const.
  *
- * Later releases add functions, options, result fields, and members at the end of WirelagStep. They
- * change nothing that is here. */
+ * Later releases add functions, options, error codes, result fields, and members at the end of
+ * WirelagStep, which come filled so that older algorithms mean the same. They change nothing that
+ * is here. */
 #ifndef WIRELAG_H
 #define WIRELAG_H
 
@@ -52,13 +55,15 @@ void wirelag_system_free(WirelagSystem *system);
 
 /* ---- Collective algorithms of your own ---- */
 
-#define WIRELAG_NOBODY (-1)
+/* Not -1, so that `rank - 1` at rank 0 is refused. The same goes for WIRELAG_ANY. */
+#define WIRELAG_NOBODY INT32_MIN
 
 /* One step of one rank's part in a collective. The rank copies, posts the receive, posts the send,
- * waits for all its messages so far, and then reduces. Only the library makes these. */
-typedef struct {
-    /* Given. Ranks are counted within the call's communicator. */
-    int rank, ranks; /* there are at least 2 */
+ * waits for all its messages so far, and then reduces. A pair's messages match in order. */
+typedef struct WirelagStep {
+    /* Given, and not to be changed. Ranks are counted within the call's communicator. */
+    const void *call; /* the library's own, until the algorithm returns */
+    int rank, ranks;  /* there are at least 2 */
     int root;
     int64_t bytes; /* the vector; if the collective has blocks, see wirelag_step_block() */
     int64_t index; /* of this step, from 0 */
@@ -73,14 +78,16 @@ typedef struct {
  * of this rank's block for that one. 0 if there is no such rank. */
 int64_t wirelag_step_block(const WirelagStep *step, int rank);
 
-/* Fills in a step, or returns false if the rank has no more. The answer must depend only on what is
- * given, as many ranks and calls are under way at once. It is called on the thread that called
- * wirelag_simulate(), and must not throw or jump out. */
+/* Fills in a step and returns true, or returns false if the rank has no more. The answer must
+ * depend only on what is given: many ranks and calls are under way at once, and a step is asked for
+ * more than once. It is called on the thread that called wirelag_simulate(), and must not throw or
+ * jump out. */
 typedef bool WirelagAlgorithm(WirelagStep *step, void *context);
 
 /* Adds an algorithm for a collective, such as "allreduce", that --algorithm can then name. The name
  * is of small letters, digits and hyphens, and no bundled algorithm's. Any collective will do but
- * gatherv, scatterv and alltoallv, in which no rank knows all the sizes. */
+ * gatherv, scatterv and alltoallv, in which no rank knows all the sizes. `context` is not copied,
+ * and must last for as long as the system is simulated. */
 bool wirelag_system_add_algorithm(WirelagSystem *system, const char *collective, const char *name,
                                   WirelagAlgorithm *algorithm, void *context, WirelagError **error);
 
@@ -102,7 +109,7 @@ void wirelag_workload_free(WirelagWorkload *workload);
  * The first fault is kept, and wirelag_builder_finish() reports it. */
 typedef struct WirelagBuilder WirelagBuilder;
 
-#define WIRELAG_ANY (-1) /* as a receive's source or tag */
+#define WIRELAG_ANY (INT32_MIN + 1) /* as a receive's source or tag */
 
 WirelagBuilder *wirelag_builder_new(const char *name, int ranks);
 
@@ -118,7 +125,8 @@ int wirelag_builder_irecv(WirelagBuilder *builder, int rank, int from, int tag, 
 void wirelag_builder_wait(WirelagBuilder *builder, int rank, int request);
 void wirelag_builder_waitall(WirelagBuilder *builder, int rank);
 
-/* `bytes` is the vector, or each rank's block. `root` is 0 if the collective has none. */
+/* `bytes` is the vector, or each rank's block. `root` is 0 if the collective has none. All ranks
+ * must make the same such calls, in the same order. */
 void wirelag_builder_collective(WirelagBuilder *builder, int rank, const char *collective, int root,
                                 int64_t bytes);
 

@@ -86,8 +86,8 @@ class Library(Case):
 
     def test_a_built_workload_takes_what_its_messages_do(self):
         row, = json.loads(self.built(2, "compute 0 10  isend 0 1 100000  compute 0 50  wait 0 "
-                                        "recv 1 -1 100000  send 1 0 1000  irecv 0 1 1000  waitall 0"
-                                     ))["rows"]
+                                        "recv 1 any 100000  send 1 0 1000  irecv 0 1 1000  "
+                                        "waitall 0"))["rows"]
         self.close(row["rank_finish_us"][0], 10 + (2 + 100) + (2 + 1))
         self.assertEqual((row["messages"], row["bytes_sent"]), (2, 101000))
         row, = json.loads(self.built(2, "compute 1 5  bcast 0 1 3000  bcast 1 1 3000"))["rows"]
@@ -98,6 +98,12 @@ class Library(Case):
                 (0, "compute 0 1", "2 mine: cannot have 0 ranks"),
                 (2, "compute 2 1  send 0 5 8", "2 mine: there is no rank 2"),
                 (2, "compute 1 1  send 1 -1 8", "2 mine, call 2 of rank 1: the peer is -1"),
+                (2, "recv 0 -1 8", "the peer is -1"),
+                (2, "send 0 any 8", "the peer is"),
+                (2, "bcast 0 0 8  bcast 1 1 8", "root 1 and 8 bytes, where rank 0 has .* root 0"),
+                (2, "bcast 0 0 8  bcast 1 0 9", "9 bytes, where rank 0"),
+                (2, "bcast 0 0 8  reduce 1 0 8", "is reduce .* has bcast"),
+                (2, "bcast 0 0 8", "rank 1 makes 0 of the 1 collective calls"),
                 (2, "send 0 1 -8", "the size is -8"),
                 (2, "compute 0 nan", "compute must take from 0"),
                 (2, "isend 0 1 8  wait 0  wait 0", "call 3 of rank 0: the rank has no request"),
@@ -136,7 +142,7 @@ class Library(Case):
 
     def test_a_faulty_algorithm_is_an_error(self):
         for collective, name, fault, chosen, message in (
-                ("allgather", "mine", "peer", "mine", "^2 .*step 0 of rank .*: from and to"),
+                ("allgather", "mine", "peer", "mine", "^2 .*step 0 of rank .*: `to` is 4"),
                 ("allgather", "mine", "size", "mine", "^2 .*sizes must be"),
                 ("allgather", "mine", "stuck", "mine", "^3 .*deadlock"),
                 ("allgather", "mine", "", "mine radix=2", "takes no settings"),
@@ -146,6 +152,33 @@ class Library(Case):
                 ("alltoallv", "mine", "", "ring", "no rank knows")):
             self.assertRegex(self.call("add", collective, name, fault, "--nodes=4", "--sizes=8",
                                        "--algorithm", chosen), message)
+
+    def vetted(self, collective, fault, nodes=5):
+        return self.call("vet", collective, fault, f"--nodes={nodes}", "--algorithm=hub",
+                         *([] if collective == "barrier" else ["--sizes=40,80"]))
+
+    def test_steps_must_carry_data_to_every_rank_that_needs_it(self):
+        """Half of a hub only leads to the root."""
+        for collective in ("barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "scan",
+                           "allgather", "allgatherv", "alltoall", "reduce_scatter", "exscan"):
+            self.assertEqual(json.loads(self.vetted(collective, ""))["warnings"], [])
+            self.assertRegex(self.vetted(collective, "half"),
+                             "^{" if collective in ("reduce", "gather") else
+                             "^2 .*on 5 ranks: rank 1 needs to hear from rank 0")
+        self.assertRegex(self.vetted("allreduce", "", 100), "^{")
+        self.assertRegex(self.vetted("allreduce", "no wait", 100), "rank 1 needs to hear")
+
+    def test_a_students_slips_are_told(self):
+        for fault, message in (("endless", "^2 .*too many steps"), ("-1", "^2 .*`from` is -1"),
+                               ("given", "^2 .*changes what is given"),
+                               ("lost", "^2 .*rank 0 sends a message that rank 1 never receives")):
+            self.assertRegex(self.vetted("allreduce", fault), message)
+        for collective, fault, message in (
+                ("allreduce", "short", "rank 0 receives 4 bytes, and needs (40|80);"),
+                ("allgather", "short", "rank 0 receives 4 bytes, and needs (160|320);"),
+                ("allreduce", "reduces none", "reduce 0 bytes, and need to reduce (160|320);")):
+            warning, = json.loads(self.vetted(collective, fault))["warnings"]
+            self.assertRegex(warning, message)
 
     def test_threads_share_a_system_and_a_workload(self):
         trace = self.trace(*["allgather 5000 5000; allreduce 8 0; compute 1000;" * 50] * 8)

@@ -21,8 +21,8 @@ static void print_error(void)
 /* Prints the JSON or the error, and frees the handles. */
 static void simulate(WirelagSystem *system, WirelagWorkload *workload, const char *const *options)
 {
-    WirelagResult *result = error ? NULL : wirelag_simulate(system, workload, options, &error);
-    if (result)
+    WirelagResult *result = wirelag_simulate(system, workload, options, &error);
+    if (!error)
         (void)fputs(wirelag_result_json(result), stdout);
     else
         print_error();
@@ -36,8 +36,7 @@ static void as_command(const char *const *words)
 {
     WirelagSystem *system = strchr(words[2], '=') ? wirelag_system_loggops(words[2], &error)
                                                   : wirelag_system_load(words[2], &error);
-    WirelagWorkload *workload = error ? NULL
-                                : strcmp(words[0], "replay") == 0
+    WirelagWorkload *workload = strcmp(words[0], "replay") == 0
                                     ? wirelag_workload_read(words[1], &error)
                                     : wirelag_workload_benchmark(words[1], &error);
     simulate(system, workload, words + 3);
@@ -45,7 +44,8 @@ static void as_command(const char *const *words)
 
 static int number(const char *const **words)
 {
-    return (int)strtol(*(*words)++, NULL, 10);
+    const char *word = *(*words)++;
+    return strcmp(word, "any") == 0 ? WIRELAG_ANY : (int)strtol(word, NULL, 10);
 }
 
 static void add_call(WirelagBuilder *builder, const char *const **words, int *request)
@@ -104,6 +104,43 @@ static void add(const char *const *words)
     WirelagWorkload *workload = wirelag_workload_benchmark("allgather", &error);
     wirelag_system_add_algorithm(system, words[0], words[1], ring, (void *)words[2], &error);
     simulate(system, workload, words + 3);
+}
+
+/* The root gathers from every rank, and then sends to each, which serves any collective. The
+ * context is the letter of a fault to commit. */
+static bool hub(WirelagStep *step, void *context)
+{
+    char fault = *(const char *)context;
+    int others = step->ranks - 1;
+    bool is_root = step->rank == step->root;
+    int64_t half = is_root ? others : 1;
+    if (fault == 'e')
+        return true;
+    if (step->index == (fault == 'h' ? half : 2 * half))
+        return false;
+    int peer = is_root ? (int)(step->root + 1 + step->index % others) % step->ranks : step->root;
+    WirelagStep copy = *step;
+    int64_t whole = step->ranks * wirelag_step_block(&copy, 0);
+    if (is_root == (step->index < half)) {
+        step->from = fault == '-'               ? step->rank - 1
+                     : fault == 'l' && !is_root ? WIRELAG_NOBODY
+                                                : peer;
+        step->no_wait = fault == 'n';
+        step->reduce_bytes = fault == 'r' || fault == 'n' ? 0 : whole;
+    } else {
+        step->to = peer;
+        step->no_wait = fault == 'n';
+        *(fault == 'g' ? &step->bytes : &step->send_bytes) = fault == 's' ? 1 : whole;
+    }
+    return true;
+}
+
+/* The operands are a collective, the hub's fault, and options. */
+static void vet(const char *const *words)
+{
+    WirelagSystem *system = wirelag_system_loggops("L=1000", &error);
+    wirelag_system_add_algorithm(system, words[0], "hub", hub, (void *)words[1], &error);
+    simulate(system, wirelag_workload_benchmark(words[0], &error), words + 2);
 }
 
 static void read_fields(const char *const *fields)
@@ -187,6 +224,8 @@ int main(int argc, char **argv)
         build(words + 1);
     } else if (strcmp(*words, "add") == 0) {
         add(words + 1);
+    } else if (strcmp(*words, "vet") == 0) {
+        vet(words + 1);
     } else if (strcmp(*words, "fields") == 0) {
         read_fields(words + 1);
     } else if (strcmp(*words, "nulls") == 0) {
