@@ -181,7 +181,7 @@ class ProviderOverhead(Story):
             self.assertEqual(sum(pair[1] == 0 for pair in row["pairs"]), senders)
         self.assertLess(self.get("gatherv", "k-nomial", "ratio", nodes=32, bytes=64), 0.1)
         for row in self.find("gatherv", "k-nomial", bytes=65536):
-            self.between(1, row["ratio"], 2.2)
+            self.between(1, row["ratio"], 1.7)
 
     def test_a_team_halves_an_alltoall_and_crowded_rails_lose_to_one_port(self):
         """A node sends 16 × 48 blocks of 1 MiB, and TCP carries 1,448 bytes in 1,538."""

@@ -51,7 +51,7 @@ class UcxTransport(Case):
                 if "posix" in case or "sysv" in case:
                     copies_twice = size == LARGE and "cma" not in case and "knem" not in case
                     self.close(ratio, 4 / 3 if copies_twice else 1, 0.05)
-        self.assertGreater(figures("inside-a-node", SMALL, "ratio")["UCX_TLS=rc"], 2)
+        self.close(figures("inside-a-node", SMALL, "ratio")["UCX_TLS=rc"], 3, 0.15)
         self.assertLess(figures("inside-a-node", LARGE, "ratio")["UCX_TLS=rc"], 1)
 
     def test_faults_of_a_latency_bound_job(self):
