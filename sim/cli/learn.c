@@ -57,13 +57,16 @@ static gboolean simulate(const WlArguments *arguments, WlLesson *lesson, GError 
     return fine && wl_lesson_conclude(lesson, error);
 }
 
-static gboolean report(const WlArguments *arguments, const WlLesson *lesson, gboolean is_asked,
-                       GError **error)
+/* The page is for others to guess on, so it is made before this guess is noted. */
+static gboolean report(const WlArguments *arguments, WlLesson *lesson, char guess,
+                       gboolean is_asked, GError **error)
 {
     const json_t *document = lesson->story->document;
+    g_autoptr(WlSheet) page = arguments->output ? wl_lesson_sheet(lesson, FALSE) : NULL;
+    wl_lesson_set_guess(lesson, guess);
     g_autoptr(WlSheet) sheet = wl_lesson_sheet(lesson, is_asked);
     g_autoptr(GArray) figures = arguments->output ? wl_story_figures(lesson->story) : NULL;
-    gboolean fine = !figures || wl_write_report(arguments, document, sheet, figures, error);
+    gboolean fine = !figures || wl_write_report(arguments, document, page, figures, error);
     g_autofree char *text = wl_sheet_text(sheet);
     wl_print_answer(arguments, document, text);
     if (!fine || !wl_is_for_people(arguments))
@@ -93,8 +96,7 @@ static gboolean learn(const WlArguments *arguments, GError **error)
         !given && wl_is_for_people(arguments) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     if (asks)
         guess = ask(lesson);
-    wl_lesson_set_guess(lesson, guess);
-    return report(arguments, lesson, asks, error);
+    return report(arguments, lesson, guess, asks, error);
 }
 
 static const WlFlag FLAGS[] = {

@@ -53,12 +53,15 @@ class Bundled(Case):
         for system, is_hidden in (("ib-edr", False), ("gige", True)):
             why = self.document("learn", "latency-overhead", "--on", system)["lesson"]["why"]
             self.assertEqual("slowest stage" in " ".join(why), is_hidden)
+            self.assertIn("add 2 us of latency, and the slow driver 2 us of", why[0])
         self.assertNotEqual(self.document("learn", "pcie-offload", "--on", "gh200")["lesson"]
                             ["answer"], "C")
 
     def test_options_cannot_contradict_the_text(self):
         self.refused(["learn", "2", "--set", "fabric.link.latency=9us"], "--set replaces")
         self.refused(["learn", "congestion", "--on", "gige"], "--on replaces")
+        self.write("a.cfg", f'bench = "bcast"; loggops = "L=1"; lesson = {{{QUIZ}}};')
+        self.refused(["learn", "a.cfg", "--on", "gige"], "--on replaces")
 
     def test_bad_usage(self):
         self.refused(["learn", "overlpa"], 'did you mean "overlap"')
@@ -91,7 +94,8 @@ class Own(Case):
                   "{bandwidth_MBps[near, bytes=8000] * 2.56}": "2.048 GB/s",
                   "{near < far and far < 4}": "false", "{1 <= 1 and 2 >= 2}": "true",
                   "{2 <= 1}": "false", "{1 >= 2}": "false", "{1 < 1}": "false",
-                  "{nodes[far, bytes=1000] - 202}": "-200", "{1 - 12346}": "-12,345"}
+                  "{nodes[far, bytes=1000] - 202}": "-200", "{1 - 12346}": "-12,345",
+                  "{near + 2500ns}": "5.5 us", "{far < 1ms}": "true", "{4kB / 2us}": "2 GB/s"}
         told = self.document("learn", self.lesson(f"why = {json.dumps([*filled])};"))["lesson"]
         self.assertEqual(told["why"], [*filled.values()])
         self.assertEqual((told["question"], told["answer"]), (["Near takes 3 us. And far?"], "B"))
@@ -170,6 +174,9 @@ class Own(Case):
         for more, phrase, needs_runs in (
                 ('why = "{nera}";', "not among the values", False),
                 ('why = "{near +}";', "expected a number", False),
+                ('why = "{near + 1kB}";', "different units", False),
+                ('why = "{3m}";', "no time or size", False),
+                ('why = "{log2(8)}";', "no function log2", False),
                 ('why = "{near";', "has no }", False),
                 ('why = "{%s1}";' % ("(" * 9999), "too deep", False),
                 ('why = "{near + bytes[far]}";', "different units", False),

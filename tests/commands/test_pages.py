@@ -202,6 +202,13 @@ class InABrowser(Case):
         self.check_page()
 
         self.open("learn", "collective-algorithms", "--guess", "A")
+        self.assertEqual(browser.texts(".choice.chosen, .choice.right"), [])
+        self.assertNotIn("You guessed A", (self.folder / "out/report.html").read_text())
+        shown = ("[...document.querySelectorAll('table, svg, img')]"
+                 ".some(one => getComputedStyle(one).visibility == 'visible')")
+        self.assertFalse(browser.evaluate(shown))
+        browser.click(".choice")
+        self.assertTrue(browser.evaluate(shown))
         self.assertEqual(browser.texts(".choice.chosen")[0][0], "A")
         browser.click(".next")
         self.assertIn("Round 2 of 3: 8 messages of 64 B", browser.texts(".caption")[0])

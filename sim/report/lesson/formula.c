@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/units.h"
 #include "report/lesson/selection.h"
 #include "report/plot/axis.h"
 #include "report/table.h"
@@ -90,6 +91,8 @@ static gboolean read_name(WlFormulas *formulas, const char *name, Value *value, 
             return refuse_here(formulas, "]", error);
         return !formulas->rows || look_up(formulas->rows, name, selection, value, error);
     }
+    if (*formulas->at == '(')
+        return wl_refuse(error, "there is no function %.60s; the only one is percent()", name);
     const Value *known = g_hash_table_lookup(formulas->values, name);
     if (known) {
         *value = *known;
@@ -97,6 +100,27 @@ static gboolean read_name(WlFormulas *formulas, const char *name, Value *value, 
     }
     return wl_refuse(error, "%.60s is not among the values so far; define it, or write %.60s[ROW]",
                      name, name);
+}
+
+/* A time or a size has its unit straight after it. */
+static gboolean read_number(WlFormulas *formulas, Value *value, GError **error)
+{
+    const char *start = formulas->at;
+    char *end = NULL;
+    *value = (Value){g_ascii_strtod(start, &end), PLAIN, NULL, FALSE};
+    formulas->at =
+        end + (g_str_has_prefix(end, "and") ? 0 : strspn(end, G_CSET_a_2_z G_CSET_A_2_Z));
+    if (formulas->at == end)
+        return TRUE;
+    g_autofree char *text = g_strndup(start, (gsize)(formulas->at - start));
+    if (formulas->at[-1] == 'B') {
+        value->style = WL_CELL_BYTES;
+        return wl_quantity_parse(text, WL_QUANTITY_BYTES, &value->number, error);
+    }
+    if (!wl_quantity_parse(text, WL_QUANTITY_TIME, &value->number, NULL))
+        return wl_refuse(error, "%.30s is no time or size; write it like 5ms or 4KiB", text);
+    *value = (Value){wl_microseconds(value->number), WL_CELL_MICROSECONDS, NULL, FALSE};
+    return TRUE;
 }
 
 static gboolean read_level(WlFormulas *formulas, gsize level, Value *value, GError **error);
@@ -121,12 +145,8 @@ static gboolean read_operand(WlFormulas *formulas, Value *value, GError **error)
         value->style = WL_CELL_PERCENT;
         return TRUE;
     }
-    if (g_ascii_isdigit(*formulas->at)) {
-        char *end = NULL;
-        *value = (Value){g_ascii_strtod(formulas->at, &end), PLAIN, NULL, FALSE};
-        formulas->at = end;
-        return TRUE;
-    }
+    if (g_ascii_isdigit(*formulas->at))
+        return read_number(formulas, value, error);
     g_autofree char *name = g_strndup(formulas->at, strspn(formulas->at, NAME_LETTERS));
     formulas->at += strlen(name);
     return *name ? read_name(formulas, name, value, error)

@@ -2,7 +2,7 @@
  *
  *   condition  = comparison { "and" comparison }
  *   comparison = sum [ ("<" | ">" | "<=" | ">=") sum ]
- *   sum        = + - * / and brackets over: NUMBER, NAME, FIELD[SELECTION], percent(sum)
+ *   sum        = + - * / and brackets over: NUMBER, 5ms, 4KiB, NAME, FIELD[SELECTION], percent(sum)
  *
  * A value keeps its unit: a time over a time is a number, and bytes over a time are a rate. */
 #pragma once

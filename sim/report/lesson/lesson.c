@@ -134,16 +134,18 @@ gboolean wl_lesson_check(const char *name, gboolean *is_lesson, GError **error)
     return lesson || !*is_lesson;
 }
 
+/* --on also replaces `loggops`. */
 static gboolean check_options(const WlRequest *own, const WlRequest *options, GError **error)
 {
     const WlConfig *system = wl_request_first(own, WL_OPTION_ON);
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         gboolean is_free = option == WL_OPTION_ON && !(system && system->children);
         if (!is_free && wl_request_is_replaced(own, options, option))
-            return wl_refuse(error,
-                             "--%s replaces what this lesson sets and describes; change a copy, "
-                             "from `wirelag show NAME -o mine.cfg`",
-                             wl_option_info(option)->name);
+            return wl_refuse(
+                error,
+                "--%s replaces what this lesson sets and describes; change a copy, "
+                "from `wirelag show NAME -o mine.cfg`",
+                wl_option_info(options->values[option]->len ? option : WL_OPTION_ON)->name);
     }
     return TRUE;
 }

@@ -94,9 +94,8 @@ static void add_trials(WlSheet *sheet, const json_t *trials)
 WlSheet *wl_lesson_sheet(const WlLesson *lesson, gboolean is_asked)
 {
     WlSheet *sheet = begin(lesson, is_asked);
-    g_autoptr(json_t) quiz = json_pack("{s:i, s:O?, s:O?}", "choices", (int)lesson->choices,
-                                       "answer", json_object_get(lesson->told, "answer"), "guess",
-                                       json_object_get(lesson->told, "guess"));
+    g_autoptr(json_t) quiz = json_pack("{s:i, s:O?}", "choices", (int)lesson->choices, "answer",
+                                       json_object_get(lesson->told, "answer"));
     wl_sheet_add_widget(sheet, "quiz", quiz);
     for (guint i = 0; i < lesson->scenario->parts->len; i++)
         add_part(sheet, lesson, i);

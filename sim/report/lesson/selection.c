@@ -75,7 +75,7 @@ GArray *wl_rows_select(const json_t *rows, const char *selection, GError **error
                 continue;
             wl_error_set(error, WL_ERROR_INPUT,
                          "[%.100s] leaves no row at \"%.60s\"; name a part, a case or KEY=VALUE "
-                         "that the runs have",
+                         "that the runs have, such as bytes=4KiB",
                          selection, *term);
             return NULL;
         }

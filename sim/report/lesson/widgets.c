@@ -119,7 +119,8 @@ static Origin origin_of(const WlScenario *scenario, guint row)
 static gboolean follow_journey(Origin origin, json_t *row, json_t *run, GError **error)
 {
     if (origin.one->run.trace || !origin.one->run.system)
-        return wl_refuse(error, "a journey is that of a benchmark, on a system");
+        return wl_refuse(error, "only a benchmark on a system has stages, and neither a trace nor "
+                                "`loggops`; leave it out");
     g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(WlCase));
     WlStudy alone = *origin.study;
     alone.cases = g_array_append_vals(cases, origin.one, 1);

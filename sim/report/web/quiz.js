@@ -1,4 +1,5 @@
-// Turns a lesson's choices, which stand just before the widget, into buttons.
+// Turns a lesson's choices, which stand just before the widget, into buttons. On a screen, what
+// follows is hidden until one is chosen.
 
 for (const widget of document.querySelectorAll(".widget.quiz")) {
   const quiz = JSON.parse(widget.dataset.json);
@@ -11,6 +12,7 @@ for (const widget of document.querySelectorAll(".widget.quiz")) {
       button.classList.toggle("right", letter === quiz.answer);
       button.classList.toggle("chosen", letter === guess);
     }
+    widget.classList.remove("unanswered");
     const answer = quiz.answer ? `the answer is ${quiz.answer}` : "none of the choices is right";
     widget.textContent =
       (guess === quiz.answer ? `${guess} is right.` : `You guessed ${guess}, but ${answer}.`) +
@@ -29,9 +31,6 @@ for (const widget of document.querySelectorAll(".widget.quiz")) {
     buttons.set(letter, after);
   }
 
-  if (quiz.guess) {
-    settle(quiz.guess);
-  } else {
-    widget.textContent = "Choose one before you read on.";
-  }
+  widget.classList.add("unanswered");
+  widget.textContent = "Choose one to see the results.";
 }
