@@ -14,10 +14,9 @@ gboolean wl_comparing_begin(WlComparing *comparing, const WlArguments *arguments
     if (!comparing->measurements ||
         !wl_measurements_keep_sizes(comparing->measurements, comparing->request, error))
         return FALSE;
-    gboolean is_watched = wl_progress_bar_init(&comparing->bar);
-    comparing->predictor =
-        (WlPredictor){comparing->request, threads, NULL, is_watched ? wl_progress_bar_update : NULL,
-                      &comparing->bar,    FALSE};
+    wl_progress_bar_init(&comparing->bar);
+    comparing->predictor = (WlPredictor){comparing->request,     threads,         NULL,
+                                         wl_progress_bar_update, &comparing->bar, FALSE};
     return !arguments->output || wl_folder_prepare(arguments->output, error);
 }
 

@@ -51,8 +51,8 @@ static gboolean simulate(const WlArguments *arguments, WlLesson *lesson, GError 
         !wl_lesson_plan(lesson, options, error))
         return FALSE;
     WlProgressBar bar;
-    WlStudyWatcher watcher = wl_progress_bar_init(&bar) ? wl_progress_bar_update : NULL;
-    gboolean fine = wl_scenario_run(lesson->scenario, threads, watcher, &bar, error);
+    wl_progress_bar_init(&bar);
+    gboolean fine = wl_scenario_run(lesson->scenario, threads, wl_progress_bar_update, &bar, error);
     wl_progress_bar_erase(&bar);
     return fine && wl_lesson_conclude(lesson, error);
 }

@@ -138,8 +138,9 @@ static gboolean begin_first(WlSession *session, const WlRound *round, GError **e
         return print_dry_run(session, round, error);
     session->has_made_shard = runner->shard > 0;
     if (round->saved && !arguments->merged)
-        (void)fprintf(stderr, "note: %u of %u runs were saved before, and are not made again\n",
-                      round->saved, round->own);
+        (void)fprintf(stderr, "note: %u of %u %s %s saved before, and %s not made again\n",
+                      round->saved, round->own, round->own == 1 ? "run" : "runs",
+                      round->saved == 1 ? "was" : "were", round->saved == 1 ? "is" : "are");
     else if (round->own && !arguments->merged && !session->has_rounds &&
              wl_journal_count(runner->journal))
         wl_print_remark("note: ", "the saved runs are of other inputs or another build of wirelag, "
@@ -153,8 +154,7 @@ static gboolean begin(void *context, const WlRound *round, GError **error)
     WlSession *session = context;
     const WlShards *merged = session->arguments->merged;
     gboolean is_first = !session->first.runs;
-    wl_progress_bar_erase(&session->bar);
-    wl_progress_bar_init(&session->bar);
+    wl_progress_bar_begin_round(&session->bar);
     if ((is_first && merged && !wl_shards_check(merged, round, error)) ||
         (!session->began_us && !begin_writing(session, error)) ||
         (is_first && !begin_first(session, round, error)))
@@ -173,8 +173,9 @@ static void mark_shard(const WlSession *session, json_t *document, WlSheet *shee
     g_autofree char *study = wl_digest_text(session->first.identity);
     wl_row_set_text(document, "study", study);
     if (sheet)
-        wl_sheet_add_line(sheet, "This is shard %u of %u, with %u of the study's %u runs.",
-                          runner->shard, runner->shards, session->first.own, session->first.runs);
+        wl_sheet_add_line(sheet, "This is shard %u of %u, with %u of the study's %u run%s.",
+                          runner->shard, runner->shards, session->first.own, session->first.runs,
+                          session->first.runs == 1 ? "" : "s");
 }
 
 /* Plots and pages know only of the runs that ended well, and a shard has none. */
@@ -269,8 +270,9 @@ gboolean wl_session_run_with(const WlArguments *arguments, WlSessionBody body, v
     WlRunner *runner = &session.runner;
     if (wl_command_writes_folder(arguments->command) || has_flag(&session, "shard"))
         session.folder = arguments->output;
+    wl_progress_bar_init(&session.bar);
     *runner = (WlRunner){.threads = wl_arguments_threads(arguments, error),
-                         .watcher = wl_progress_bar_init(&session.bar) ? watch : NULL,
+                         .watcher = watch,
                          .begin = begin,
                          .context = &session};
     gboolean fine = runner->threads && check_flags(&session, error) &&

@@ -258,9 +258,11 @@ gboolean wl_shards_check(const WlShards *shards, const WlRound *round, GError **
                              "copy a shard's folder whole, or make the shard again",
                              shards->folders[i]);
     }
+    guint missing = round->runs - round->saved;
     return !unfinished ||
            wl_refuse(error,
-                     "unfinished: %s, so %u of the %u runs are missing; the same commands go on "
+                     "unfinished: %s, so %u of the %u run%s %s missing; the same commands go on "
                      "from where they stopped",
-                     unfinished, round->runs - round->saved, round->runs);
+                     unfinished, missing, round->runs, round->runs == 1 ? "" : "s",
+                     missing == 1 ? "is" : "are");
 }

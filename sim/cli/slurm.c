@@ -175,17 +175,20 @@ static void print_jobs(const Submission *submission, guint runs, guint64 array, 
     json_object_set_new(row, "array_job", array ? json_integer((json_int_t)array) : json_null());
     json_object_set_new(row, "merge_job", merge ? json_integer((json_int_t)merge) : json_null());
     wl_row_set_text(row, "folder", submission->shown);
+    g_autofree char *of_runs = g_strdup_printf("%u run%s", runs, runs == 1 ? "" : "s");
+    g_autofree char *of_tasks =
+        g_strdup_printf("%u task%s", submission->tasks, submission->tasks == 1 ? "" : "s");
     g_autofree char *text =
-        array ? g_strdup_printf("Submitted %u runs as job %" G_GUINT64_FORMAT ", an array of %u "
-                                "tasks, and job %" G_GUINT64_FORMAT " to merge them.\n"
+        array ? g_strdup_printf("Submitted %s as job %" G_GUINT64_FORMAT ", an array of %s"
+                                ", and job %" G_GUINT64_FORMAT " to merge them.\n"
                                 "The results will be in %s, and the logs in %s/slurm\n",
-                                runs, array, submission->tasks, merge,
+                                of_runs, array, of_tasks, merge,
                                 submission->arguments->output ? submission->arguments->output
                                                               : submission->shown,
                                 submission->shown)
-              : g_strdup_printf("Nothing is submitted. The scripts for %u runs in %u tasks are in "
+              : g_strdup_printf("Nothing is submitted. The scripts for %s in %s are in "
                                 "%s/slurm\n",
-                                runs, submission->tasks, submission->shown);
+                                of_runs, of_tasks, submission->shown);
     wl_print_answer(submission->arguments, document, text);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     const GArray *tasks;
     GMutex lock;
     GCond changed;
-    guint next, done, working;
+    guint size, next, done, working;
     gboolean is_stopping;
     GError *unsaved;
     /* Runs begin only while their footprints together fit the room that there was at first. */
@@ -100,12 +100,14 @@ static void *work(void *data)
 }
 
 /* The watcher is called without the lock, so that a stopped terminal stops no run. */
-static void watch(Crew *crew, Worker *workers, guint count)
+static void *watch(void *data)
 {
+    Worker *workers = data;
+    Crew *crew = workers->crew;
     g_mutex_lock(&crew->lock);
     while (crew->working) {
         double done = crew->done;
-        for (guint i = 0; i < count; i++)
+        for (guint i = 0; i < crew->size; i++)
             done += g_atomic_int_get(&workers[i].progress) / 1000.0;
         g_mutex_unlock(&crew->lock);
         crew->runner->watcher(crew->runner->context, done, crew->tasks->len);
@@ -114,6 +116,7 @@ static void watch(Crew *crew, Worker *workers, guint count)
             g_cond_wait_until(&crew->changed, &crew->lock, g_get_monotonic_time() + WATCH_INTERVAL);
     }
     g_mutex_unlock(&crew->lock);
+    return NULL;
 }
 
 gboolean wl_crew_run(WlRunner *runner, WlJournal *journal, const GArray *tasks, GError **error)
@@ -121,21 +124,25 @@ gboolean wl_crew_run(WlRunner *runner, WlJournal *journal, const GArray *tasks, 
     if (!tasks->len)
         return TRUE;
     guint count = CLAMP(runner->threads, 1, tasks->len);
-    Crew crew = {.runner = runner, .journal = journal, .tasks = tasks, .working = count};
+    Crew crew = {
+        .runner = runner, .journal = journal, .tasks = tasks, .size = count, .working = count};
     g_mutex_init(&crew.lock);
     g_cond_init(&crew.changed);
     g_cond_init(&crew.memory_freed);
     crew.room = count > 1 ? MIN(wl_memory_room("").bytes, G_MAXDOUBLE) : 0;
     g_autofree Worker *workers = g_new0(Worker, count);
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < count; i++)
         workers[i].crew = &crew;
-        if (runner->watcher || i + 1 < count)
+    /* The last worker is the caller's thread, whose heap is the fastest. */
+    GThread *watcher = runner->watcher ? g_thread_try_new("watch", watch, workers, NULL) : NULL;
+    for (guint i = 0; i < count; i++) {
+        if (i + 1 < count)
             workers[i].thread = g_thread_try_new("run", work, &workers[i], NULL);
         if (!workers[i].thread)
             work(&workers[i]);
     }
-    if (runner->watcher)
-        watch(&crew, workers, count);
+    if (watcher)
+        g_thread_join(watcher);
     for (guint i = 0; i < count; i++)
         if (workers[i].thread)
             g_thread_join(workers[i].thread);

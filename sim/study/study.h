@@ -42,7 +42,7 @@ WlStudy *wl_study_new_empty(const WlRequest *request);
 void wl_study_free(WlStudy *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlStudy, wl_study_free)
 
-/* Called on the caller's thread a few times a second, with how many runs are done, in fractions. */
+/* Called on a thread of its own a few times a second, with how many runs are done, in fractions. */
 typedef void (*WlStudyWatcher)(void *context, double done, guint total);
 
 /* Makes the runs on that many threads. The results, and the error if one fails, do not depend on

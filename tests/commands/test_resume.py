@@ -57,7 +57,7 @@ class Saved(Case):
     def again(self, *arguments, **options):
         """The answer, and how many runs were taken from those saved."""
         done = self.run_wirelag(*arguments, "--json", env=self.env, **options)
-        notes = [line for line in done.stderr.splitlines() if "were saved before" in line]
+        notes = [line for line in done.stderr.splitlines() if " saved before" in line]
         return done.stdout, int(notes[0].split()[1]) if notes else 0
 
     def keep(self, *arguments):

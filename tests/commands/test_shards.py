@@ -23,6 +23,15 @@ class Shards(Case):
     def contents(self, name):
         return {path.name: path.read_bytes() for path in (self.folder / name).glob("[!.]*.*")}
 
+    def test_one_run_is_singular(self):
+        command = ["bench", "latency", *STAR, "--sizes", 8]
+        self.run_wirelag(*command, "--shard", "1/1", "-o", "part")
+        done = self.run_wirelag(*command, "--shard", "1/1", "-o", "part")
+        self.assertIn("1 of 1 run was saved", done.stderr)
+        self.assertIn("the study's 1 run.", done.stdout)
+        self.assertIn("1 run in 1 task are",
+                      self.run_wirelag(*command, "--slurm", "--dry-run", "-o", "array").stdout)
+
     def test_every_run_is_in_one_shard_and_the_shards_are_even(self):
         whole = self.rows(*SWEEP)
         for count in (1, 5, 13):
