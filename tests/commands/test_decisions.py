@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import statistics
 
@@ -67,6 +68,20 @@ class Sensitivity(Decision):
                                      "--sensitivity")
         self.assertIsNone(document["rows"][0]["tolerance_5_us"])
         self.assertIn("Even 1 s of added latency", text)
+
+    def test_a_failure_in_the_search_costs_only_a_tolerance(self):
+        """Rank 2's message takes 3 crossings, and rank 1's one and 30 us. Rank 0 sticks if it takes
+        rank 1's first, as it does on links of 20 us."""
+        trace = self.trace("recv -333 0 8; recv 1 0 8; compute 1e7", "compute 3e4; send 0 0 8",
+                           "send 3 0 8; recv 3 0 8; send 0 0 8", "recv 2 0 8; send 2 0 8")
+        done = self.run_wirelag("replay", trace, *STAR, "--sensitivity", "--json",
+                                "--ppn", "1,4", status=3)
+        document = json.loads(done.stdout)
+        stuck, inside = document["rows"]
+        self.assertEqual([stuck[f"tolerance_{loss}_us"] for loss in (1, 2, 5)], [None] * 3)
+        self.close(stuck["gain_double_cpu"], 0.5, 0.001)
+        self.close(inside["time_us"], 10030, 0.001)
+        self.assertIn("(1 ppn), so a tolerance there is unknown", document["answer"][-1])
 
     def test_a_slow_slot_ranks_first(self):
         row = self.row("bench", "bandwidth", "--on", "ideal-100g", "--sizes", "4MiB",
@@ -137,6 +152,26 @@ class Costs(Decision):
         self.assertEqual((large["machine_price_usd"], large["price_usd"]), (7000, 2000))
         self.close(large["jobs_per_year"], 3 * small["jobs_per_year"])
         self.assertEqual(large["verdict"], "best")
+
+    def test_the_size_in_a_systems_file_gives_way_to_nodes(self):
+        self.write("large.cfg", f'base = "{self.system("a.cfg")}"; fabric = {{ nodes = 12; }};')
+        command = ["replay", self.ping_pong(), "--on", "large.cfg", "--cost"]
+        for options, nodes in (([], 12), (["--nodes", 4], 4),
+                               (["--nodes", 4, *settings(fabric__nodes=6)], 6)):
+            self.assertEqual(self.row(*command, *options)["machine_price_usd"], 1000 * nodes)
+        self.write("large.cfg", 'base = "a.cfg"; node = { groups = ({ count = 12; }); };')
+        self.warned([*command, "--nodes", 4], "a machine of 12 nodes")
+
+    def test_hardware_that_gains_nothing_is_pointed_out(self):
+        command = ["bench", "halo", "--on", "ib-ndr,dgx-h100", "--nodes", 2, "--cost"]
+        text = self.answer(*command, *settings(pattern__compute="1ms"))[1]
+        for phrase in ("accelerators of dgx-h100 do not speed up", "ib-ndr and dgx-h100 stand idle",
+                       "taken as equally fast"):
+            self.assertIn(phrase, text)
+        self.write("gpu.cfg", """bench = "halo"; nodes = 2; cost = true; set = "pattern.flops=1e6";
+            offers = ({ label = "CPU"; on = "ib-ndr"; ppn = 2; set = "node.cpu.cores=1"; },
+                      { label = "GPU"; on = "dgx-h100"; memory = "device"; });""")
+        self.assertNotRegex(self.answer("run", "gpu.cfg")[1], "speed up|idle|equally")
 
     def test_a_quote_that_is_a_thousand_times_off_is_questioned(self):
         for typed in ("235,000", "1,235,000"):
@@ -225,6 +260,38 @@ class Mixes(Decision):
         rows = self.rows("run", self.mix('weights = "time";'))
         self.all_close([row["time_us"] / 3.6e9 for row in rows],
                        [1, 0.75 * 280 / 320 + 0.25 * 6 / 10], 1e-5)
+
+    def small_and_large(self, top="", of_small=""):
+        """Machines of 4 and 8 nodes, for two workloads of 2 ranks."""
+        return self.write("sizes.cfg", f"""{top} on = "{self.system("a.cfg")}";
+            offers = ({{ label = "A"; nodes = 4; quote = "4k"; set = "node.cpu.speed=1"; }},
+                      {{ label = "B"; nodes = 8; quote = "8k"; }});
+            mix = ({{ replay = "{self.ping_pong()}"; label = "small"; {of_small} }},
+                   {{ bench = "latency"; sizes = 8000; nodes = 2; weight = 3; }});""")
+
+    def test_a_share_of_time_is_of_the_whole_machine(self):
+        rows = self.rows("run", self.small_and_large('weights = "time";'))
+        self.all_close([row["time_us"] / 3.6e9 for row in rows], [1, 0.5])
+        self.all_close([row["jobs_per_year"] / HOURS for row in rows], [0.8, 1.6])
+
+    def test_a_workload_cannot_enlarge_an_offer(self):
+        self.write("wide.cfg", """offers = ({ label = "A"; on = "gige"; nodes = 4; });
+            mix = ({ bench = "barrier"; nodes = 6; });""")
+        self.refused(["run", "wide.cfg"], "takes 6 nodes, and the machine has 4")
+
+    def test_a_workload_that_hides_an_offers_setting_is_told_of(self):
+        self.warned(["run", self.small_and_large(of_small='set = "node.cpu.speed=2";')],
+                    '"small" and the offer "A" set the same key')
+
+    def test_a_warning_says_where_it_is_true(self):
+        self.warned(["run", self.small_and_large()], "2 of the 8 nodes (for small, on B)")
+
+    def test_a_quote_with_an_offers_label_replaces_its_own(self):
+        command = ["run", self.small_and_large(), "--quote"]
+        self.assertEqual([row["machine_price_usd"] for row in self.rows(*command, "B=7k")],
+                         [4000, 7000])
+        self.warned([*command, "a.cfg=7k"], '"B" keeps its own quote')
+        self.refused([*command, "C=7k"], "names no option")
 
     def test_every_form_has_the_answer_and_labels_stay_text(self):
         command = ["run", self.mix(), "--sensitivity"]

@@ -93,6 +93,15 @@ static gboolean is_unpowered(const WlCandidate *candidate, G_GNUC_UNUSED const W
     return !isnan(candidate->price) && isnan(candidate->cost_of_job);
 }
 
+static gboolean lacks_tolerance(const WlCandidate *candidate,
+                                G_GNUC_UNUSED const WlDecision *decision)
+{
+    gboolean lacks = FALSE;
+    for (guint level = 0; level < WL_TOLERANCES; level++)
+        lacks |= isnan(candidate->sensitivity.tolerances[level]) != 0;
+    return lacks;
+}
+
 /* NULL if none passes. */
 static char *name_all(const WlDecision *decision, Filter passes, guint *count)
 {
@@ -254,6 +263,16 @@ static void add_tolerance(const WlCandidate *candidate, GPtrArray *sentences)
         wl_sentences_add(sentences, "As latency is added, it loses %s.", all);
 }
 
+static void add_failed_searches(const WlDecision *decision, GPtrArray *sentences)
+{
+    guint count = 0;
+    g_autofree char *names = name_all(decision, lacks_tolerance, &count);
+    if (names)
+        wl_sentences_add(sentences,
+                         "A run with added latency failed on %s, so a tolerance there is unknown.",
+                         names);
+}
+
 static void add_failures(const WlDecision *decision, GPtrArray *sentences)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -287,6 +306,8 @@ void wl_decision_answer(const WlDecision *decision, GPtrArray *sentences)
         add_unknowns(decision, sentences);
     if (terms->has_sensitivity) {
         add_gains(subject, sentences);
-        add_tolerance(subject, sentences);
+        if (!lacks_tolerance(subject, decision))
+            add_tolerance(subject, sentences);
+        add_failed_searches(decision, sentences);
     }
 }

@@ -78,7 +78,9 @@ static void add_sizes(const WlDecision *decision, guint workload, GPtrArray *sen
                          "A pattern's settings are taken as those for %u ranks, and other sizes "
                          "divide the same work evenly.",
                          first->sized_for);
-    if (has_copies && decision->terms.has_costs)
+    if (has_copies && decision->terms.weights_are_shares)
+        wl_sentences_add(sentences, "Nodes that %s does not use run more of it at once.", label);
+    else if (has_copies && decision->terms.has_costs)
         wl_sentences_add(sentences,
                          "Nodes that %s does not use run more of it at once, which adds jobs a "
                          "year and makes none faster.",
@@ -115,6 +117,8 @@ void wl_decision_caveats(const WlDecision *decision, GPtrArray *sentences)
         add_fit(decision, i, sentences);
         add_sizes(decision, i, sentences);
     }
+    if (decision->terms.has_costs)
+        wl_decision_unused_hardware(decision, sentences);
     add_intervals(decision, sentences);
 }
 
@@ -138,9 +142,10 @@ static void add_job(const WlDecision *decision, GPtrArray *sentences)
                      is_one_run && decision->terms.has_costs ? "; --repeat N makes it longer" : "");
     g_autofree char *time = wl_duration_format(wl_decision_candidate(decision, 0)->time);
     if (decision->terms.weights_are_shares)
-        wl_sentences_add(sentences,
-                         "That fills %s of the first option, in the shares that the weights give.",
-                         time);
+        wl_sentences_add(
+            sentences,
+            "That keeps all of the first option busy for %s, in the shares that the weights give.",
+            time);
 }
 
 void wl_decision_assumptions(const WlDecision *decision, GPtrArray *sentences)

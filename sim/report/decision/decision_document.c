@@ -50,7 +50,7 @@ static void set_costs(json_t *row, const WlCandidate *candidate, const WlDecisio
         used = MAX(used, wl_candidate_task(candidate, i)->nodes);
     wl_row_set_number(row, "price_usd", cents(candidate->price * used / candidate->nodes));
     wl_row_set_number(row, "machine_price_usd", cents(candidate->price));
-    json_object_set_new(row, "quoted", json_boolean(candidate->is_quoted));
+    json_object_set_new(row, "quoted", json_boolean(candidate->quote != NULL));
     wl_row_set_number(row, "power_w", cents(candidate->bill.watts));
     wl_row_set_number(row, "jobs_per_year", candidate->jobs_a_year);
     wl_row_set_number(row, "cost_per_job_usd", candidate->cost_of_job);
@@ -111,7 +111,7 @@ static void add_workloads(json_t *list, json_t *row, const WlCandidate *candidat
         wl_row_set_count(entry, "at_once", wl_task_copies(task, candidate));
         wl_row_set_number(entry, "runs", workload->runs);
         wl_row_set_time(entry, "time_us", task->time);
-        wl_row_set_number(entry, "share", workload->runs * task->time / candidate->time);
+        wl_row_set_number(entry, "share", task->turns * task->time / candidate->time);
         if (decision->mix->len == 1)
             set_basis(row, task);
         set_basis(entry, task);

@@ -27,7 +27,7 @@ static void set_option_cells(json_t *row, const WlCandidate *candidate, guint lo
     set_or_unknown(row, "machine_price_usd", candidate->price);
     set_or_unknown(row, "power_kw", candidate->bill.watts / 1000);
     set_or_unknown(row, "lot_usd", candidate->cost_of_job * pow(1000, lot));
-    wl_row_set_text(row, "from", candidate->is_quoted ? "quote" : "parts");
+    wl_row_set_text(row, "from", candidate->quote ? "quote" : "parts");
     wl_row_set_text(row, "front", candidate->is_on_front ? "yes" : "");
     g_autofree char *verdict = g_strconcat(
         candidate->verdict == WL_VERDICT_BEATEN ? "" : wl_verdict_name(candidate->verdict),
@@ -52,7 +52,7 @@ static void add_options(WlSheet *sheet, const WlDecision *decision, const json_t
     gboolean has_quote = FALSE;
     for (guint i = 0; i < decision->candidates->len; i++) {
         set_option_cells(json_array_get(rows, i), wl_decision_candidate(decision, i), lot);
-        has_quote |= wl_decision_candidate(decision, i)->is_quoted;
+        has_quote |= wl_decision_candidate(decision, i)->quote != NULL;
     }
     const WlColumn costs[] = {
         {"machine_nodes", "nodes", WL_CELL_COUNT},
@@ -101,9 +101,13 @@ static void add_sensitivity(WlSheet *sheet, const WlDecision *decision, const js
     for (guint level = 0; level < WL_TOLERANCES; level++) {
         g_autofree char *key = g_strdup_printf("tolerance_%d_us", WL_TOLERATED_LOSSES[level]);
         g_autofree char *heading = g_strdup_printf("%d%%", WL_TOLERATED_LOSSES[level]);
-        for (guint i = 0; i < decision->candidates->len; i++)
-            if (isinf(wl_decision_candidate(decision, i)->sensitivity.tolerances[level]))
-                json_object_set_new(json_array_get(rows, i), key, json_sprintf("over %s", most));
+        for (guint i = 0; i < decision->candidates->len; i++) {
+            double added = wl_decision_candidate(decision, i)->sensitivity.tolerances[level];
+            if (!isfinite(added))
+                json_object_set_new(json_array_get(rows, i), key,
+                                    isinf(added) ? json_sprintf("over %s", most)
+                                                 : json_string("unknown"));
+        }
         wl_table_add(table, &(WlColumn){key, heading, WL_CELL_MICROSECONDS}, 1);
     }
 }
@@ -182,9 +186,9 @@ static void add_bill(WlSheet *sheet, const WlCandidate *subject, gboolean of_oth
     if (!json_array_size(rows))
         return;
     g_autoptr(json_t) words = wl_prices_in_words(rows);
-    g_autofree char *heading = g_strconcat(
-        "The parts of ", of_others ? "the other options" : subject->label,
-        !of_others && subject->is_quoted ? ", whose quote replaces their sum" : "", NULL);
+    g_autofree char *heading =
+        g_strconcat("The parts of ", of_others ? "the other options" : subject->label,
+                    !of_others && subject->quote ? ", whose quote replaces their sum" : "", NULL);
     WlTable *table = wl_sheet_add_table(sheet, heading, words);
     if (of_others)
         wl_table_add(table, &(WlColumn){"option", "option", WL_CELL_TEXT}, 1);

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/warnings.h"
 #include "report/decision/decision.h"
+#include "study/decide/names.h"
 
 /* Sentences are kept as warnings are: in order, and each once. */
 #define wl_sentences_new wl_warnings_new
@@ -12,6 +13,9 @@ void wl_decision_answer(const WlDecision *decision, GPtrArray *sentences);
 
 /* What stands for the job at each size, and what the intervals leave out. They end the answer. */
 void wl_decision_caveats(const WlDecision *decision, GPtrArray *sentences);
+
+/* Those of the caveats that say where options differ in a way that a workload cannot show. */
+void wl_decision_unused_hardware(const WlDecision *decision, GPtrArray *sentences);
 
 /* What a job is, and the terms on which it is costed. */
 void wl_decision_assumptions(const WlDecision *decision, GPtrArray *sentences);
@@ -36,6 +40,3 @@ char *wl_dollars_format(double usd);
 
 /* From picoseconds: "53.26 ms", "2.5 h". */
 char *wl_duration_format(double picoseconds);
-
-/* "A", "A and B", "A, B and C", or "A, B, C and 4 more", from an array of strings. */
-char *wl_names_join(const GPtrArray *names);

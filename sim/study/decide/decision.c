@@ -4,7 +4,7 @@
 #include "base/warnings.h"
 #include "study/decide/stages.h"
 
-/* Where weights are shares of time, a job is this long on the first candidate. */
+/* Where weights are shares of time, a job keeps all of the first candidate busy for this long. */
 #define REFERENCE_JOB (3600.0 * WL_SECOND)
 
 static void clear_entry(void *data)
@@ -28,6 +28,7 @@ static void clear_candidate(void *data)
     g_clear_pointer(&candidate->uncertainty.shifts, g_array_unref);
     g_ptr_array_unref(candidate->varied);
     wl_request_free(candidate->request);
+    g_clear_pointer(&candidate->quote, wl_config_unref);
     g_free(candidate->label);
     g_free(candidate->failure);
 }
@@ -37,15 +38,6 @@ static GArray *candidates_new(void)
     GArray *candidates = g_array_new(FALSE, TRUE, sizeof(WlCandidate));
     g_array_set_clear_func(candidates, clear_candidate);
     return candidates;
-}
-
-static void gather_warnings(WlDecision *decision)
-{
-    for (guint i = 0; i < decision->candidates->len; i++)
-        for (guint j = 0; j < decision->mix->len; j++)
-            wl_warnings_add_all(
-                decision->warnings,
-                wl_candidate_task(wl_decision_candidate(decision, i), j)->study->warnings);
 }
 
 /* An offer's quote asks about money, as one for all does. */
@@ -71,9 +63,11 @@ WlDecision *wl_decision_new(const WlRequest *request, const WlConfig *file, GErr
     if (!wl_decision_read_entries(decision, request, file, error) ||
         !read_terms(decision, request, error) ||
         !wl_decision_list_candidates(decision, request, error) ||
-        !wl_decision_plan_tasks(decision, error) || !wl_decision_buy_machines(decision, error))
+        !wl_decision_plan_tasks(decision, error) || !wl_decision_buy_machines(decision, error) ||
+        !wl_decision_apply_quotes(decision, request, error))
         return NULL;
-    gather_warnings(decision);
+    decision->own_warnings = decision->warnings->len;
+    wl_decision_gather_warnings(decision);
     return g_steal_pointer(&decision);
 }
 
@@ -140,8 +134,9 @@ static gboolean weigh(WlDecision *decision, GError **error)
     for (guint i = 0; i < decision->mix->len; i++) {
         WlEntry *workload = wl_decision_workload(decision, i);
         workload->runs = workload->weight * decision->terms.repeat;
+        const WlTask *task = wl_candidate_task(first, i);
         if (decision->terms.weights_are_shares)
-            workload->runs *= REFERENCE_JOB / total / wl_candidate_task(first, i)->time;
+            workload->runs *= REFERENCE_JOB / total * wl_task_copies(task, first) / task->time;
         if (!isfinite(workload->runs))
             return wl_refuse(error,
                              "\"%s\" takes no time on %s, so it can have no share of it; "
@@ -156,12 +151,15 @@ static void take(WlDecision *decision, WlCandidate *candidate, const WlTrials *t
     guint next = candidate->first_trial;
     for (guint i = 0; i < candidate->tasks->len; i++) {
         WlTask *task = wl_candidate_task(candidate, i);
-        candidate->time += wl_decision_workload(decision, i)->runs * task->time;
+        task->turns = wl_decision_workload(decision, i)->runs;
+        if (decision->terms.weights_are_shares)
+            task->turns /= wl_task_copies(task, candidate);
+        candidate->time += task->turns * task->time;
         take_fit(task, trials, &next);
     }
-    wl_uncertainty_take(candidate, decision, trials, &next);
+    wl_uncertainty_take(candidate, trials, &next);
     if (decision->terms.has_sensitivity)
-        wl_sensitivity_take(candidate, decision, trials, &next);
+        wl_sensitivity_take(candidate, trials, &next);
 }
 
 static void set_failed_aside(WlDecision *decision, const WlTrials *trials)
@@ -184,7 +182,7 @@ gboolean wl_decision_run(WlDecision *decision, WlRunner *runner, GError **error)
             return wl_blame(error, "on %s: ", wl_decision_candidate(decision, i)->label);
     if (!wl_trials_run(trials, studies, runner, error))
         return FALSE;
-    gather_warnings(decision);
+    wl_decision_gather_warnings(decision);
     set_failed_aside(decision, trials);
     if (!decision->candidates->len)
         return wl_runner_stop(error);

@@ -27,6 +27,7 @@ typedef struct {
     guint32 nodes, ppn, ranks;
     guint32 sized_for; /* if not 0, a pattern's job of that many ranks is divided among `ranks` */
     double time;       /* of one run: the mean over the seeds */
+    double turns;      /* the runs of one job whose times add up */
     double fit_error;  /* of a fitted pattern at the recorded size: its time / the trace's - 1 */
 } WlTask;
 
@@ -55,7 +56,7 @@ enum { WL_TOLERANCES = 3 };
 #define WL_TOLERATED_LOSSES ((const int[WL_TOLERANCES]){1, 2, 5}) /* per cent */
 #define WL_MOST_ADDED_LATENCY ((double)WL_SECOND)
 
-/* All at the first seed. */
+/* All at the first seed. A tolerance is NAN if a run failed in the search for it. */
 typedef struct {
     double time;
     double times[WL_LEVERS];          /* NAN where a lever does not apply */
@@ -74,8 +75,8 @@ typedef struct {
     guint32 nodes; /* of the machine that is bought */
     gboolean has_hashed_routes;
     WlBill bill;
-    gboolean is_quoted;
-    double price; /* the quote, or else the bill's */
+    WlConfig *quote; /* NULL if it has none */
+    double price;    /* the quote's, or else the bill's */
 
     double time; /* of one job */
     WlUncertainty uncertainty;
@@ -97,6 +98,7 @@ typedef struct {
     gboolean is_changed;     /* by options, from what its scenario says */
     const WlCandidate *best; /* NULL if none fits, or they are not ranked */
     GPtrArray *warnings;
+    guint own_warnings; /* the first of those; the rest are its tasks' */
     WlSources *sources;
     GPtrArray *systems; /* that the tasks' runs borrow */
 } WlDecision;
@@ -109,7 +111,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlDecision, wl_decision_free)
 
 /* Makes the runs and gives the verdicts. All runs are in the first round, but for the search for
  * the tolerated latency. If a candidate's run fails there, the others get their figures but no
- * verdict, which might name the wrong one. If all fail, it stops the command. */
+ * verdict, which might name the wrong one. If all fail, it stops the command. A failure in the
+ * search costs only that candidate's tolerances. */
 gboolean wl_decision_run(WlDecision *decision, WlRunner *runner, GError **error);
 
 /* Half the width of the 95% interval of the candidate's time, as a fraction of it. */

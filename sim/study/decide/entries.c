@@ -53,13 +53,27 @@ static void warn_of_overruled(const WlEntry *entry, const WlConfig *group, gbool
         for (guint i = 0; i < values->len; i++)
             if (!((WlConfig *)values->pdata[i])->file)
                 g_ptr_array_add(typed->values[option], wl_config_ref(values->pdata[i]));
-        if ((is_mix && option == WL_OPTION_NODES) ||
+        if ((is_mix && option == WL_OPTION_NODES) || option == WL_OPTION_QUOTE ||
             !wl_request_is_replaced(typed, entry->options, option))
             continue;
         const WlConfig *own = wl_request_first(entry->options, option);
         wl_warn(warnings, "%s: \"%s\" keeps its own %s, in spite of %s",
                 own ? own->origin : group->origin, entry->label, own ? own->name : "settings",
                 wl_request_first(typed, option)->origin);
+    }
+}
+
+/* A workload's setting that hides an offer's takes away what sets that offer apart. */
+static void warn_of_hidden_settings(WlDecision *decision, const WlEntry *offer)
+{
+    for (guint i = 0; i < decision->mix->len; i++) {
+        const WlEntry *workload = wl_decision_workload(decision, i);
+        if (wl_request_is_replaced(offer->options, workload->options, WL_OPTION_SET) ||
+            wl_request_is_replaced(offer->options, workload->options, WL_OPTION_VARY))
+            wl_warn(decision->warnings,
+                    "the workload \"%s\" and the offer \"%s\" set the same key, and the "
+                    "workload's value replaces the offer's",
+                    workload->label, offer->label);
     }
 }
 
@@ -130,6 +144,10 @@ gboolean wl_decision_read_entries(WlDecision *decision, const WlRequest *request
                   !wl_request_refuse_if_given(request, WL_OPTION_REPLAY, beside, error)
             : !wl_request_refuse_if_given(request, WL_OPTION_WEIGHTS, "is for a mix", error))
         return FALSE;
-    return read_entries(decision->mix, mix, TRUE, request, decision->warnings, error) &&
-           read_entries(decision->offers, offers, FALSE, request, decision->warnings, error);
+    if (!read_entries(decision->mix, mix, TRUE, request, decision->warnings, error) ||
+        !read_entries(decision->offers, offers, FALSE, request, decision->warnings, error))
+        return FALSE;
+    for (guint i = 0; i < decision->offers->len; i++)
+        warn_of_hidden_settings(decision, &g_array_index(decision->offers, WlEntry, i));
+    return TRUE;
 }

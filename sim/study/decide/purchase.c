@@ -1,11 +1,12 @@
 /* What is bought for each candidate. A buyer pays for whole switches, so the machine is built for
  * just its nodes, and not cut from the catalogue's larger one. */
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "study/changes.h"
 #include "study/decide/stages.h"
+#include "study/request_checks.h"
 
 static const char SIZE_KEY[] = "fabric.nodes";
 
@@ -14,25 +15,57 @@ static const WlSystem *system_of(const WlTask *task)
     return wl_task_case(task, 0)->run.system;
 }
 
-static guint32 count_nodes(const WlCandidate *candidate)
+/* The nodes that a system's groups or its graph spell out. */
+static guint32 count_listed(const WlSystem *system)
+{
+    const WlNodeGroups *groups = &system->node.groups;
+    guint32 nodes =
+        system->fabric.hosts && system->fabric.links ? system->fabric.hosts->children->len : 0;
+    for (guint32 i = 0; i < groups->count; i++)
+        nodes = MAX(nodes, groups->each[i].first + groups->each[i].count);
+    return nodes;
+}
+
+/* The user's own fabric.nodes, or 0. That of a system's file gives way to --nodes, as the file may
+ * be a copy of the catalogue's, or describe another machine of the kind. */
+static guint32 count_set(const WlTask *task, gboolean has_nodes)
+{
+    const WlSystem *system = system_of(task);
+    g_autoptr(WlChanges) changes = wl_changes_new(task->request, NULL);
+    gboolean holds = has_nodes ? changes && wl_changes_find(changes, SIZE_KEY)
+                               : wl_settings_is_users(system->settings, SIZE_KEY);
+    return holds ? system->fabric.nodes : 0;
+}
+
+static gboolean count_nodes(WlDecision *decision, WlCandidate *candidate, GError **error)
 {
     const WlConfig *given = wl_request_first(candidate->request, WL_OPTION_NODES);
-    gint64 nodes = 0;
-    if (given)
-        wl_count_parse(given->text, 1, WL_RANKS_LIMIT, &nodes, NULL);
-    for (guint i = 0; i < candidate->tasks->len; i++) {
+    gint64 asked = 0;
+    guint32 listed = 0;
+    if (!wl_request_read_count(given, 1, WL_RANKS_LIMIT, &asked, error))
+        return FALSE;
+    for (guint i = 0; i < candidate->tasks->len && system_of(wl_candidate_task(candidate, i));
+         i++) {
         const WlTask *task = wl_candidate_task(candidate, i);
-        const WlSystem *system = system_of(task);
-        nodes = MAX(nodes, task->nodes);
-        if (system && wl_settings_is_users(system->settings, SIZE_KEY))
-            nodes = MAX(nodes, system->fabric.nodes);
-        const WlNodeGroups *groups = system ? &system->node.groups : NULL;
-        for (guint32 j = 0; groups && j < groups->count; j++)
-            nodes = MAX(nodes, groups->each[j].first + groups->each[j].count);
-        if (system && system->fabric.hosts && system->fabric.links)
-            nodes = MAX(nodes, system->fabric.hosts->children->len);
+        asked = MAX(asked, count_set(task, given != NULL));
+        listed = MAX(listed, count_listed(system_of(task)));
     }
-    return (guint32)nodes;
+    candidate->nodes = MAX((guint32)asked, listed);
+    if (given && listed > asked && decision->terms.has_costs)
+        wl_warn(decision->warnings,
+                "\"%s\" is a machine of %u nodes, as its system lists them, and not of %s",
+                candidate->label, listed, given->text);
+    for (guint i = 0; i < candidate->tasks->len; i++) {
+        guint32 used = wl_candidate_task(candidate, i)->nodes;
+        if (given && used > candidate->nodes)
+            return wl_refuse(error,
+                             "%s: \"%s\" takes %u nodes, and the machine has %u; give the "
+                             "workload fewer, or leave out its nodes so that it fills each machine",
+                             given->origin, wl_decision_workload(decision, i)->label, used,
+                             candidate->nodes);
+        candidate->nodes = MAX(candidate->nodes, used);
+    }
+    return TRUE;
 }
 
 static gboolean move_task(WlTask *task, guint32 nodes, GPtrArray *systems, GError **error)
@@ -48,8 +81,7 @@ static gboolean move_task(WlTask *task, guint32 nodes, GPtrArray *systems, GErro
     return TRUE;
 }
 
-/* A workload's own settings may tune the machine, but must not make it another. */
-static gboolean is_same_bill(const WlBill *one, const WlBill *other)
+gboolean wl_bills_match(const WlBill *one, const WlBill *other)
 {
     gboolean is_same = one->length == other->length;
     for (guint32 i = 0; is_same && i < one->length; i++)
@@ -58,9 +90,11 @@ static gboolean is_same_bill(const WlBill *one, const WlBill *other)
     return is_same;
 }
 
+/* A workload's own settings may tune the machine, but must not make it another. */
 static gboolean buy(WlDecision *decision, WlCandidate *candidate, GError **error)
 {
-    candidate->nodes = count_nodes(candidate);
+    if (!count_nodes(decision, candidate, error))
+        return FALSE;
     candidate->bill = (WlBill){.usd = (double)NAN, .watts = (double)NAN};
     for (guint i = 0; i < candidate->tasks->len && system_of(wl_candidate_task(candidate, i));
          i++) {
@@ -79,7 +113,7 @@ static gboolean buy(WlDecision *decision, WlCandidate *candidate, GError **error
         WlBill bill = wl_bill(cluster, candidate->nodes);
         if (i == 0)
             candidate->bill = bill;
-        else if (!is_same_bill(&bill, &candidate->bill))
+        else if (!wl_bills_match(&bill, &candidate->bill))
             return wl_refuse(error,
                              "the workloads \"%s\" and \"%s\" set different hardware; move those "
                              "settings out of the mix",
@@ -90,72 +124,10 @@ static gboolean buy(WlDecision *decision, WlCandidate *candidate, GError **error
     return TRUE;
 }
 
-static gboolean is_quoted_by(const WlCandidate *candidate, const WlConfig *quote)
-{
-    const char *equals = strrchr(quote->text, '=');
-    if (!g_ptr_array_find(candidate->request->values[WL_OPTION_QUOTE], quote, NULL))
-        return FALSE;
-    g_autofree char *name = equals ? g_strndup(quote->text, (gsize)(equals - quote->text)) : NULL;
-    return !name || g_strcmp0(g_strstrip(name), candidate->offer->label) == 0 ||
-           strcmp(name, candidate->label) == 0 ||
-           strcmp(name, wl_task_case(wl_candidate_task(candidate, 0), 0)->system_name) == 0;
-}
-
-/* Such a gap is more likely a slip of a unit, or one node's price, than a bargain. */
-static void warn_of_odd_quote(WlDecision *decision, const WlCandidate *candidate)
-{
-    enum { ODD = 10 };
-    double parts = candidate->bill.usd;
-    if (parts > 0 && (candidate->price < parts / ODD || candidate->price > parts * ODD))
-        wl_warn(decision->warnings,
-                "\"%s\" is quoted at %.0f USD, and its parts add up to %.0f USD; a quote is the "
-                "price of the whole machine",
-                candidate->label, candidate->price, parts);
-}
-
-static gboolean apply_quote(WlDecision *decision, const WlConfig *quote, GError **error)
-{
-    const char *equals = strrchr(quote->text, '=');
-    const WlCandidate *first = NULL;
-    double usd = 0;
-    if (!wl_dollars_parse(equals ? equals + 1 : quote->text, &usd, error))
-        return FALSE;
-    for (guint i = 0; i < decision->candidates->len; i++) {
-        WlCandidate *candidate = wl_decision_candidate(decision, i);
-        if (!is_quoted_by(candidate, quote))
-            continue;
-        if (candidate->is_quoted)
-            return wl_refuse(error, "\"%s\" has two quotes; keep one", candidate->label);
-        if (first && !is_same_bill(&first->bill, &candidate->bill))
-            return wl_refuse(error,
-                             "a quote is the total of one machine, and \"%s\" and \"%s\" are two; "
-                             "write a quote for each, as in \"%s=250k\", or price their parts",
-                             first->label, candidate->label, first->label);
-        first = first ? first : candidate;
-        candidate->is_quoted = TRUE;
-        candidate->price = usd;
-        warn_of_odd_quote(decision, candidate);
-    }
-    return first || wl_refuse(error,
-                              "\"%.80s\" names no option; write one as in \"%s=250k\", and give "
-                              "each quote by itself",
-                              quote->text, wl_decision_candidate(decision, 0)->label);
-}
-
 gboolean wl_decision_buy_machines(WlDecision *decision, GError **error)
 {
-    g_autoptr(GPtrArray) quotes = g_ptr_array_new();
-    for (guint i = 0; i < decision->candidates->len; i++) {
-        WlCandidate *candidate = wl_decision_candidate(decision, i);
-        if (!buy(decision, candidate, error))
-            return wl_blame(error, "on %s: ", candidate->label);
-        const GPtrArray *own = candidate->request->values[WL_OPTION_QUOTE];
-        for (guint j = 0; j < own->len; j++)
-            if (!g_ptr_array_find(quotes, own->pdata[j], NULL))
-                g_ptr_array_add(quotes, own->pdata[j]);
-    }
-    for (guint i = 0; i < quotes->len; i++)
-        if (!apply_quote(decision, quotes->pdata[i], error))
-            return wl_blame(error, "%s: ", ((WlConfig *)quotes->pdata[i])->origin);
+    for (guint i = 0; i < decision->candidates->len; i++)
+        if (!buy(decision, wl_decision_candidate(decision, i), error))
+            return wl_blame(error, "on %s: ", wl_decision_candidate(decision, i)->label);
     return TRUE;
 }

@@ -18,11 +18,10 @@ gboolean wl_sensitivity_ask(const WlCandidate *candidate, WlTrials *trials, GErr
     return TRUE;
 }
 
-void wl_sensitivity_take(WlCandidate *candidate, const WlDecision *decision, const WlTrials *trials,
-                         guint *next)
+void wl_sensitivity_take(WlCandidate *candidate, const WlTrials *trials, guint *next)
 {
-    candidate->sensitivity.time = wl_job_time_at_seed(candidate, decision, 0);
+    candidate->sensitivity.time = wl_job_time_at_seed(candidate, 0);
     for (WlLever lever = 0; lever < WL_LEVERS; lever++)
         candidate->sensitivity.times[lever] =
-            applies(lever, candidate) ? wl_trials_take_job(trials, decision, next) : (double)NAN;
+            applies(lever, candidate) ? wl_trials_take_job(trials, candidate, next) : (double)NAN;
 }

@@ -19,6 +19,15 @@ gboolean wl_decision_plan_tasks(WlDecision *decision, GError **error);
 /* purchase.c. Sizes each machine, moves its tasks onto it, and prices it. */
 gboolean wl_decision_buy_machines(WlDecision *decision, GError **error);
 
+/* Whether they list the same parts. */
+gboolean wl_bills_match(const WlBill *one, const WlBill *other);
+
+/* quotes.c. Puts the offers' quotes, and the request's, in the place of the bills' sums. */
+gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request, GError **error);
+
+/* remarks.c. Renews the tasks' warnings in the decision's list. */
+void wl_decision_gather_warnings(WlDecision *decision);
+
 /* trials.c: runs that differ from a task's own, which are made together. */
 typedef struct {
     GPtrArray *systems; /* that the runs borrow */
@@ -47,19 +56,17 @@ double wl_case_time(const WlCase *one);
 double wl_trials_time(const WlTrials *trials, guint number);
 
 /* The time of a job whose tasks are the trials from *next on, which it moves past them. */
-double wl_trials_take_job(const WlTrials *trials, const WlDecision *decision, guint *next);
+double wl_trials_take_job(const WlTrials *trials, const WlCandidate *candidate, guint *next);
 
 /* Each pair adds a candidate's trials, and later takes their times in the same order. */
 gboolean wl_uncertainty_ask(const WlCandidate *candidate, WlTrials *trials, GError **error);
-void wl_uncertainty_take(WlCandidate *candidate, const WlDecision *decision, const WlTrials *trials,
-                         guint *next);
+void wl_uncertainty_take(WlCandidate *candidate, const WlTrials *trials, guint *next);
 
 gboolean wl_sensitivity_ask(const WlCandidate *candidate, WlTrials *trials, GError **error);
-void wl_sensitivity_take(WlCandidate *candidate, const WlDecision *decision, const WlTrials *trials,
-                         guint *next);
+void wl_sensitivity_take(WlCandidate *candidate, const WlTrials *trials, guint *next);
 
 /* uncertainty.c. A job's time at the seed of that place. */
-double wl_job_time_at_seed(const WlCandidate *candidate, const WlDecision *decision, guint seed);
+double wl_job_time_at_seed(const WlCandidate *candidate, guint seed);
 
 /* As wl_candidate_spread(), for the ratio of two candidates' times. */
 double wl_spread_between(const WlCandidate *one, const WlCandidate *other);

@@ -20,6 +20,11 @@ typedef struct {
 } Point;
 
 typedef struct {
+    GArray *points;
+    gboolean has_failed; /* in a run, which ends its search */
+} Curve;
+
+typedef struct {
     guint candidate;
     double added;
 } Try;
@@ -90,28 +95,55 @@ static gboolean add_try(const WlCandidate *candidate, Try try, GArray *tries, Wl
     return TRUE;
 }
 
-static gboolean plan_round(const WlDecision *decision, const GPtrArray *curves, guint round,
+static gboolean plan_round(const WlDecision *decision, const Curve *curves, guint round,
                            GArray *tries, WlTrials *trials, GError **error)
 {
     for (guint i = 0; i < decision->candidates->len; i++) {
         WlCandidate *candidate = wl_decision_candidate(decision, i);
         for (guint level = 0; level < WL_TOLERANCES; level++) {
-            double next =
-                estimate(curves->pdata[i], WL_TOLERATED_LOSSES[level] / 100.0,
-                         round > 2 && round % 2, &candidate->sensitivity.tolerances[level]);
-            if (next > 0 && round < MOST_ROUNDS &&
-                !add_try(candidate, (Try){i, next}, tries, trials, error))
+            double *tolerance = &candidate->sensitivity.tolerances[level];
+            double next = estimate(curves[i].points, WL_TOLERATED_LOSSES[level] / 100.0,
+                                   round > 2 && round % 2, tolerance);
+            if (next > 0 && curves[i].has_failed)
+                *tolerance = (double)NAN;
+            else if (next > 0 && round < MOST_ROUNDS &&
+                     !add_try(candidate, (Try){i, next}, tries, trials, error))
                 return FALSE;
         }
     }
     return TRUE;
 }
 
+static void take_round(const WlDecision *decision, Curve *curves, const GArray *tries,
+                       const WlTrials *trials)
+{
+    for (guint i = 0; i < tries->len; i++) {
+        Try try = g_array_index(tries, Try, i);
+        const WlCandidate *candidate = wl_decision_candidate(decision, try.candidate);
+        Curve *curve = &curves[try.candidate];
+        curve->has_failed = wl_trials_failure(trials, candidate) != NULL;
+        if (curve->has_failed)
+            continue;
+        guint first = i * decision->mix->len;
+        double before = candidate->sensitivity.time;
+        double after = wl_trials_take_job(trials, candidate, &first);
+        Point point = {try.added, (after - before) / fmax(before, 1)};
+        g_array_sort(g_array_append_val(curve->points, point), compare_points);
+    }
+}
+
+static void clear_curve(void *curve)
+{
+    g_array_unref(((Curve *)curve)->points);
+}
+
 gboolean wl_decision_find_tolerances(WlDecision *decision, WlRunner *runner, GError **error)
 {
-    g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < decision->candidates->len; i++)
-        g_ptr_array_add(curves, g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Point)), 1));
+    g_autoptr(GArray) all = g_array_new(FALSE, TRUE, sizeof(Curve));
+    g_array_set_clear_func(all, clear_curve);
+    Curve *curves = &g_array_index(g_array_set_size(all, decision->candidates->len), Curve, 0);
+    for (guint i = 0; i < all->len; i++)
+        curves[i].points = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Point)), 1);
     for (guint round = 0;; round++) {
         g_autoptr(WlTrials) trials = wl_trials_new();
         g_autoptr(GArray) tries = g_array_new(FALSE, FALSE, sizeof(Try));
@@ -119,17 +151,8 @@ gboolean wl_decision_find_tolerances(WlDecision *decision, WlRunner *runner, GEr
             return FALSE;
         if (!tries->len)
             return TRUE;
-        guint failures = runner->failures;
         if (!wl_trials_run(trials, NULL, runner, error))
             return FALSE;
-        if (runner->failures > failures)
-            return wl_runner_stop(error);
-        for (guint i = 0, next = 0; i < tries->len; i++) {
-            Try try = g_array_index(tries, Try, i);
-            double before = wl_decision_candidate(decision, try.candidate)->sensitivity.time;
-            double after = wl_trials_take_job(trials, decision, &next);
-            Point point = {try.added, (after - before) / fmax(before, 1)};
-            g_array_sort(g_array_append_val(curves->pdata[try.candidate], point), compare_points);
-        }
+        take_round(decision, curves, tries, trials);
     }
 }

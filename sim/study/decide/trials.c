@@ -85,10 +85,10 @@ double wl_trials_time(const WlTrials *trials, guint number)
     return wl_case_time(&g_array_index(place.study->cases, WlCase, place.index));
 }
 
-double wl_trials_take_job(const WlTrials *trials, const WlDecision *decision, guint *next)
+double wl_trials_take_job(const WlTrials *trials, const WlCandidate *candidate, guint *next)
 {
     double time = 0;
-    for (guint i = 0; i < decision->mix->len; i++)
-        time += wl_decision_workload(decision, i)->runs * wl_trials_time(trials, (*next)++);
+    for (guint i = 0; i < candidate->tasks->len; i++)
+        time += wl_candidate_task(candidate, i)->turns * wl_trials_time(trials, (*next)++);
     return time;
 }

@@ -37,11 +37,11 @@ gboolean wl_uncertainty_ask(const WlCandidate *candidate, WlTrials *trials, GErr
     return TRUE;
 }
 
-double wl_job_time_at_seed(const WlCandidate *candidate, const WlDecision *decision, guint seed)
+double wl_job_time_at_seed(const WlCandidate *candidate, guint seed)
 {
     double time = 0;
     for (guint i = 0; i < candidate->tasks->len; i++)
-        time += wl_decision_workload(decision, i)->runs *
+        time += wl_candidate_task(candidate, i)->turns *
                 wl_case_time(wl_task_case(wl_candidate_task(candidate, i), seed));
     return time;
 }
@@ -58,12 +58,11 @@ static double own_half_width(const WlCase *one, gboolean has_hashed_routes)
     return result->benchmark.is_random ? result->benchmark.half_width : 0;
 }
 
-static double half_width_of_seeds(const WlCandidate *candidate, const WlDecision *decision,
-                                  guint seeds)
+static double half_width_of_seeds(const WlCandidate *candidate, guint seeds)
 {
     double squares = 0;
     for (guint i = 0; seeds == 1 && i < candidate->tasks->len; i++)
-        squares += pow(wl_decision_workload(decision, i)->runs *
+        squares += pow(wl_candidate_task(candidate, i)->turns *
                            own_half_width(wl_task_case(wl_candidate_task(candidate, i), 0),
                                           candidate->has_hashed_routes),
                        2);
@@ -72,15 +71,14 @@ static double half_width_of_seeds(const WlCandidate *candidate, const WlDecision
     /* From the first, so that equal times give exactly 0. */
     double sum = 0;
     for (guint seed = 1; seed < seeds; seed++) {
-        double step = wl_job_time_at_seed(candidate, decision, seed) -
-                      wl_job_time_at_seed(candidate, decision, 0);
+        double step = wl_job_time_at_seed(candidate, seed) - wl_job_time_at_seed(candidate, 0);
         sum += step;
         squares += step * step;
     }
     return wl_student(seeds - 1) * sqrt((squares - sum * sum / seeds) / (seeds - 1) / seeds);
 }
 
-static double time_not_computing(const WlCandidate *candidate, const WlDecision *decision)
+static double time_not_computing(const WlCandidate *candidate)
 {
     double time = 0;
     for (guint i = 0; i < candidate->tasks->len; i++) {
@@ -88,7 +86,7 @@ static double time_not_computing(const WlCandidate *candidate, const WlDecision 
         double compute = one->run.trace
                              ? (double)one->result->replay.critical_path.parts[WL_PATH_COMPUTE]
                              : one->result->benchmark.cpu.compute;
-        time += wl_decision_workload(decision, i)->runs * fmax(wl_case_time(one) - compute, 0);
+        time += wl_candidate_task(candidate, i)->turns * fmax(wl_case_time(one) - compute, 0);
     }
     return time;
 }
@@ -102,25 +100,23 @@ static double distance(const GArray *shifts, const GArray *others)
     return sqrt(squares);
 }
 
-void wl_uncertainty_take(WlCandidate *candidate, const WlDecision *decision, const WlTrials *trials,
-                         guint *next)
+void wl_uncertainty_take(WlCandidate *candidate, const WlTrials *trials, guint *next)
 {
     WlUncertainty *uncertainty = &candidate->uncertainty;
     uncertainty->seeds = wl_candidate_task(candidate, 0)->study->cases->len;
     uncertainty->of_seeds =
-        half_width_of_seeds(candidate, decision, uncertainty->seeds) / fmax(candidate->time, 1);
+        half_width_of_seeds(candidate, uncertainty->seeds) / fmax(candidate->time, 1);
     guint draws = count_draws(candidate);
     if (!draws)
         return;
     const WlSystem *system = system_of(candidate);
-    double fitted = fmax(wl_job_time_at_seed(candidate, decision, 0), 1);
+    double fitted = fmax(wl_job_time_at_seed(candidate, 0), 1);
     uncertainty->calibration = wl_settings_value(system->settings, WL_PARAMETERS_KEY)->origin;
     uncertainty->shifts = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint draw = 0; draw <= draws; draw++) {
         double shift =
-            draw < draws
-                ? (wl_trials_take_job(trials, decision, next) / fitted - 1) / sqrt(draws)
-                : system->calibration.residual * time_not_computing(candidate, decision) / fitted;
+            draw < draws ? (wl_trials_take_job(trials, candidate, next) / fitted - 1) / sqrt(draws)
+                         : system->calibration.residual * time_not_computing(candidate) / fitted;
         shift *= NORMAL_95;
         g_array_append_val(uncertainty->shifts, shift);
     }
