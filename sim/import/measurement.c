@@ -6,6 +6,7 @@
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/median.h"
+#include "base/text.h"
 #include "base/warnings.h"
 #include "import/measurement/reading.h"
 
@@ -27,8 +28,9 @@ static gboolean read_suffix(WlReading *reading, const char *suffix, GStrv *wante
         const char *benchmark = wl_benchmark_respell(g_strstrip(*word));
         if (benchmark)
             g_strv_builder_add(names, benchmark);
-        else if (strcmp(*word, "cyclic") == 0 || strcmp(*word, "socket") == 0)
-            reading->suffix.mapping = g_intern_string(**word == 'c' ? "node" : "socket");
+        else if (wl_text_is_one_of(*word, WL_WORDS("cyclic", "socket")))
+            reading->suffix.mapping =
+                g_intern_string(wl_text_is(*word, "cyclic") ? "node" : "socket");
         else if (reading->suffix.nodes || !read_job_size(*word, &reading->suffix))
             return wl_refuse(error,
                              "%s: \"%.40s\" cannot follow the @; write one job size, such as 16x32 "

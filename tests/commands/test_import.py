@@ -153,6 +153,25 @@ class Nodes(Importing):
         self.run_wirelag("check", "out.cfg")
 
 
+class OtherLayouts(Importing):
+    PEER_ACCESS = " \tGPU0\tGPU1\n GPU0\tX\tOK\n GPU1\tOK\tX\n"
+
+    def test_the_matrix_of_peer_access_is_no_topology(self):
+        self.assertEqual(self.imported(self.PEER_ACCESS + machines.NVIDIA_SMI)["accelerators"], 4)
+
+    def test_ibstat_of_one_port(self):
+        row = self.imported("CA: 'mlx5_0'\nPort 1:\nState: Active\nRate: 100\n")
+        self.assertEqual(row["link_MBps"], 12500)
+
+    def test_scontrol_s_blocks_beside_another_tool_s_output(self):
+        row = self.imported(ibstat(HDR) + "$ scontrol show topology\n" + "".join(
+            f"BlockName=b{i} BlockIndex={i} Nodes=n{i}[1-4] BlockSize=4\n" for i in range(2)))
+        self.assertEqual((row["nodes"], row["switches"], row["link_MBps"]), (8, 3, 25000))
+        row = self.imported("BlockName=a Nodes=n[1-4]\nBlockName=b Nodes=n[5-8]\n"
+                            "AggregatedBlock=a,b BlockIndex=2 Nodes=n[1-8] BlockSize=8\n")
+        self.assertEqual((row["nodes"], row["switches"]), (8, 3))
+
+
 class BadInput(Importing):
     def test_faults_name_their_place_and_leave_no_file(self):
         laughs = ('<!DOCTYPE topology [<!ENTITY a "ha"><!ENTITY b "&a;&a;">]>\n'
@@ -166,6 +185,9 @@ class BadInput(Importing):
                 (laughs, "bad:2", "entities are not expanded"),
                 ("<topology>" + "<object>" * 100000, "nested too deeply"),
                 (machines.NVIDIA_SMI.replace("NV12", "NVX", 1), "bad:2", "cells"),
+                (OtherLayouts.PEER_ACCESS, "nvidia-smi topo -m"),
+                ("GPU0 X C2C\nGPU1 C2C X\n", "bad:1", "cells"),
+                ("00:01.0 PCI bridge: A\n00:01.0/01:00.0 Bridge: B\n", "bad:2", "without -P"),
                 ("CA 'mlx5_0'\n", "no port"),
                 ("SwitchName=s Nodes=n[1-99999999999]", "bad:1", "mistyped"),
                 ("SwitchName=s Nodes=n" + "[0-9]" * 15, "mistyped"),

@@ -37,6 +37,13 @@ class Reading(Case):
         return [(row["benchmark"], row["nodes"], row["ppn"], row["bytes"],
                  round(row["measured_us"], 4)) for row in self.read(*arguments, **options)["rows"]]
 
+    def listing(self, text, suffix=""):
+        return self.document("validate", self.write("out.txt", text) + suffix, "--list")
+
+    def listed(self, text, suffix=""):
+        return [(row["benchmark"], row["nodes"], row["ppn"], row["bytes"],
+                 round(row["measured_us"], 4)) for row in self.listing(text, suffix)["rows"]]
+
     def refuses(self, text, suffix, *phrases):
         self.refused(["validate", self.write("bad.txt", text) + suffix, "--on", "ib-edr"], *phrases)
 
@@ -172,7 +179,98 @@ class Dialects(Reading):
                        [simulated["latency_alone_us"], simulated["time_us"]])
 
 
+class VersionsAndOptions(Reading):
+    RANGE = "#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]"
+    NCCL_ROWS = ("# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"
+                 "64 16 float sum -1 20.50 0.00 0.00 0 19.00 0.00 0.00 0\n")
+
+    def test_imb_s_reduce_scatter_counts_a_block_from_2019_update_1(self):
+        for version, name, size in (("s 2019", "Reduce_scatter", 64),
+                                    ("s 2019 Update 1", "Reduce_scatter", 512),
+                                    ("s 2021.3", "Reduce_scatter_block", 512)):
+            text = imb(version, name, 8, self.RANGE, "64 1000 1 5 3")
+            self.assertEqual(self.listed(text, "@4x2"), [("reduce_scatter", 4, 2, size, 3)])
+
+    def test_a_window_follows_the_release_and_the_command(self):
+        def uniband(version, options=""):
+            return imb(version, "Uniband", 2, "#bytes #repetitions Mbytes/sec Msg/sec",
+                       "8 1000 8.00 1000000").replace("part\n", f"part\n# IMB-MPI1 {options}\n")
+        for text, window in ((uniband("s 2021.1"), 64), (uniband("s 2021.10"), 256),
+                             (uniband("s 2021.3", "-window_size 16"), 16),
+                             ("srun osu_bw -W 4\n# OSU MPI Bandwidth Test v7.4\n8 2.00\n", 4)):
+            (row,) = self.read(text)["rows"]
+            simulated = self.row("bench", "bandwidth", "--on", "ib-edr", "--suite", row["suite"],
+                                 "--sizes", 8, "--set", f"bench.window={window}")
+            self.close(row["bandwidth_MBps"], simulated["bandwidth_MBps"])
+
+    def test_imb_s_map_deals_ranks_to_nodes(self):
+        text = imb_ping_pong(1.2).replace("part\n", "part\n# IMB-MPI1 -map 24x2 PingPong\n")
+        self.assertEqual(self.listed(text, "@2x24"), [("latency", 2, 1, 8, 1.2)])
+        self.refuses(text, "@4x12", "-map")
+
+    def test_where_the_buffers_were(self):
+        osu = "# OSU MPI-CUDA Latency Test v7.4\n8 3.00\n"
+        for text, memory in (("mpirun -np 2 osu_latency -d cuda D H\n" + osu, "device-host"),
+                             (osu.replace("MPI-CUDA", "RCCL"), "device"),
+                             (imb_ping_pong(5).replace("part", "part (GPU)"), "device"),
+                             ("allocated 4 bytes of GPU buffer at 0x7f\n Send Latency Test\n" +
+                              PERFTEST_LATENCY, "device")):
+            self.assertEqual(self.listing(text)["rows"][0]["memory"], memory)
+
+    def test_the_first_nccl_tests_count_milliseconds(self):
+        self.assertEqual(self.listed(
+            "# Using devices\n" + "".join(f"#   Rank {r} on n0 device {r} [0x04] P100\n"
+                                          for r in range(4)) +
+            "# bytes N type op time algbw busbw res time algbw busbw res\n"
+            "4000000 1000000 float sum 0.500 8.00 12.00 0e+00 0.400 10.00 15.00 0e+00\n"),
+            [("allreduce", 1, 4, 4000000, 500)])
+
+    def test_perftest_s_banners_and_addresses(self):
+        table = "#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec]\n1000 5000 0.00 8.00\n"
+        self.assertEqual(self.listed(f" RDMA_Write Bidirectional Post List BW Test\n{table}"),
+                         [("bibandwidth", 2, 1, 1000, 2)])
+        for last, nodes in (("01", 1), ("02", 2)):
+            self.assertEqual(self.listed(
+                " RDMA_Write_imm BW Test\n local address: LID 0000 QPN 0x1\n GID: 10:00:00:01\n"
+                f" remote address: LID 0000 QPN 0x2\n GID: 10:00:00:{last}\n{table}"),
+                [("bandwidth", nodes, 2 // nodes, 1000, 1)])
+
+    def test_runs_that_time_something_else_are_left_out(self):
+        nccl = "# Collective test starting: all_reduce_perf\n" + NCCL_HEAD + self.NCCL_ROWS
+        for text, phrase in (
+                (nccl.replace("3 Group  0", "3 Group  1"), "several groups"),
+                (nccl.replace(" time ", " cputime "), "(-C)"),
+                (nccl.replace("(factor)", "(factor) agg iters: 8"), "(-m)"),
+                (nccl.replace("all_reduce", "alltoallv"), "uneven"),
+                (imb_ping_pong(1.2).replace("MPI-1", "IMB-P2P"), "IMB-P2P"),
+                (OSU_LATENCY.replace("(us)", "(us) Transmit Size") + "8 1.50 4\n", "datatypes"),
+                (OSU_LATENCY + "8 1.50 Fail\n", "validation"),
+                ("srun osu_bw_fan_in\n# OSU MPI Bandwidth Test v7.4\n8 2.00\n", "fan_in"),
+                ("# OSU MPI-MANAGED Non-blocking Gather Latency Test\n8 2.00\n", "managed"),
+                (f" Send Latency Test\n Dual-port : ON\n{PERFTEST_LATENCY}", "two ports")):
+            self.refuses(text, "@2x2", phrase)
+
+    def test_fewer_pairs_than_the_launch_has_are_its_first_ranks(self):
+        self.assertEqual(self.listed(
+            "srun -N 2 -n 16 osu_mbw_mr -p 2\n# OSU MPI Multiple Bandwidth / Message Rate Test\n"
+            "# [ pairs: 2 ] [ window size: 64 ]\n4000 2000.00 500000.00\n"),
+            [("message-rate", 1, 4, 4000, 4)])
+
+
 class Logs(Reading):
+    def test_only_the_benchmark_s_own_launch_gives_its_job(self):
+        for log, job in (("srun -N 4 -n 4 hostname\nsrun ./osu_allreduce", (4, 8)),
+                         ("srun -N 4 -n 4 hostname\nsrun -N 2 -n 6 ./osu_allreduce", (2, 3)),
+                         ("mpirun -np 1 osu_allreduce : -np 31 osu_allreduce", (4, 8)),
+                         ("mpirun -np 4 -H n1:4 osu_allreduce", (1, 4))):
+            self.assertEqual(self.listed(f"{log}\n{OSU_ALLREDUCE}", "@4x8"),
+                             [("allreduce", *job, 4, 3.5)])
+
+    def test_open_mpi_5_s_labels(self):
+        text = "".join(f"[prterun-n1-77@1,0]<stdout>: {line}\n"
+                       for line in OSU_ALLREDUCE.splitlines())
+        self.assertEqual(self.listed(text, "@2x2"), [("allreduce", 2, 2, 4, 3.5)])
+
     def test_repeats_become_a_median_and_a_spread(self):
         (row,) = self.read("".join(f"run {time}\n{OSU_LATENCY}8 {time}\nreal 0.52\n"
                                    for time in ("1.00", "9.00", "1.20")))["rows"]
@@ -269,7 +367,24 @@ class Tables(Reading):
                             ("latncy,2,1,8,1,,", "did you mean"),
                             ("latency,2,1,8,1,5,,,7", "cells")):
             self.refuses(f"{self.HEAD}{row}\n", "", "bad.txt:2", phrase)
-        self.refuses("benchmark,nodes,ppn,bytes,bandwidth_Mbps\n", "", "no column of results")
+        self.refuses("benchmark,nodes,ppn,bytes,speed\n", "", "no column of results")
+
+    def test_units_stand_in_headings_or_cells(self):
+        for heading, cells in (("Size (KiB),Latency (ms)", "4,0.002"), ("bytes,Time (µs)", "4k,2"),
+                               ("bytes,time_us", "4 KiB,2000ns"), ("size,latency_ns", "4096,2 µs"),
+                               ("bytes,bandwidth_Mbps", "4096,16384"),
+                               ("bytes,Time (s),BW [GB/s]", "4096,60,2.048"),
+                               ("bytes,bandwidth_MBps", "4096,16.384 Gb/s")):
+            self.assertEqual(self.listed(f"{heading}\n{cells}\n", "@2x1,latency"),
+                             [("latency", 2, 1, 4096, 2)])
+
+    def test_what_has_two_readings_is_refused(self):
+        for table, *phrases in (("bytes,time_us\n4KB,2", "4000 or 4096"),
+                                ("Size (KB),time_us\n4,2", "4000 or 4096"),
+                                ("bytes,bandwidth_mbps\n8,2", "2 Mbit/s", "2 MB/s"),
+                                ("bytes;bandwidth_MBps\n8;2,5\n16;24.100", "points and commas"),
+                                ("nodes,ppn,bytes,Latency (min)\n2,1,8,2", "no column of")):
+            self.refuses(table, "@2x1,latency", *phrases)
 
     def test_a_file_of_measure_has_a_version_and_an_end(self):
         body = f"{self.HEAD}latency,2,1,8,1,,\n"

@@ -23,8 +23,8 @@ static const struct {
     const char *sign, *name;
     WlTextReader *read;
 } TEXT_FORMATS[] = {
-    {LINE "GPU0 ++X\\b", "nvidia-smi topo", wl_nvidia_smi_read},
-    {LINE "CA '[^'\\n]++'", "ibstat", wl_ibstat_read},
+    {LINE WL_MATRIX_START, "nvidia-smi topo", wl_nvidia_smi_read},
+    {LINE "CA:? '[^'\\n]++'", "ibstat", wl_ibstat_read},
     {LINE "Infiniband device '", "ibstatus", wl_ibstatus_read},
     {LINE "hca_id:", "ibv_devinfo", wl_ibv_devinfo_read},
     {LINE "# ++Transport: ", "ucx_info", wl_ucx_info_read},
@@ -32,7 +32,7 @@ static const struct {
      wl_lspci_read},
     {LINE "((Switch|Ca|Hca) ++\\d++ ++\"|(CA|SW)( ++\\d++){2} ++0x)", "ibnetdiscover",
      wl_ibnetdiscover_read},
-    {SLURM_SIGN, "Slurm topology", wl_slurm_topology_read},
+    {SLURM_SIGN, "Slurm topology", wl_slurm_topology_read}, /* last: see keep_slurm_lines() */
 };
 
 /* Line by line, since a search of the whole text can take time in the square of its length. */
@@ -100,6 +100,17 @@ static WlDescription *add(GPtrArray *descriptions, const char *path, const char 
     return description;
 }
 
+/* Slurm's reader refuses the lines that it does not know, such as another tool's. */
+static void keep_slurm_lines(char **lines)
+{
+    for (gboolean goes_on = FALSE; *lines; lines++) {
+        if (!goes_on && !(wl_text_find(*lines, "Name") && has_sign(*lines, SLURM_SIGN)) &&
+            !wl_text_starts(*lines, "Include "))
+            **lines = '\0';
+        goes_on = g_str_has_suffix(*lines, "\\");
+    }
+}
+
 static gboolean read_xml(const char *path, const char *text, GPtrArray *descriptions,
                          GPtrArray *findings, GError **error)
 {
@@ -129,11 +140,15 @@ gboolean wl_describe_file(const char *path, GPtrArray *descriptions, GPtrArray *
     g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
     for (char **line = lines; *line; line++)
         g_strstrip(*line);
-    for (gsize i = 0; i < G_N_ELEMENTS(TEXT_FORMATS); i++)
-        if (has_sign(text, TEXT_FORMATS[i].sign) &&
-            !TEXT_FORMATS[i].read(add(descriptions, path, TEXT_FORMATS[i].name, findings), lines,
+    for (gsize i = 0; i < G_N_ELEMENTS(TEXT_FORMATS); i++) {
+        if (!has_sign(text, TEXT_FORMATS[i].sign))
+            continue;
+        if (TEXT_FORMATS[i].read == wl_slurm_topology_read && descriptions->len > before)
+            keep_slurm_lines(lines);
+        if (!TEXT_FORMATS[i].read(add(descriptions, path, TEXT_FORMATS[i].name, findings), lines,
                                   error))
             return FALSE;
+    }
     return descriptions->len > before ||
            wl_refuse(error,
                      "%s: is not a machine description; give the output of lstopo --of xml, "

@@ -173,6 +173,11 @@ gboolean wl_lspci_read(WlDescription *description, char **lines, GError **error)
         g_auto(GStrv) heading = wl_capture(
             description, "^((?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]) ([^:]+): (.*)$",
             lines[i]);
+        g_auto(GStrv) path =
+            wl_capture(description, "^[0-9a-f:]{5,}\\.[0-7]/[0-9a-f]{2}[:.]", lines[i]);
+        if (path)
+            return wl_refuse(error, "%s:%u: names a device by its path; run lspci -vv without -P",
+                             description->path, i + 1);
         if (heading)
             begin_device(&reader, heading, i + 1);
         else if (reader.device)

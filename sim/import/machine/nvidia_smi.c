@@ -109,9 +109,9 @@ static gboolean read_row(Matrix *matrix, const char *line, guint32 number)
     while (words[0] && cells < MOST_DEVICES && words[cells + 1] &&
            read_cell(words[cells + 1], &matrix->distances[row][cells], &matrix->links[row][cells]))
         cells++;
-    if (!cells)
+    gboolean is_gpu = words[0] && g_ascii_strncasecmp(words[0], "GPU", 3) == 0;
+    if (!cells && !(is_gpu && wl_leading_count(words[0] + 3, 10) == row))
         return FALSE;
-    gboolean is_gpu = g_ascii_strncasecmp(words[0], "GPU", 3) == 0;
     WlDevice *device = wl_device_add(matrix->description,
                                      is_gpu ? WL_DEVICE_ACCELERATOR : WL_DEVICE_ADAPTER, number);
     wl_device_set_rdma_name(device, wl_keep(matrix->description, "%s", words[0]));
@@ -241,7 +241,7 @@ gboolean wl_nvidia_smi_read(WlDescription *description, char **lines, GError **e
     matrix->description = description;
     gboolean is_over = FALSE;
     for (guint32 i = 0; lines[i]; i++) {
-        g_auto(GStrv) first = wl_capture(description, "^GPU0\\s+X\\b", lines[i]);
+        g_auto(GStrv) first = wl_capture(description, "^" WL_MATRIX_START, lines[i]);
         if (first && matrix->count) {
             wl_find(description->findings, WL_LEFT_OUT, "the matrices of %s from line %u on",
                     description->path, i + 1);

@@ -116,7 +116,8 @@ static gboolean read_fields(WlDescription *description, char **lines, const char
         reader.line++;
         g_auto(GStrv) adapter = wl_capture(description, start, *line);
         g_auto(GStrv) other = wl_capture(
-            description, "^(CA '|Infiniband device '|hca_id:|\\S+:\\S\\S\\.\\d )", *line);
+            description, "^(CA:? '|iWARP RNIC:? '|Infiniband device '|hca_id:|\\S+:\\S\\S\\.\\d )",
+            *line);
         g_auto(GStrv) port = wl_capture(description, "^port:?\\s+(\\d+):?$", *line);
         g_auto(GStrv) field = wl_capture(description, "^([^:]+):\\s*(.*)$", *line);
         if (adapter) {
@@ -144,7 +145,7 @@ static gboolean read_fields(WlDescription *description, char **lines, const char
 
 gboolean wl_ibstat_read(WlDescription *description, char **lines, GError **error)
 {
-    return read_fields(description, lines, "^CA '([^']+)'()", error);
+    return read_fields(description, lines, "^CA:? '([^']+)'()", error);
 }
 
 gboolean wl_ibstatus_read(WlDescription *description, char **lines, GError **error)

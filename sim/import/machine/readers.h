@@ -6,6 +6,9 @@
 /* How much a tool knows of a node's layout. */
 enum { WL_DETAIL_PORTS, WL_DETAIL_MATRIX, WL_DETAIL_NCCL, WL_DETAIL_LSPCI, WL_DETAIL_HWLOC };
 
+/* The first row of `nvidia-smi topo -m`, and not of the like matrix of `topo -p2p`. */
+#define WL_MATRIX_START "GPU0 ++X\\b(?! ++(OK|[CGT]?NS|DR|U)\\b)"
+
 /* Lines have no terminal codes, no tabs, and no spaces at either end. */
 typedef gboolean WlTextReader(WlDescription *description, char **lines, GError **error);
 typedef gboolean WlXmlReader(WlDescription *description, const WlXml *root, GError **error);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "import/machine/fabric.h"
 #include "import/machine/readers.h"
 
@@ -221,7 +222,8 @@ gboolean wl_slurm_topology_read(WlDescription *description, char **lines, GError
             g_string_truncate(line, line->len - 1);
             continue;
         }
-        if (!read_line(&reader, line->str, error))
+        /* scontrol also lists each group of blocks that BlockSizes makes. */
+        if (!wl_text_starts(line->str, "AggregatedBlock=") && !read_line(&reader, line->str, error))
             return wl_blame(error, "%s:%u: ", description->path, i + 1);
         g_string_truncate(line, 0);
     }

@@ -43,5 +43,7 @@ char *wl_name_squeeze(const char *name)
     for (const char *at = name; *at; at++)
         if (g_ascii_isalnum(*at))
             g_string_append_c(kept, g_ascii_tolower(*at));
+        else if (g_str_has_prefix(at, "\u00b5") || g_str_has_prefix(at, "\u03bc"))
+            g_string_append_c(kept, 'u');
     return g_string_free(kept, FALSE);
 }

@@ -8,5 +8,6 @@ char wl_cells_delimiter(const char *line);
 /* The cells, without their quotes and the spaces round them. */
 GStrv wl_cells_split(const char *line, char delimiter);
 
-/* A name in lower case with only its letters and digits, so that its spellings compare equal. */
+/* A name in lower case with only its letters and digits, and u for micro, so that its
+ * spellings compare equal. */
 char *wl_name_squeeze(const char *name);

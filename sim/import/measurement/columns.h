@@ -29,8 +29,9 @@ typedef enum {
 typedef struct {
     char delimiter;
     GStrv headings;
-    int place[WL_COLUMN_ROLES]; /* -1 where there is no such column */
-    const char *repeated;       /* a heading that stands twice, or NULL */
+    int place[WL_COLUMN_ROLES];  /* -1 where there is no such column */
+    char *unit[WL_COLUMN_ROLES]; /* of a size or a result, where its heading has a foreign one */
+    const char *repeated;        /* a heading that stands twice, or NULL */
 } WlCsvColumns;
 
 /* Returns FALSE if the line is not a heading of measurements. Either way, clear the columns. */

@@ -19,6 +19,7 @@ typedef struct {
     GStrv first_cells; /* of the first */
     WlPoint like;      /* of the open table */
     gboolean is_measures;
+    gboolean has_point, has_comma; /* among the results of a table with semicolons */
 } Csv;
 
 static const char *const DIRECTS[WL_DIRECT_KINDS] = {
@@ -58,14 +59,44 @@ static void refuse_cell(const Csv *csv, WlColumnRole role, const char *expected)
                     csv->columns.headings[csv->columns.place[role]], cell(csv, role), expected);
 }
 
-/* A comma is a decimal one only where it cannot part cells, or thousands. */
-static double read_result(const Csv *csv, WlColumnRole role)
+/* Reads a number in the unit of its own cell, or else of its heading. */
+static double read_quantity(const Csv *csv, WlColumnRole role, const char *text,
+                            WlQuantity quantity)
+{
+    const char *unit = csv->columns.unit[role];
+    g_autofree char *whole =
+        isnan(wl_text_number(text)) ? g_strdup(text) : g_strjoin(" ", text, unit, NULL);
+    g_autoptr(GError) cause = NULL;
+    double value = NAN;
+    if (!wl_quantity_parse(whole, quantity, &value, &cause))
+        wl_reading_fail(csv->reading, "%.40s: %s", csv->columns.headings[csv->columns.place[role]],
+                        cause->message);
+    return value;
+}
+
+/* In microseconds, or MB a second; NAN for a blank. A comma is a decimal one only where it cannot
+ * part cells, and where no point is. */
+static double read_result(Csv *csv, WlColumnRole role)
 {
     g_autofree char *text = g_strdup(cell(csv, role));
-    double number =
-        wl_text_number(csv->columns.delimiter == ';' ? g_strdelimit(text, ",", '.') : text);
-    if (*text && !(number > 0))
-        refuse_cell(csv, role, "a number above 0, with no unit and no thousands marks");
+    if (!*text)
+        return NAN;
+    if (csv->columns.delimiter == ';') {
+        csv->has_point |= strchr(text, '.') != NULL;
+        csv->has_comma |= strchr(text, ',') != NULL;
+        g_strdelimit(text, ",", '.');
+    }
+    if (csv->has_point && csv->has_comma)
+        refuse_cell(csv, role,
+                    "every result with one decimal mark, and no thousands marks: the table has "
+                    "both points and commas");
+    double number = wl_text_number(text);
+    if (isnan(number) || csv->columns.unit[role])
+        number = read_quantity(csv, role, text,
+                               role == WL_COLUMN_BANDWIDTH ? WL_QUANTITY_RATE : WL_QUANTITY_TIME) /
+                 1e6;
+    if (!(number > 0))
+        refuse_cell(csv, role, "a number above 0");
     return number;
 }
 
@@ -85,8 +116,10 @@ static double read_size(const Csv *csv, gboolean is_needed)
     double bytes = 0;
     if (!wl_csv_columns_have(&csv->columns, WL_COLUMN_BYTES) && is_needed)
         wl_reading_fail(csv->reading, "the table has no column for the size; head it bytes");
-    else if ((*text || is_needed) && (!wl_quantity_parse(text, WL_QUANTITY_BYTES, &bytes, NULL) ||
-                                      may_be_thousands || bytes > (double)WL_BYTES_LIMIT))
+    else if (*text && !may_be_thousands)
+        bytes = read_quantity(csv, WL_COLUMN_BYTES, text, WL_QUANTITY_BYTES);
+    if (!csv->reading->failure &&
+        (*text ? may_be_thousands || bytes > (double)WL_BYTES_LIMIT : is_needed))
         refuse_cell(csv, WL_COLUMN_BYTES, "a size up to 1 TiB, such as 4096 or 4 KiB");
     return bytes;
 }
@@ -262,7 +295,7 @@ static void add_point(Csv *csv, const WlBenchmark *benchmark)
         wl_rows_add_time(reading, bytes, value, rounding);
 }
 
-static gboolean add_direct(const Csv *csv)
+static gboolean add_direct(Csv *csv)
 {
     WlDirectKind kind = 0;
     while (kind < WL_DIRECT_KINDS && !wl_text_is(cell(csv, WL_COLUMN_BENCHMARK), DIRECTS[kind]))
@@ -323,6 +356,7 @@ static void read_heading(Csv *csv)
     wl_csv_columns_read(&csv->columns, reading->cells);
     csv->launch = wl_launch_take(reading);
     csv->like = (WlPoint){0};
+    csv->has_point = csv->has_comma = FALSE;
     if (columns->repeated)
         wl_reading_fail(reading, "two columns are headed %.40s; keep one", columns->repeated);
     if (wl_csv_columns_have(columns, WL_COLUMN_MEASURED))

@@ -37,6 +37,11 @@ static WlJobFacts read_options(WlReading *reading, const char *launcher, const c
     };
     if (!job.ppn)
         job.ppn = find_count(reading, "ppr:(\\d+):node", options);
+    g_auto(GStrv) one_host = wl_reading_match(
+        reading, "(?-i)\\s(?:-H|--?hosts?)[ =]+([\\w.-]+)(?::\\d+)?(?:,\\1(?::\\d+)?)*(?:\\s|$)",
+        options);
+    if (one_host && !counts_nodes)
+        job.nodes = 1;
     if (capital)
         *(counts_nodes ? &job.nodes : &job.ppn) = capital;
     if (strcmp(launcher, "jsrun") == 0) {
@@ -60,8 +65,15 @@ static void notice_command(WlReading *reading)
     g_auto(GStrv) own =
         wl_reading_match(reading, "(?-i)^(.*?)(osu_|IMB-|_perf\\b|NP[a-z])", groups[2]);
     WlJobFacts job = read_options(reading, groups[1], own ? own[1] : groups[2]);
-    if (!job.nodes && !job.ppn && !job.ranks)
+    if (!own && !job.nodes && !job.ppn && !job.ranks)
         return;
+    /* Of several programs in one launch, the options are only the first's. */
+    if (strstr(groups[2], " : "))
+        job = (WlJobFacts){0};
+    /* What ran before the benchmark, such as hostname, says nothing of its job. */
+    if (own && !reading->names_benchmark)
+        reading->launches = 0;
+    reading->names_benchmark |= own != NULL;
     job.command = g_intern_string(groups[2]);
     reading->launches += job.command != reading->pending.command;
     reading->pending = job;
@@ -134,5 +146,6 @@ WlJobFacts wl_launch_take(WlReading *reading)
     g_ptr_array_set_size(reading->hosts, 0);
     reading->pending = (WlJobFacts){0};
     reading->launches = 0;
+    reading->names_benchmark = FALSE;
     return job;
 }

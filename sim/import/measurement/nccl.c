@@ -1,6 +1,7 @@
 /* nccl-tests. A row is a size, a count, a type, in some versions an operation and a root, and then
- * a time, two bandwidths and a check, out of place and in place. The time out of place is used.
- * NCCL_DEBUG's lines may fall between a row's root and its time. */
+ * a time, two bandwidths and a check, out of place and in place. The time out of place is used. It
+ * is in milliseconds in the first version, whose check is headed "res". NCCL_DEBUG's lines may fall
+ * between a row's root and its time. */
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +16,8 @@ typedef struct {
     WlJobFacts launch;
     GPtrArray *hosts;
     const char *algorithm, *protocol;
-    gboolean has_headings, has_root;
+    const char *variant; /* for which the run is left out; else NULL */
+    gboolean has_headings, has_root, is_in_milliseconds;
     gboolean is_open; /* the table has begun */
     double size;      /* of a row whose time is still to come; else NAN */
 
@@ -29,7 +31,7 @@ static gboolean starts(WlReading *reading)
 {
     return wl_reading_has(reading, "# nccl-tests version") ||
            wl_reading_has(reading, "# Collective test starting") ||
-           wl_reading_has(reading, "# nThread ") ||
+           wl_reading_has(reading, "# nThread ") || wl_reading_has(reading, "# Using devices") ||
            (wl_reading_has(reading, "algbw") && wl_reading_has(reading, "busbw") &&
             !wl_reading_has(reading, "busbw_GBps"));
 }
@@ -83,6 +85,10 @@ static void name_table(WlReading *reading, const Nccl *nccl, WlPoint *like)
                  : like->benchmark ? like->benchmark
                                    : "an unnamed gather or scatter";
     like->suite = g_intern_string(g_strcmp0(like->benchmark, "sendrecv") == 0 ? "osu" : "nccl");
+    if (g_strcmp0(like->benchmark, "alltoallv") == 0)
+        wl_point_leave_out(like, "with its uneven blocks");
+    if (nccl->variant)
+        wl_point_leave_out(like, nccl->variant);
 }
 
 static void end_table(WlReading *reading, Nccl *nccl)
@@ -124,7 +130,8 @@ static void begin_table(WlReading *reading, Nccl *nccl)
 static void read_result(WlReading *reading, Nccl *nccl, guint column)
 {
     const double *value = reading->value + column;
-    wl_rows_add_time(reading, nccl->size, value[0], wl_text_rounding(reading->word[column]));
+    wl_rows_add_time(reading, nccl->size, value[0] * (nccl->is_in_milliseconds ? 1000 : 1),
+                     wl_text_rounding(reading->word[column]));
     nccl->size = NAN;
     if (value[1] >= 10)
         nccl->bus_factor = value[2] / value[1];
@@ -162,15 +169,31 @@ static void read_forced_choice(WlReading *reading, Nccl *nccl)
     }
 }
 
+/* Options under which a row's time is not that of one call by all the ranks. */
+static void read_variant(WlReading *reading, Nccl *nccl)
+{
+    if (wl_reading_find(reading, "agg iters: *(\\d+)") > 1)
+        nccl->variant = "with calls aggregated (-m)";
+    else if (wl_reading_has(reading, "Blocking Enabled"))
+        nccl->variant = "with the host waiting for each call (-z)";
+    else if (wl_reading_has(reading, " cputime "))
+        nccl->variant = "with the host's time (-C)";
+    else if (wl_reading_find(reading, "Rank +\\d+ +Group +(\\d+)") > 0)
+        nccl->variant = "in several groups at once";
+}
+
 static void read_comment(WlReading *reading, Nccl *nccl)
 {
     g_auto(GStrv) test = wl_reading_match(reading, "test starting: *(\\S+)", reading->line);
     g_auto(GStrv) host = wl_reading_match(reading, "Rank +\\d+ .*?\\bon +(\\S+)", reading->line);
-    if (test || wl_reading_has(reading, "nThread ") || wl_reading_has(reading, "Avg bus band") ||
-        wl_text_starts(reading->word[0], "##"))
+    gboolean lists_devices = wl_reading_has(reading, "Using devices");
+    if (test || lists_devices || wl_reading_has(reading, "nThread ") ||
+        wl_reading_has(reading, "Avg bus band") || wl_text_starts(reading->word[0], "##"))
         end_table(reading, nccl);
     if (test)
         nccl->test = g_intern_string(test[1]);
+    if (lists_devices)
+        g_ptr_array_set_size(nccl->hosts, 0);
     if (host)
         g_ptr_array_add(nccl->hosts, g_strdup(host[1]));
     if (wl_reading_has(reading, "nThread ")) {
@@ -178,10 +201,13 @@ static void read_comment(WlReading *reading, Nccl *nccl)
         nccl->launch = wl_launch_take(reading);
         /* A process may drive several GPUs. */
         nccl->launch.ranks = nccl->launch.ppn = 0;
+        nccl->variant = NULL;
     }
+    read_variant(reading, nccl);
     if (wl_reading_has(reading, "algbw")) {
         nccl->has_headings = TRUE;
         nccl->has_root = wl_reading_has(reading, " root ");
+        nccl->is_in_milliseconds = wl_text_is(reading->word[reading->words - 1], "res");
     }
     if (wl_reading_has(reading, "Avg bus band") && nccl->has_headings)
         nccl->test = nccl->algorithm = nccl->protocol = NULL;

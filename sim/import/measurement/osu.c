@@ -1,11 +1,13 @@
 /* The OSU Micro-Benchmarks, 3 to 7. A row is a size and a result, or for a barrier just the result;
- * later columns (-f, percentiles, validation) are not used. Latency is half a round trip, and MB is
+ * later figures (-f, percentiles) are not used. Latency is half a round trip, and MB is
  * 10^6 bytes. */
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "import/measurement/reading.h"
+
+enum { USUAL_WINDOW = 64 };
 
 typedef struct {
     gboolean has_sizes, is_open;
@@ -43,18 +45,58 @@ static gboolean is(const WlPoint *like, const char *benchmark)
     return g_strcmp0(like->benchmark, benchmark) == 0;
 }
 
+/* H is the host, D the device, and M managed memory. */
+static void place_buffers(WlPoint *like, const char *sender, const char *receiver)
+{
+    gboolean sends = wl_text_starts(sender, "D");
+    gboolean receives = wl_text_starts(receiver, "D");
+    like->memory = g_intern_string(sends ? (receives ? "device" : "device-host")
+                                         : (receives ? "host-device" : NULL));
+    if (wl_text_starts(sender, "M") || wl_text_starts(receiver, "M"))
+        wl_point_leave_out(like, "with managed memory");
+}
+
+static void set_window(WlPoint *like, double number)
+{
+    guint32 window = wl_number_count(number);
+    if (window && window != USUAL_WINDOW)
+        wl_point_add_setting(like, "bench.window=%u", window);
+}
+
+/* The output shows neither osu_bw's window nor, in the later releases, where the buffers were. The
+ * congestion tests have osu_bw's banner. */
+static void read_command(WlReading *reading)
+{
+    WlPoint *like = &reading->table.like;
+    const char *command = reading->table.launch.command ? reading->table.launch.command : "";
+    g_auto(GStrv) window =
+        wl_reading_match(reading, "(?-i)osu_.*\\s(?:-W|--window-size)[ =]*(\\d+)", command);
+    g_auto(GStrv) ends =
+        wl_reading_match(reading, "(?-i)osu_.*\\s(H|D|M[HD]?) +(H|D|M[HD]?)(?:\\s|$)", command);
+    g_auto(GStrv) fan =
+        wl_reading_match(reading, "bw_(fan_in|fan_out)", *command ? command : reading->path);
+    if (window && (is(like, "bandwidth") || is(like, "bibandwidth")))
+        set_window(like, wl_text_number(window[1]));
+    if (ends)
+        place_buffers(like, ends[1], ends[2]);
+    if (fan && is(like, "bandwidth"))
+        wl_point_leave_out(like, fan[1]);
+}
+
 static void read_banner(WlReading *reading, Osu *osu)
 {
     g_auto(GStrv) parts = wl_reading_match(
-        reading, "# OSU (MPI|NCCL)(-\\w+)? (Non-blocking )?(.*?) Test", reading->line);
+        reading, "# OSU (MPI|[NR]CCL)(-\\w+)? (Non-blocking )?(.*?) Test", reading->line);
     g_autofree char *title = g_strstrip(g_strdup(wl_text_find(reading->line, "# OSU ") + 2));
     WlPoint like = {.test = title, .suite = "osu"};
     like.benchmark = parts ? name_benchmark(reading, parts[4], *parts[3]) : NULL;
     gboolean is_multiple = parts && wl_text_starts(parts[4], "Multi");
     if (parts && like.benchmark) {
         like.test = name_test(like.benchmark, is_multiple);
-        like.library = *parts[1] == 'N' ? WL_NCCL_LIBRARY : NULL;
+        like.library = wl_text_is(parts[1], "MPI") ? NULL : WL_NCCL_LIBRARY;
         like.memory = *parts[2] || like.library ? "device" : NULL;
+        if (wl_text_is(parts[2], "-MANAGED"))
+            wl_point_leave_out(&like, "with managed memory");
     }
     gboolean is_rate =
         is(&like, "bandwidth") || is(&like, "bibandwidth") || is(&like, "message-rate");
@@ -64,42 +106,29 @@ static void read_banner(WlReading *reading, Osu *osu)
                   : is_rate || is(&like, "latency") ? WL_RANKS_TWO
                                                     : WL_RANKS_FIRST,
                   wl_launch_take(reading));
+    read_command(reading);
     *osu = (Osu){!is(&like, "barrier") && !is(&like, "ibarrier"), TRUE, -1};
-}
-
-static void leave_out(WlPoint *like, const char *variant)
-{
-    g_autofree char *test = g_strconcat(like->test, variant, NULL);
-    like->benchmark = NULL;
-    like->test = g_intern_string(test);
-}
-
-static void read_buffers(WlReading *reading)
-{
-    WlPoint *like = &reading->table.like;
-    g_auto(GStrv) ends =
-        wl_reading_match(reading, "Send Buffer on (\\w).* Receive Buffer on (\\w)", reading->line);
-    if (!ends)
-        return;
-    gboolean sends = *ends[1] == 'D';
-    gboolean receives = *ends[2] == 'D';
-    like->memory = g_intern_string(sends ? (receives ? "device" : "device-host")
-                                         : (receives ? "host-device" : NULL));
-    if (*ends[1] == 'M' || *ends[2] == 'M')
-        leave_out(like, " with managed memory");
 }
 
 static void read_comment(WlReading *reading, Osu *osu)
 {
-    WlPoint *like = &reading->table.like;
+    WlRowTable *table = &reading->table;
+    WlPoint *like = &table->like;
     guint32 pairs = wl_number_count(wl_reading_find(reading, "pairs: *(\\d+)"));
-    guint32 window = wl_number_count(wl_reading_find(reading, "window size: *(\\d+)"));
+    g_auto(GStrv) ends =
+        wl_reading_match(reading, "Send Buffer on (\\w).* Receive Buffer on (\\w)", reading->line);
     like->ranks = pairs ? 2 * pairs : like->ranks;
-    if (window && window != 64 && is(like, "message-rate"))
-        wl_point_add_setting(like, "bench.window=%u", window);
+    /* With -p, the pairs are made of the launch's first ranks. */
+    if (pairs && table->launch.ranks > like->ranks + 1)
+        table->layout = WL_RANKS_FIRST;
+    if (is(like, "message-rate"))
+        set_window(like, wl_reading_find(reading, "window size: *(\\d+)"));
+    if (ends)
+        place_buffers(like, ends[1], ends[2]);
     if (wl_reading_has(reading, "window size: varied"))
-        leave_out(like, " with varied windows");
-    read_buffers(reading);
+        wl_point_leave_out(like, "with varied windows");
+    if (wl_reading_has(reading, "Transmit Size"))
+        wl_point_leave_out(like, "with derived datatypes");
     if (wl_reading_has(reading, "Size") || wl_reading_has(reading, "(us)"))
         *osu = (Osu){osu->has_sizes, TRUE, -1};
 }
@@ -121,7 +150,9 @@ static void read_row(WlReading *reading, Osu *osu)
         return;
     }
     osu->last_size = size;
-    if (is(like, "message-rate") && !like->ranks)
+    if (wl_reading_has(reading, " Fail"))
+        wl_reading_omit(reading, reading->number, 1, "that failed OSU's validation");
+    else if (is(like, "message-rate") && !like->ranks)
         wl_reading_omit(reading, reading->number, 1, "of osu_mbw_mr without its line of pairs");
     else if (like->statistic == WL_STATISTIC_SPAN)
         wl_rows_add_rate(reading, size, value * 1e6,

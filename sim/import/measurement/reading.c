@@ -108,7 +108,7 @@ static void keep_line(WlReading *reading, const char *line)
             g_string_append_c(reading->text, *at);
     }
     g_auto(GStrv) label = wl_reading_match(
-        reading, "^(\\[\\d+,\\d+\\]<std...>:|\\[\\d+\\] | *\\d+: )", reading->text->str);
+        reading, "^((?:\\[[^]]*\\])+<std...>:|\\[\\d+\\] | *\\d+: )", reading->text->str);
     reading->cells = reading->text->str + (label && label[0] ? strlen(label[0]) : 0);
     reading->line = g_strdelimit(g_string_assign(reading->spaced, reading->cells)->str, "\t", ' ');
 }
@@ -200,7 +200,9 @@ static gboolean refuse_empty(const WlReading *reading, GError **error)
         return wl_refuse(error, "%s: has no rows of the benchmarks after its @; leave those out",
                          reading->path);
     if (reading->dialect)
-        return wl_refuse(error, "%s: has a benchmark's heading but no results; run it again",
+        return wl_refuse(error,
+                         "%s: has a benchmark's heading but no results; run it again, or remove "
+                         "whatever stands before each row",
                          reading->path);
     return wl_refuse(error,
                      "%s: holds no measurements. Give the output of OSU, IMB, nccl-tests, HPCC, "

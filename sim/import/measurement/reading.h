@@ -61,10 +61,11 @@ typedef struct {
     GHashTable *patterns;
     const WlDialect *dialect;
     gboolean is_held, has_ended;
-    WlJobFacts pending; /* from the lines since the last run */
-    guint launches;     /* different ones among those */
-    GPtrArray *hosts;   /* by rank, likewise */
-    WlJobFacts echoed;  /* what the job script printed of its allocation */
+    WlJobFacts pending;       /* from the lines since the last run */
+    guint launches;           /* different ones among those */
+    gboolean names_benchmark; /* one of them does */
+    GPtrArray *hosts;         /* by rank, from those lines too */
+    WlJobFacts echoed;        /* what the job script printed of its allocation */
     GPtrArray *omissions;
 } WlReading;
 
@@ -129,6 +130,9 @@ void wl_rows_add_rate(WlReading *reading, double bytes, double rate, double mess
 /* The same from messages a second, which says as much of an empty message. */
 void wl_rows_add_message_rate(WlReading *reading, double bytes, double rate, double messages,
                               double rounding);
+
+/* Marks a run as one that is not simulated. `variant` follows its test's name in the warning. */
+void wl_point_leave_out(WlPoint *point, const char *variant);
 
 void wl_point_add_setting(WlPoint *point, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

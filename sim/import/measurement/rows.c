@@ -94,6 +94,15 @@ void wl_rows_add_message_rate(WlReading *reading, double bytes, double rate, dou
     add_row(reading, bytes, messages * (double)WL_SECOND / rate, messages, rounding);
 }
 
+void wl_point_leave_out(WlPoint *point, const char *variant)
+{
+    if (!point->benchmark)
+        return;
+    g_autofree char *test = g_strjoin(" ", point->test, variant, NULL);
+    point->benchmark = NULL;
+    point->test = g_intern_string(test);
+}
+
 void wl_point_add_setting(WlPoint *point, const char *format, ...)
 {
     va_list arguments;

@@ -16,7 +16,9 @@ enum { STREAM_WINDOW = 512, PINGPONG_MTU = 1024 };
 typedef struct {
     const char *operation; /* "send", "write", "read" or "atomic"; NULL without a banner */
     gboolean is_both_ways, is_on_device;
-    const char *local, *remote; /* LIDs */
+    const char *variant;        /* for which the run is left out; else NULL */
+    const char *local, *remote; /* LIDs, or on Ethernet GIDs */
+    const char **unaddressed;   /* the one of those whose GID comes next */
     guint column;               /* of the result; 0 outside a table */
     double unit;                /* of a bandwidth, in bytes a second; 0 for a latency */
 } Perftest;
@@ -27,7 +29,8 @@ static GStrv match_banner(WlReading *reading)
         return NULL;
     return wl_reading_match(
         reading,
-        "^\\s*(?:RDMA_)?(Send|Write|Read|Atomic)\\b.*?(Bidirectional )?(?:BW|Latency) Test",
+        "^\\s*(?:RDMA_)?(Send|Write|Read|Atomic)(?:_imm)?\\b.*?(Bidirectional )?(?:Post List )?"
+        "(?:BW|Latency) (forwarding |Multicast )*Test",
         reading->line);
 }
 
@@ -36,18 +39,30 @@ static gboolean is_heading(const WlReading *reading)
     return wl_reading_has(reading, "#bytes") && wl_reading_has(reading, "#iterations");
 }
 
+static gboolean allocates_on_device(const WlReading *reading)
+{
+    return wl_reading_has(reading, "allocated ") && wl_reading_has(reading, " GPU buffer");
+}
+
 static gboolean starts_perftest(WlReading *reading)
 {
     g_auto(GStrv) banner = match_banner(reading);
-    return banner || is_heading(reading) || wl_reading_has(reading, "allocated GPU buffer");
+    return banner || is_heading(reading) || allocates_on_device(reading);
 }
 
-static void read_address(WlReading *reading, Perftest *test)
+static void read_setting(WlReading *reading, Perftest *test)
 {
     g_auto(GStrv) address =
-        wl_reading_match(reading, "(local|remote) address: +LID 0x0*([1-9a-f]\\w*)", reading->line);
-    if (address)
-        *(*address[1] == 'l' ? &test->local : &test->remote) = g_intern_string(address[2]);
+        wl_reading_match(reading, "(local|remote) address: +LID (?:0x)?0*(\\w*)", reading->line);
+    if (address) {
+        const char **end = wl_text_is(address[1], "local") ? &test->local : &test->remote;
+        *end = *address[2] ? g_intern_string(address[2]) : NULL;
+        test->unaddressed = *end ? NULL : end;
+    } else if (test->unaddressed && wl_text_is(reading->word[0], "GID:")) {
+        *test->unaddressed = g_intern_string(reading->word[1]);
+    } else if (wl_text_is(reading->word[0], "Dual-port") && wl_text_is(reading->word[2], "ON")) {
+        test->variant = "on two ports at once";
+    }
 }
 
 /* A heading's place among the columns. Only "BW peak[...]" and the like have two words. */
@@ -102,12 +117,14 @@ static void begin_table(WlReading *reading, Perftest *test)
     }
     if (g_strcmp0(operation, "atomic") == 0)
         like.benchmark = NULL;
+    if (test->variant)
+        wl_point_leave_out(&like, test->variant);
     if (test->local && test->local == test->remote) {
         like.nodes = 1;
         like.flags = WL_POINT_INSIDE_NODE;
         wl_warn(reading->into->warnings,
                 "%s: %s ran inside one node, and is taken as such and not as the network's: both "
-                "ends have one LID",
+                "ends have one address",
                 reading->path, name);
     }
     wl_rows_begin(reading, like, WL_RANKS_TWO, (WlJobFacts){0});
@@ -123,8 +140,9 @@ static void read_perftest(WlReading *reading)
         if (banner) {
             g_autofree char *operation = g_ascii_strdown(banner[1], -1);
             test = (Perftest){g_intern_string(operation), *banner[2] != '\0',
-                              .is_on_device = has_gpu_buffer};
-        } else if (wl_reading_has(reading, "allocated GPU buffer")) {
+                              .is_on_device = has_gpu_buffer,
+                              .variant = *banner[3] ? "by multicast or forwarding" : NULL};
+        } else if (allocates_on_device(reading)) {
             has_gpu_buffer = test.is_on_device = TRUE;
         } else if (is_heading(reading)) {
             begin_table(reading, &test);
@@ -138,7 +156,7 @@ static void read_perftest(WlReading *reading)
             else
                 wl_rows_add_time(reading, reading->value[0], value, rounding);
         } else {
-            read_address(reading, &test);
+            read_setting(reading, &test);
         }
     }
 }
