@@ -159,6 +159,10 @@ class OtherLayouts(Importing):
     def test_the_matrix_of_peer_access_is_no_topology(self):
         self.assertEqual(self.imported(self.PEER_ACCESS + machines.NVIDIA_SMI)["accelerators"], 4)
 
+    def test_lspci_s_buses_and_ids_in_capitals(self):
+        self.assertEqual(self.imported(machines.lspci().upper())["node"],
+                         self.imported(machines.lspci())["node"])
+
     def test_ibstat_of_one_port(self):
         row = self.imported("CA: 'mlx5_0'\nPort 1:\nState: Active\nRate: 100\n")
         self.assertEqual(row["link_MBps"], 12500)

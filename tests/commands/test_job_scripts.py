@@ -39,8 +39,16 @@ class JobScripts(Case):
                                       env={"PATH": f"{self.folder}/bin:{os.defpath}"}, check=True)
                 self.assertEqual(self.rails(script), seen.stdout.strip() or None)
 
+    def test_a_value_that_is_not_followed_gets_a_warning(self):
+        for text, phrase in (('srun bash -c "export V=3; ./app"', "job.sh:1: V is set in a way"),
+                             (": ${V:=3}\nsrun app", "not followed"), ("#$ -v V=3", "not followed"),
+                             ('[ -n "$DEBUG" ] && export V=3\nsrun app', "inside a branch")):
+            self.assertIn(phrase.replace("V", RAILS), self.read(text.replace("V", RAILS))[1])
+        self.assertNotIn("followed", self.read(f"# {RAILS}=3\necho {RAILS}=3\nls # {RAILS}=3")[1])
+
     def test_launchers_and_other_shells(self):
-        for text in ("mpirun -np $N -x V=3 ./app", "$ /opt/bin/mpiexec.hydra -genv V 3 ./app",
+        for text in ("mpiexec --env=V=3 app",
+                     "mpirun -np $N -x V=3 ./app", "$ /opt/bin/mpiexec.hydra -genv V 3 ./app",
                      "mpiexec -genv V=3 app", "mpiexec -env V 3 -n 4 app", "V=3", "setenv V 3",
                      "set V=3\r\nmpiexec app.exe", "srun --export=ALL,V=3 app",
                      "srun --export ALL,V=3 app", "#SBATCH --export=ALL,V=3\nsrun app",

@@ -266,6 +266,10 @@ class Logs(Reading):
             self.assertEqual(self.listed(f"{log}\n{OSU_ALLREDUCE}", "@4x8"),
                              [("allreduce", *job, 4, 3.5)])
 
+    def test_a_sentence_with_tabs_is_no_heading(self):
+        text = f"{OSU_LATENCY}The\tlatency\tof\t8\tbytes\n8\t1.50\n"
+        self.assertEqual(self.listed(text), [("latency", 2, 1, 8, 1.5)])
+
     def test_open_mpi_5_s_labels(self):
         text = "".join(f"[prterun-n1-77@1,0]<stdout>: {line}\n"
                        for line in OSU_ALLREDUCE.splitlines())

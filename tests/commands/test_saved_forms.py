@@ -8,6 +8,8 @@ from support import Case, settings
 BANNER = """==========================================================
 Job ID: 4711 (alice's queue: standard)
 SLURM_JOB_NODELIST=n[01-02]
+SLURM_NNODES=2
+Resources: nodes=2:ppn=4
 srun: job 4711 queued and waiting for resources
 2024-05-01 12:00:07 prologue ran on 2 nodes
 Loading gcc/12.2.0

@@ -62,9 +62,11 @@ static gboolean is_xml(const char *text)
     return text[0] == '<' && (text[1] == '?' || text[1] == '!' || g_ascii_isalpha(text[1]));
 }
 
+/* A mistyped line of Slurm's counts, but not a banner's "Resources: nodes=2" or SLURM_NNODES=2. */
 static gboolean starts_description(const char *line)
 {
-    return wl_text_find(line, "Nodes=") || wl_text_find(line, "Switches=") || has_any_sign(line);
+    return has_sign(line, "^(?!.*: ).* (Nodes|Switches)=|^(Nodes|Switches)=.*[a-z]") ||
+           has_any_sign(line);
 }
 
 /* nvidia-smi underlines its header even in a file, and pasting can lose the escape character. */

@@ -54,11 +54,12 @@ static const char *read_id(WlDescription *description, const char *title)
         wl_capture(description, "(?:^|\\[|^Device )([0-9a-f]{4}:[0-9a-f]{4})", title);
     g_auto(GStrv) product = wl_capture(description, " Device ([0-9a-f]{4})\\b", title);
     guint32 vendor = code_of(VENDORS, title);
+    g_autofree char *digits = g_ascii_strdown(both ? both[1] : product ? product[1] : "", -1);
     if (both)
-        return wl_keep(description, "%s", both[1]);
+        return wl_keep(description, "%s", digits);
     if (vendor == 0x8086 && wl_text_find(title, "Xeon Phi"))
         return "8086:22";
-    return vendor ? wl_keep(description, "%04x:%s", vendor, product ? product[1] : "") : NULL;
+    return vendor ? wl_keep(description, "%04x:%s", vendor, digits) : NULL;
 }
 
 static void begin_device(Reader *reader, char **heading, guint32 line)
@@ -80,8 +81,8 @@ static void begin_device(Reader *reader, char **heading, guint32 line)
 
 static const char *bus_key(WlDescription *description, const WlDevice *device, const char *bus)
 {
-    return wl_keep(description, "%.*s:%.2s", (int)strcspn(device->address, ":"), device->address,
-                   bus);
+    return wl_keep(description, "%.*s:%02x", (int)strcspn(device->address, ":"), device->address,
+                   wl_leading_count(bus, 16));
 }
 
 static void read_link(Reader *reader, const char *line)

@@ -32,6 +32,10 @@ static const char *const DIRECTS[WL_DIRECT_KINDS] = {
 static gboolean is_heading(const WlReading *reading)
 {
     g_auto(WlCsvColumns) columns = {0};
+    /* A sentence whose spaces have become tabs is told by its numbers. */
+    for (guint i = 0; i < reading->words && wl_cells_delimiter(reading->cells) == '\t'; i++)
+        if (!isnan(reading->value[i]))
+            return FALSE;
     return isnan(reading->value[0]) && strpbrk(reading->line, "sS") &&
            !wl_reading_has(reading, "Transfer Size (Bytes)") &&
            wl_csv_columns_read(&columns, reading->cells);

@@ -124,6 +124,8 @@ static guint read_option(WlScript *script, GPtrArray *seen, WlWord *const *words
         wl_script_export_list(script, seen, next, words[1]);
     else if (g_str_has_prefix(word, "--export="))
         wl_script_export_list(script, seen, word + strlen("--export="), words[0]);
+    else if (g_str_has_prefix(word, "--env="))
+        wl_script_put_assignment(script, seen, word + strlen("--env="), words[0]);
     else if (is_option(word, WL_WORDS("tune", "am", "configfile", "app")))
         wl_warn(script->warnings, "%s:%u: the file of %s is not read; give it to --env-file too",
                 script->path, words[0]->line, word);

@@ -35,6 +35,7 @@ void wl_script_put(WlScript *script, GPtrArray *list, const char *name, const ch
         g_hash_table_add(script->unrelated, g_strdup(name));
         return;
     }
+    g_hash_table_add(script->read, g_strdup(name));
     g_autofree char *origin = g_strdup_printf("%s:%u: %s", script->path, word->line, name);
     if (word->unknown)
         wl_warn(script->warnings,
@@ -242,6 +243,7 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
                              text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
     is_script = is_script && !g_str_has_suffix(script->path, ".conf");
     g_auto(WlShell) shell = {text, 1, script->values, script->guesses, .ended_by = '\n'};
+    gboolean follows_test = FALSE; /* as in [ -n "$DEBUG" ] && export ... */
     while (*shell.at) {
         gboolean starts_line = shell.ended_by == '\n';
         gboolean follows_semicolon = shell.ended_by == ';' && g_ascii_isdigit(*shell.at);
@@ -260,8 +262,14 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
                     "%s:%u: the shell ends a value at \";\", and so does this run; quote the value",
                     script->path, line);
         guint first = read_keywords(script, words);
-        if (first < words->len)
-            read_command(script, (WlWord *const *)words->pdata + first, words->len - first);
+        if (first < words->len) {
+            WlWord *const *command = (WlWord *const *)words->pdata + first;
+            script->depth += (guint)follows_test;
+            read_command(script, command, words->len - first);
+            script->depth -= (guint)follows_test;
+            follows_test = (shell.ended_by == '&' || shell.ended_by == '|') &&
+                           g_strv_contains(WL_WORDS("[", "[[", "test"), command[0]->text);
+        }
         g_autofree char *document = g_steal_pointer(&shell.skipped_document);
         if (document && mentions_variables(document))
             wl_warn(script->warnings,
@@ -292,6 +300,32 @@ static void settle_launch(WlScript *script)
             wl_warn(script->warnings,
                     "%s is never exported, so the program does not see it; put export before it",
                     variable->origin);
+        }
+    }
+}
+
+/* Whatever else gives a variable a value: bash -c "...", ${NAME:=...}, other schedulers' lines. */
+static void warn_of_unread(WlScript *script, const char *text)
+{
+    enum { LONGEST_LINE = 4096 };
+    g_autoptr(GRegex) idle =
+        g_regex_new("^\\s*(echo\\b|printf\\b|#(?!\\$ +-v|BSUB))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) assignment = g_regex_new("\\s#|\\b([A-Z]\\w*+):?=", G_REGEX_RAW, 0, NULL);
+    guint number = 1;
+    for (const char *at = text; *at; at += *at != '\0', number++) {
+        g_autofree char *line = g_strndup(at, MIN(strcspn(at, "\n"), LONGEST_LINE));
+        at += strcspn(at, "\n");
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!strchr(line, '=') || g_regex_match(idle, line, 0, NULL))
+            continue;
+        for (g_regex_match(assignment, line, 0, &match); g_match_info_get_match_count(match) > 1;
+             g_match_info_next(match, NULL)) {
+            g_autofree char *name = g_match_info_fetch(match, 1);
+            if (wl_family_of(name) && g_hash_table_size(script->read) <= WL_VARIABLES_LIMIT &&
+                g_hash_table_add(script->read, g_strdup(name)))
+                wl_warn(script->warnings,
+                        "%s:%u: %.80s is set in a way that is not followed; give it with --env",
+                        script->path, number, name);
         }
     }
 }
@@ -332,18 +366,21 @@ gboolean wl_script_read(const WlConfig *given, GPtrArray *variables, GPtrArray *
     g_autoptr(GHashTable) guesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) exported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) unrelated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) set = wl_config_array_new();
     /* A job starts in its script's folder, against which relative paths are taken. */
     for (const char *const *name = WL_WORDS("PWD", "SLURM_SUBMIT_DIR", "PBS_O_WORKDIR"); *name;
          name++)
         g_hash_table_insert(values, g_strdup(*name), g_strdup("."));
-    WlScript script = {path, warnings, values, guesses, exported, unrelated, .variables = set};
+    WlScript script = {path,     warnings,  values, guesses,
+                       exported, unrelated, read,   .variables = set};
     gboolean fine = read_commands(&script, text, error);
     g_autoptr(GPtrArray) taken = script.launched ? script.launched : g_ptr_array_ref(set);
     if (!fine)
         return FALSE;
     if (script.launched)
         settle_launch(&script);
+    warn_of_unread(&script, text);
     remark_on_the_rest(&script, taken->len);
     for (guint i = 0; i < taken->len; i++)
         wl_variables_put(variables, wl_config_ref(taken->pdata[i]));

@@ -11,6 +11,7 @@ typedef struct {
     GHashTable *guesses;   /* likewise */
     GHashTable *exported;  /* names */
     GHashTable *unrelated; /* names that it exports or passes, and that are no library's */
+    GHashTable *read;      /* the libraries' names whose values it has read */
     GPtrArray *variables;  /* the libraries' that are set; an empty one has been unset */
     GPtrArray *launched;   /* those that the last launch saw; NULL before the first */
     guint launch_line;
