@@ -161,6 +161,8 @@ class Commands(Case):
         if text in SHORTENED:
             text = re.sub(r"^\S+ \S+", rf"\g<0> {SHORTENED[text]}", text)
         done = self.shell(text)
+        # These depend on the speed of the build, and no page shows them.
+        done.stdout = re.sub(r"(?m)^progress: .*\n", "", done.stdout)
         shows_an_error = re.match("wirelag: ", command.shown or "")
         self.assertIn(done.returncode, (2, 3) if shows_an_error else (0,), done.stdout)
         if command.shown is not None and not manual.agrees(command.shown, done.stdout):
