@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 
+ROUTES ?= tarball clone conda
+
 TARBALL := $(OUT)/wirelag-$(VERSION).tar.gz
 MAN_PAGE := $(OUT)/wirelag.1
 
@@ -25,9 +27,9 @@ deb: ## Build a Debian package in out/
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	@packaging/deb.sh $(OUT) $(VERSION)
 
-test-install: ## Install from a tarball, a package and a clone, and run all scenarios, or SCENARIOS
+test-install: ## Install by each route, or those in ROUTES, and run all scenarios, or SCENARIOS
 	@scripts/setup.sh build deb test
-	+@$(PYTHON) -B tests/install/routes.py $(SCENARIOS)
+	+@$(PYTHON) -B tests/install/routes.py '$(ROUTES)' $(SCENARIOS)
 
 # The scripts get these through the environment, so that a path may hold any character.
 install-files uninstall: export PREFIX := $(PREFIX)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Install wirelag by each route into a scratch folder, delete its source, and use it.
 
-Usage: routes.py [SCENARIO...]    (all of them by default)
+Usage: routes.py 'ROUTE...' [SCENARIO...]    (all scenarios by default)
 
 The builds take CC, CFLAGS and the like from the environment, or from the make that runs this.
 """
@@ -41,6 +41,12 @@ def require(holds: object, claim: str) -> None:
 
 def make(source: Path, *words: str) -> str:
     return run(source, "make", "OUT=out", *words)
+
+
+def pack(folder: Path) -> Path:
+    run(ROOT, "make", "dist", f"OUT={folder}")
+    (tarball,) = folder.glob("*.tar.gz")
+    return tarball
 
 
 def unpack(tarball: Path, folder: Path) -> Path:
@@ -100,8 +106,7 @@ def use_bare(prefix: Path, work: Path) -> None:
 
 
 def check_tarball(scratch: Path, scenarios: list[str]) -> None:
-    run(ROOT, "make", "dist", f"OUT={scratch}")
-    (tarball,) = scratch.glob("*.tar.gz")
+    tarball = pack(scratch)
     source = unpack(tarball, scratch)
     prefix = scratch / "prefix"
     (prefix / "bin").mkdir(parents=True)
@@ -137,14 +142,33 @@ def check_clone(scratch: Path, scenarios: list[str]) -> None:
     require(not list(stage.iterdir()), "uninstall empties DESTDIR")
 
 
-def main(scenarios: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        check_tarball(Path(scratch), scenarios)
-        if (ROOT / ".git").exists():
-            check_clone(Path(scratch), scenarios)
-        else:
+def check_conda(scratch: Path, scenarios: list[str]) -> None:
+    """Follows the manual's recipe to the letter, in an empty home."""
+    section = (ROOT / "docs/installing.md").read_text().split("## Without root")[1]
+    recipe = section.split("```bash\n")[1].split("```")[0]
+    source = unpack(pack(scratch), scratch)
+    run(source, "bash", "-ec", recipe, HOME=str(scratch), MAMBA_ROOT_PREFIX=str(scratch / "mamba"),
+        OUT="out")
+    shutil.rmtree(source)
+    require(f"{scratch}/wirelag-env/lib/libglib" in run(scratch, "ldd", ".local/bin/wirelag"),
+            "it loads conda-forge's GLib")
+    use(scratch / ".local", scratch / "conda", scenarios)
+
+
+def main(routes: list[str], scenarios: list[str]) -> None:
+    checks = {"tarball": check_tarball, "clone": check_clone, "conda": check_conda}
+    require(set(routes) <= set(checks), f"ROUTES are among {', '.join(checks)}")
+    for route in routes:
+        if route == "clone" and not (ROOT / ".git").exists():
             print("skipped: a clone, as this is no git checkout")
+        elif route == "conda" and not shutil.which("micromamba"):
+            print("skipped: conda-forge's libraries, as micromamba is absent")
+        else:
+            with tempfile.TemporaryDirectory() as scratch:
+                checks[route](Path(scratch), scenarios)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(sys.argv[1].split(), sys.argv[2:])
