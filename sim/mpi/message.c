@@ -75,6 +75,24 @@ static void show_dispatch(WlObserver *observer, WlPacketKind kind, const WlCause
                                      cause->time, left, *transfer, journey, NULL});
 }
 
+/* Waiting behind its message's earlier pieces is part of a packet's transfer. This allows for all
+ * that are under way, and its arrival takes back what it did not need. */
+WL_APART void allow_for_earlier_pieces(WlHost *host, WlPacket *packet, const WlTransfer *transfer,
+                                       WlTime own)
+{
+    const WlMessage *message = wl_message(host, packet->message);
+    const WlTransport *transport = wl_message_transport(host, message);
+    gboolean is_eager = packet->kind == WL_PACKET_MORE;
+    guint32 ahead =
+        is_eager ? message->pieces : (message->pieces - 1) / wl_message_stripes(host, message);
+    if (!ahead || !wl_packet_trail(host, packet))
+        return;
+    WlBytes whole = is_eager ? transport->segment : transport->fragment;
+    if (packet->bytes < whole)
+        own = wl_network_journey(host->network, transfer, whole).transfer;
+    wl_packet_add_journey(host, packet, (WlJourney){0, wl_time_round((double)own * ahead)});
+}
+
 void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlBytes bytes,
                         guint32 rail, const WlCause *cause, WlTime delay)
 {
@@ -117,6 +135,8 @@ void wl_packet_transmit(WlHost *host, guint32 message, WlPacketKind kind, WlByte
     host->machine->pending++;
     packet->bytes = bytes;
     wl_packet_add_journey(host, packet, journey);
+    if (G_UNLIKELY(kind == WL_PACKET_MORE || (kind == WL_PACKET_DATA && state->pieces > 1)))
+        allow_for_earlier_pieces(host, packet, &transfer, journey.transfer);
     if (G_UNLIKELY(host->observer))
         show_dispatch(host->observer, kind, cause, packet->arrived, &transfer, journey);
 }

@@ -128,17 +128,19 @@ static WlProtocol send_eagerly(WlHost *host, WlHostThread *actor, guint32 index,
         wl_packet_post(host, actor, index, WL_PACKET_EAGER, bytes, 0, transport->has_only_messages);
         return WL_PROTOCOL_ZERO_COPY;
     }
-    if (G_UNLIKELY(bytes > transport->segment))
-        message->pieces = (guint32)((bytes - 1) / transport->segment);
+    guint32 more =
+        G_UNLIKELY(bytes > transport->segment) ? (guint32)((bytes - 1) / transport->segment) : 0;
     /* NCCL sends from buffers of its own, which stay registered. */
     if (!copies && !message->framing && !buffered) {
         wl_register(host, actor, WL_BUFFER_SENT, bytes);
-        message->unacked = message->post.holds_sender ? 0 : message->pieces + 1;
+        message->unacked = message->post.holds_sender ? 0 : more + 1;
     }
     wl_packet_post(host, actor, index, WL_PACKET_EAGER, MIN(bytes, transport->segment), 0, copies);
-    for (WlBytes sent = transport->segment; sent < bytes; sent += transport->segment)
+    for (WlBytes sent = transport->segment; sent < bytes; sent += transport->segment) {
+        message->pieces++;
         wl_packet_post(host, actor, index, WL_PACKET_MORE, MIN(bytes - sent, transport->segment), 0,
                        copies);
+    }
     return !copies                                                       ? WL_PROTOCOL_ZERO_COPY
            : bytes <= transport->inline_limit && transport->inline_limit ? WL_PROTOCOL_INLINE
                                                                          : WL_PROTOCOL_COPY;
@@ -280,11 +282,25 @@ const WlTransport *wl_protocol_handle(WlHost *host, WlHostThread *actor, guint32
     return transport;
 }
 
+/* Whether its trail allows for more time than it took. */
+static gboolean is_early(const WlHost *host, WlPacket *packet, WlTime now)
+{
+    const WlTrail *trail = wl_packet_trail(host, packet);
+    for (gsize i = 0; trail && i < WL_PATH_PARTS; i++)
+        now -= trail->parts[i];
+    return now < 0;
+}
+
 void wl_protocol_accept(WlHost *host, guint32 packet)
 {
     WlPacket *arrival = wl_packet(host, packet);
-    wl_packet_reach(host, arrival, wl_engine_now(host->engine), WL_PATH_QUEUEING);
     WlPacketKind kind = arrival->kind;
+    WlTime now = wl_engine_now(host->engine);
+    wl_packet_reach(host, arrival, now,
+                    (kind == WL_PACKET_MORE || kind == WL_PACKET_DATA) &&
+                            is_early(host, arrival, now)
+                        ? WL_PATH_TRANSFER
+                        : WL_PATH_QUEUEING);
     guint32 index = arrival->message;
     if (kind == WL_PACKET_DATA || kind == WL_PACKET_READ
             ? wl_rendezvous_arrived(host, packet)

@@ -192,6 +192,12 @@ WL_WHOLE WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTran
     return quote->journey;
 }
 
+WlJourney wl_network_journey(WlNetwork *network, const WlTransfer *transfer, WlBytes payload)
+{
+    const WlRoute *route = wl_connection_route(network, find_connection(network, transfer));
+    return find_quote(network, route, payload)->journey;
+}
+
 /* Each NIC's engines take one message a gap, first come first served. */
 static void on_head(void *context, guint32 parcel)
 {

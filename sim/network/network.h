@@ -71,3 +71,6 @@ typedef struct {
 
 /* Sends at a time that is not in the past. */
 WlJourney wl_network_send(WlNetwork *network, WlTime time, const WlTransfer *transfer);
+
+/* The journey of another payload, on the connection of a transfer that is under way. */
+WlJourney wl_network_journey(WlNetwork *network, const WlTransfer *transfer, WlBytes payload);

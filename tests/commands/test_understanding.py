@@ -32,6 +32,13 @@ class CriticalPath(Case):
         self.assertEqual(second["name"], "node 2 to the switch")
         self.close(first["utilisation"], 4000 / 4002)
 
+    def test_a_message_does_not_queue_behind_its_own_pieces(self):
+        trace = self.trace("send 1 0 1000001", "recv 0 0 1000001")
+        for change in (dict(mpi__transport="tcp"),
+                       dict(mpi__rdma__eager_limit="2MB", mpi__rdma__segment="8KiB")):
+            path = path_of(self.row("replay", trace, *HANDSHAKE[:-2], *settings(**change)))
+            self.close(path[PARTS.index("queueing")], 0)
+
     def test_it_crosses_threads(self):
         goal = self.write("t.goal", "num_ranks 1\nrank 0 {\na: calc 5000 cpu 1\nb: calc 2000\n"
                           "c: calc 1000\nb requires a\n}")
