@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/suggest.h"
+#include "base/units.h"
 #include "study/ranges.h"
 
 static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
@@ -148,6 +149,20 @@ gboolean wl_request_check_values(guint count, GError **error)
                      WL_RUNS_LIMIT);
 }
 
+/* FROM:TO, as sizes take it. */
+static GStrv expand_doubling(const char *text, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, ":", 2);
+    gint64 from = 0, to = 0;
+    if (!wl_count_parse(ends[0], 1, WL_RANKS_LIMIT, &from, error) ||
+        !wl_count_parse(ends[1], from, WL_RANKS_LIMIT, &to, error))
+        return NULL;
+    GPtrArray *texts = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (; from <= to; from *= 2)
+        g_ptr_array_add(texts, g_strdup_printf("%" G_GINT64_FORMAT, from));
+    return (GStrv)g_ptr_array_free(texts, FALSE);
+}
+
 static gboolean add_item(GPtrArray *values, WlOption option, const WlConfig *source,
                          const char *text, GError **error)
 {
@@ -156,9 +171,11 @@ static gboolean add_item(GPtrArray *values, WlOption option, const WlConfig *sou
     if (is_count && wl_range_is_random(text))
         return wl_refuse(error, "%s: only vary takes random samples; leave out :random",
                          source->origin);
+    gboolean doubles = (option == WL_OPTION_NODES || option == WL_OPTION_PPN) && strchr(text, ':');
     g_auto(GStrv) texts = is_count && wl_is_range(text)
                               ? wl_range_expand(text, WL_RANGE_WHOLE, 0, error)
-                              : g_strdupv((char *[]){(char *)text, NULL});
+                          : doubles ? expand_doubling(text, error)
+                                    : g_strdupv((char *[]){(char *)text, NULL});
     if (texts && !wl_request_check_values(values->len + g_strv_length(texts), error))
         return wl_blame(error, "%s: ", source->origin);
     for (char **each = texts; each && *each; each++)

@@ -26,6 +26,9 @@ class Sweeps(Case):
             self.assertEqual(self.values(key, text), expected)
         rows = self.rows("bench", "barrier", *STAR, "--nodes", "2..16:4:log")
         self.assertEqual([row["nodes"] for row in rows], [2, 4, 8, 16])
+        rows = self.rows("bench", "barrier", *STAR, "--nodes", "3:13")
+        self.assertEqual([row["nodes"] for row in rows], [3, 6, 12])
+        self.refused(["bench", "barrier", *STAR, "--nodes", "8:4"], "--nodes", "from 8")
 
     def test_random_samples_are_a_seeded_latin_hypercube(self):
         both = ["--vary", "fabric.link.latency=1us..2us:10:random",
