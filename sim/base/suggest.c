@@ -37,8 +37,13 @@ static gboolean is_ending(const char *word, const char *name)
 /* What other tools, or vendors, call some of our things. */
 static const char *find_synonym(const char *word, const char *const *names)
 {
-    static const char *const pairs[][2] = {
-        {"pingpong", "latency"}, {"ping-pong", "latency"}, {"bw", "bandwidth"}, {"price", "quote"}};
+    static const char *const pairs[][2] = {{"pingpong", "latency"},
+                                           {"ping-pong", "latency"},
+                                           {"bw", "bandwidth"},
+                                           {"price", "quote"},
+                                           {"--ranks", "--nodes"},
+                                           {"--np", "--nodes"},
+                                           {"fabric.taper", "fabric.oversubscription"}};
     for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++)
         if (g_ascii_strcasecmp(word, pairs[i][0]) == 0 && g_strv_contains(names, pairs[i][1]))
             return pairs[i][1];

@@ -182,6 +182,7 @@ class Costs(Decision):
 
     def test_a_newcomers_slips_get_useful_hints(self):
         self.refused(["bench", "pingpong", "--on", "gige"], 'did you mean "latency"?')
+        self.refused(["show", "gige", "--set", "fabric.taper=2"], "fabric.oversubscription")
         self.refused(["bench", "latency", "--on", "gige", "--vary", "latency=1us,2us"],
                      "fabric.link.latency", "node.nic.latency")
         self.refused(["replay", self.trace("compute 1"), "--on", "gige", "ib-hdr"], "with commas")

@@ -18,16 +18,21 @@ static const WlColumn WAIT_COLUMNS[] = {
     {"name", "busiest link", WL_CELL_TEXT},
 };
 
+static char *count_of(const json_t *row, const char *field, const char *thing)
+{
+    g_autofree char *count = wl_row_format(row, field, WL_CELL_COUNT);
+    return g_strdup_printf("%s %s%s", count, thing, g_str_equal(count, "1") ? "" : "s");
+}
+
 void wl_summary_add_trace_counts(WlSheet *sheet, const char *name, const json_t *row)
 {
-    g_autofree char *ranks = wl_row_format(row, "ranks", WL_CELL_COUNT);
-    g_autofree char *messages = wl_row_format(row, "messages", WL_CELL_COUNT);
-    g_autofree char *bytes = wl_row_format(row, "bytes_sent", WL_CELL_COUNT);
-    g_autofree char *collectives = wl_row_format(row, "collectives", WL_CELL_COUNT);
-    g_autofree char *skipped = wl_row_format(row, "skipped", WL_CELL_COUNT);
-    wl_sheet_add_line(
-        sheet, "%s: %s ranks, %s messages (%s bytes), %s collective calls, %s calls left out.",
-        name, ranks, messages, bytes, collectives, skipped);
+    g_autofree char *ranks = count_of(row, "ranks", "rank");
+    g_autofree char *messages = count_of(row, "messages", "message");
+    g_autofree char *bytes = count_of(row, "bytes_sent", "byte");
+    g_autofree char *collectives = count_of(row, "collectives", "collective call");
+    g_autofree char *skipped = count_of(row, "skipped", "call");
+    wl_sheet_add_line(sheet, "%s: %s, %s (%s), %s, %s left out.", name, ranks, messages, bytes,
+                      collectives, skipped);
 }
 
 static void add_spreads(WlSheet *sheet, const json_t *rows, const GPtrArray *keys)
