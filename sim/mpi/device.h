@@ -60,6 +60,10 @@ typedef struct {
     /* How far its data has come: out of the source's buffer, over the wire, into the copy engine,
      * into the receiver's buffer, and back to the source as free room. */
     WlBytes fetched, landed, storing, stored, freed;
+    /* When its copies so far, by whether they go to the host, and its chunks on the latest port
+     * would have ended if they met no other traffic. */
+    WlTime copied_by[2], sent_by;
+    guint32 port;
     struct {
         WlTime kernel; /* for each piece */
         WlTime waited; /* what its thread had, as it began */
@@ -157,9 +161,13 @@ typedef struct {
     gboolean has_path; /* else it only takes time */
     WlTransfer transfer;
     WlTime earliest, after;
+    WlTime behind; /* how long its message's earlier copies hold it up */
     WlMoveEnded ended;
     const char *stage; /* see WlDispatch */
 } WlMove;
+
+/* Counts a chunk's wait behind its message's earlier ones as transfer, on the critical path. */
+void wl_device_follow_chunks(WlHost *host, const WlTransfer *transfer);
 
 void wl_moves_init(WlHost *host, WlDevices *devices);
 

@@ -173,6 +173,8 @@ gboolean wl_device_transmit(WlHost *host, const WlTransfer *transfer, WlBytes by
     const WlMessage *message = wl_message(host, packet->message);
     if (is_ordered(host, packet))
         wl_fifo_push(&wl_device_pair(host, message)->envelopes, &host->packets, transfer->cookie);
+    if (packet->kind == WL_PACKET_CHUNK)
+        wl_device_follow_chunks(host, transfer);
     if (packet->kind != WL_PACKET_EAGER || !wl_channels_carry(host, message))
         return FALSE;
     packet->bytes = bytes;

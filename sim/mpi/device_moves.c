@@ -120,11 +120,35 @@ static WlJourney journey_of(const WlHost *host, const WlTransfer *transfer)
     return (WlJourney){path.latency, wl_time_round((double)transfer->payload * path.cost / share)};
 }
 
+/* Returns how long a piece that is ready at `start` waits for those that end at `by`, and moves
+ * that past it. A picosecond less keeps rounding from making the wait longer than the real one. */
+static WlTime follow_pieces(WlTime *by, WlTime start, WlTime own)
+{
+    WlTime behind = MAX(*by - start, 0);
+    *by = wl_time_add(MAX(*by, start), MAX(own - 1, 0));
+    return behind;
+}
+
+void wl_device_follow_chunks(WlHost *host, const WlTransfer *transfer)
+{
+    WlPacket *packet = wl_packet(host, transfer->cookie);
+    if (!wl_packet_trail(host, packet))
+        return;
+    WlFlight *flight = wl_flight(host, packet->message);
+    if (flight->port != transfer->from)
+        flight->sent_by = 0;
+    flight->port = transfer->from;
+    wl_packet_add_time(
+        host, packet, WL_PATH_TRANSFER,
+        follow_pieces(&flight->sent_by, packet->arrived, journey_of(host, transfer).transfer));
+}
+
 static void show(const WlHost *host, const WlMove *move, const WlCause *cause, WlTime start)
 {
     WlObserver *observer = host->job->observer;
     WlJourney journey = move->has_path ? journey_of(host, &move->transfer) : (WlJourney){0};
-    journey.transfer = MAX(journey.transfer, move->earliest - start - journey.latency);
+    journey.transfer =
+        MAX(journey.transfer + move->behind, move->earliest - start - journey.latency);
     WlTime before = move->stage ? 0 : move->after;
     journey.latency += move->after - before;
     if (observer->sent)
@@ -188,7 +212,13 @@ static void start_copy(WlHost *host, guint32 message, WlPacketKind kind, const W
     move.stage = copy->to_memory < sockets     ? "copy to host"
                  : copy->from_memory < sockets ? "copy to device"
                                                : "copy between devices";
-    wl_packet(host, move.packet)->bytes = copy->bytes;
+    WlPacket *packet = wl_packet(host, move.packet);
+    packet->bytes = copy->bytes;
+    if (move.engine && (wl_packet_trail(host, packet) || host->job->observer)) {
+        move.behind = follow_pieces(&wl_flight(host, message)->copied_by[copy->to_memory < sockets],
+                                    packet->arrived, wl_device_copy_time(host, copy));
+        wl_packet_add_time(host, packet, WL_PATH_TRANSFER, move.behind);
+    }
     wl_move_start(host, &move, cause);
 }
 

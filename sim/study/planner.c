@@ -146,9 +146,34 @@ static gboolean add_cases(const WlPlanner *planner, GError **error)
                            error);
 }
 
+static void warn_of_idle_costs(WlStudy *study, const WlBenchmark *benchmark,
+                               const WlChanges *changes)
+{
+    gboolean may_register = !benchmark->name;
+    gboolean may_run_nccl = wl_request_first(study->request, WL_OPTION_ALGORITHM) ||
+                            wl_changes_find(changes, "mpi.collectives") ||
+                            wl_changes_find(changes, "mpi.overrides.");
+    for (guint i = 0; i < study->systems->len; i++) {
+        const WlSystem *system = study->systems->pdata[i];
+        may_register |= wl_settings_is_users(system->settings, "mpi.rdma.registration_cache");
+        may_run_nccl |= system->mpi.device.has_kernels;
+    }
+    const WlConfig *given = wl_changes_find(changes, "node.nic.registration");
+    if (given && !may_register)
+        wl_warn(study->warnings,
+                "%s: %s has no effect on a benchmark, whose buffers are registered already; "
+                "mpi.rdma.registration_cache=0 registers them for every message",
+                given->origin, given->name);
+    given = wl_changes_find(changes, "mpi.nccl.");
+    if (given && !may_run_nccl)
+        wl_warn(study->warnings, "%s: %s has no effect without NCCL; add --mpi nccl-2",
+                given->origin, given->name);
+}
+
 static void warn_of_idle_choices(WlStudy *study, const WlAxes *axes, const WlChanges *changes)
 {
     const WlBenchmark *benchmark = &axes->common.benchmark;
+    warn_of_idle_costs(study, benchmark, changes);
     for (const char *const *key = (const char *const[]){"node.cpu.speed", "node.cpu.flops", NULL};
          *key; key++) {
         const WlConfig *given = wl_changes_find(changes, *key);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/warnings.h"
+#include "network/excess.h"
 #include "study/fabric_report.h"
 #include "workload/tape.h"
 
@@ -63,11 +64,7 @@ static GArray *find_busiest_links(const WlCluster *cluster, double *carried, WlT
     GArray *links = g_array_new(FALSE, FALSE, sizeof(WlLinkUse));
     g_array_set_clear_func(links, clear_link);
     while (links->len < BUSIEST_LINKS && time > 0) {
-        guint32 busiest = 0;
-        for (guint32 i = 1; i < cluster->resources; i++)
-            if (carried[i] * wl_cluster_cost(cluster, i) >
-                carried[busiest] * wl_cluster_cost(cluster, busiest))
-                busiest = i;
+        guint32 busiest = wl_busiest_resource(cluster, carried);
         if (carried[busiest] == 0)
             break;
         WlLinkUse link = {wl_cluster_name(cluster, busiest), carried[busiest],

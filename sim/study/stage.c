@@ -2,8 +2,12 @@
 
 #include "base/random.h"
 #include "mpi/instability.h"
+#include "network/excess.h"
 #include "study/loads_layout.h"
 #include "study/seating.h"
+
+/* A benchmark's smaller messages seldom fill a link, and counting them would slow it. */
+enum { LEAST_COUNTED = 1024 /* bytes */ };
 
 static gboolean select_algorithms(WlStage *stage, GError **error)
 {
@@ -84,12 +88,18 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
     const WlRun *run = stage->run;
     if (!run->system)
         return wl_job_run_loggops(jobs, &run->loggops, error);
+    gboolean shares_links = wl_run_shares_links(run);
+    g_autofree double *counted = NULL;
+    if (!carried && !shares_links && run->bytes >= LEAST_COUNTED)
+        carried = counted = g_new0(double, stage->cluster->resources);
     g_autofree WlJob *loaded = g_memdup2(jobs, count * sizeof *jobs);
     loaded->background = wl_stage_new_load(stage, ~jobs->seed);
     gboolean fine = wl_jobs_run(loaded, count, stage->cluster, run->model, carried, error);
     g_clear_pointer(&loaded->background, wl_traffic_free);
     for (guint32 i = 0; fine && i < count; i++)
         wl_warn_of_instability(stage->cluster, jobs[i].tally->uses);
+    if (fine && carried && !shares_links)
+        wl_warn_of_excess(stage->cluster, carried, jobs->tally->machine_end);
     return fine;
 }
 

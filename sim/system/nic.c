@@ -54,6 +54,9 @@ void wl_nic_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
     } rows[] = {
         {nic->count == 1, "node.nic.teaming", "where a node has one port"},
         {system->mpi.adapters == 1, "mpi.least_stripe", "where the library has one port"},
+        {!tcp && system->mpi.adapters == 1 && system->mpi.rdma.rails > 1, "mpi.rdma.rails",
+         "where the library has one port"},
+        {!tcp && !nic->has_dc, "node.nic.dc_connect", "unless node.nic.dc is yes"},
         {system->mpi.network == WL_NETWORK_MANAGEMENT, "mpi.ports", "on the management network"},
         {tcp, "node.nic.cache.", "where the transport is tcp"},
         {!tcp && !nic->cache.connections, "node.nic.cache.stall",

@@ -54,6 +54,15 @@ class Paths(DeviceCase):
             time = self.one_message(MB, "--memory", memory, "--path", "staged", "--model", model)
             self.close(time, 3 * LATENCY + MB / WIRE + copies * copy(MB))
 
+    def test_a_lone_messages_chunks_do_not_queue(self):
+        trace = self.trace(f"send 1 0 {MB} 2", f"recv 0 0 {MB} 2")
+        for rate in ("0.5GB/s", "2GB/s"):  # the copies are the slowest step, and then the wire
+            options = ["--memory", "device", "--path", "pipelined", *machine(
+                mpi__device__chunk=MB // 8, node__accelerator__host_link__bandwidth=rate)]
+            self.assertTrue(0 <= self.row("replay", trace, *options)["critical_queueing_us"] < 0.01)
+            stages = self.row("explain", "latency", "--sizes", MB, *options)["stages"]
+            self.assertLess(sum(s["time_us"] for s in stages if s["name"] == "queueing"), 0.01)
+
     def test_explain_gives_each_copy_its_own_time(self):
         row = self.row("explain", "latency", "--sizes", MB, "--memory", "device",
                        "--path", "staged", *machine())

@@ -108,6 +108,15 @@ class Explain(Case):
         self.assertNotIn("slot", row["bottleneck"])
         self.close(row["bottleneck_MBps"], 1000)
 
+    def test_the_bottleneck_of_two_rails_is_the_slot_that_they_share(self):
+        rails = ["latency", "--on", "ib-hdr", "--sizes", "1MiB", "--set", "node.nic.ports=2"]
+        row = self.row("explain", *rails)
+        self.assertIn("slot", row["bottleneck"])
+        self.close(row["bottleneck_MBps"], 26000, 0.01)
+        self.warned(["bench", "bandwidth", *rails[1:], "--model", "loggp"], "than it can carry")
+        self.assertEqual(self.document("bench", "bandwidth", *rails[1:-2], "--model", "loggp",
+                                       "--set", "node.nic.count=2")["warnings"], [])
+
     def test_loggp_is_found_from_the_settings(self):
         row = self.row("explain", "barrier", *STAR, "--load", "noise", "--iterations", 5, *settings(
             mpi__matching="on-arrival", node__nic__send_overhead="100ns",

@@ -45,6 +45,18 @@ class Rings(Nccl):
             self.close(self.rate(2, ppn), ppn * NDR, 0.02)
         self.close(self.rate(2, 4, "--env", "NCCL_IB_HCA=^mlx5_1,mlx5_2"), 2 * NDR, 0.02)
 
+    def test_no_port_has_two_rings_where_only_some_gpus_share_a_nic(self):
+        pairs = self.call("allgather", 2, 8, 32 * MIB, "--pairs",
+                          *settings(node__bus__switches=4, node__nic__count=6))["pairs"]
+        ports = [0, 1, 2, 2, 3, 4, 5, 5]  # two GPUs below each switch, with 2, 1, 2 and 1 NICs
+        self.assertEqual(sorted(ports[a] for a, b, *_ in pairs if a < 8 <= b), list(range(6)))
+
+    def test_a_path_through_the_host_has_no_peer_links(self):
+        forced = self.call("allreduce", 1, 8, 16 * MIB, "--path", "pipelined")
+        unaided = self.call("allreduce", 1, 8, 16 * MIB, "--env", "NCCL_P2P_DISABLE=1")
+        self.assertEqual(self.choice(forced), self.choice(unaided))
+        self.close(forced["time_us"], unaided["time_us"])
+
     def test_a_gpu_takes_a_second_nic_only_if_its_slot_can_fill_it(self):
         many = settings(node__nic__count=16)
         self.close(self.rate(2, 1, *many), NDR, 0.02)

@@ -82,6 +82,12 @@ class Rendezvous(Transports):
             self.close(row["cpu_kernel_us"], times * 20)
             self.close(row["time_us"], 3 * 108 + times * 2 * 20)
 
+    def test_costs_that_a_benchmark_cannot_meet_get_a_warning(self):
+        bench = ["bench", "latency", "--on", "ib-fdr", "--sizes", 8, "--set"]
+        for change in ("node.nic.registration=1us", "node.nic.dc_connect=1us", "mpi.nccl.ll=1us",
+                       "mpi.rdma.rails=4"):
+            self.warned([*bench, change], change.partition("=")[0] + " has no effect")
+
 
 class Services(Transports):
     def test_a_large_job_leaves_rc(self):

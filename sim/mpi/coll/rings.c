@@ -26,7 +26,9 @@ static guint32 memory_of(const WlNode *node, const Plan *plan, guint32 member)
 static WlRate peer_rate(const WlSystem *system, const Plan *plan, guint32 from, guint32 to)
 {
     guint32 a = plan->accelerators[from], b = plan->accelerators[to];
-    if (a == b || system->mpi.device.peer_level < WL_ROUTE_LINK)
+    const WlLibrary *mpi = &system->mpi;
+    if (a == b || mpi->device.peer_level < WL_ROUTE_LINK || mpi->path == WL_WAY_STAGED ||
+        mpi->path == WL_WAY_PIPELINED)
         return 0;
     WlPeering peering = wl_node_peering(&system->node, a, b);
     return peering.links ? peering.rate * system->node.accelerator.store_efficiency : 0;
@@ -72,15 +74,24 @@ static guint32 list_outlets(const WlSystem *system, const Plan *plan, Outlet out
     return count;
 }
 
-/* A ring leaves from the next member if that is as near to its port; else by another ring's. */
-static guint32 last_member(const WlSystem *system, const Plan *plan, const Outlet *own,
-                           const Outlet *other)
+static guint32 next_member(const Plan *plan, const Outlet *outlet)
 {
-    Outlet next;
     g_assert(plan->size > 0);
-    find_outlet(system, plan, (own->member + 1) % plan->size, own->nic, &next);
-    gboolean shares = next.port == own->port && next.kind == own->kind;
-    return shares || other->member == own->member ? next.member : other->member;
+    return (outlet->member + 1) % plan->size;
+}
+
+/* Whether the member after each outlet's is as near to its port, so that a ring can enter and leave
+ * by one port. If only some rings did, the rest would crowd their ports. */
+static gboolean can_turn_back(const WlSystem *system, const Plan *plan, const Outlet *outlets,
+                              guint32 count)
+{
+    for (const Outlet *own = outlets; own < outlets + count; own++) {
+        Outlet next;
+        find_outlet(system, plan, next_member(plan, own), own->nic, &next);
+        if (next.port != own->port || next.kind != own->kind)
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* Asks for a ring through each outlet. Returns what one carries. */
@@ -90,6 +101,7 @@ static WlRate aim_at_ports(const WlSystem *system, Plan *plan)
     WlRingProblem *problem = &plan->problem;
     Outlet outlets[WL_MOST_RINGS];
     problem->wanted = list_outlets(system, plan, outlets);
+    gboolean turns_back = can_turn_back(system, plan, outlets, problem->wanted);
     WlRate rate = INFINITY;
     for (guint32 ring = 0; ring < problem->wanted; ring++) {
         const Outlet *own = &outlets[ring];
@@ -99,8 +111,9 @@ static WlRate aim_at_ports(const WlSystem *system, Plan *plan)
         plan->keeps_stores_whole &= own->kind <= WL_ROUTE_SWITCHES || host.kind == WL_ROUTE_LINK;
         plan->nics[ring] = (guint8)own->nic;
         problem->first[ring] = (guint8)own->member;
+        guint32 other = outlets[(ring + 1) % problem->wanted].member;
         problem->last[ring] =
-            (guint8)last_member(system, plan, own, &outlets[(ring + 1) % problem->wanted]);
+            (guint8)(turns_back || other == own->member ? next_member(plan, own) : other);
     }
     return rate;
 }

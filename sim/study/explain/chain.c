@@ -12,11 +12,12 @@ typedef struct {
 struct WlChain {
     WlObserver observer;
     GArray *links;
-    guint64 first;   /* the number of the first link that is kept */
-    guint due_at;    /* links */
-    GArray *threads; /* Thread */
-    GArray *packets; /* guint64: each packet's link, until it is handled */
-    guint32 ranks;
+    guint64 first;     /* the number of the first link that is kept */
+    guint due_at;      /* links */
+    GArray *threads;   /* Thread */
+    GArray *packets;   /* guint64: each packet's link, until it is handled */
+    GHashTable *rails; /* of WlRail, by the two ends' nodes and memories */
+    guint32 ranks, node_ports;
     guint32 running; /* the thread that last worked */
     guint64 taken;   /* the link of the packet that was last handled */
     gboolean is_full;
@@ -119,10 +120,44 @@ static WlJourney journey_after_fragments(WlChain *chain, const WlDispatch *dispa
     return journey;
 }
 
+static guint64 key_of_ends(const WlChain *chain, WlWay way)
+{
+    guint64 from = (guint64)(way.from / chain->node_ports) << 8 | way.from_memory;
+    return from << 32 | (guint64)(way.to / chain->node_ports) << 8 | way.to_memory;
+}
+
+const GArray *wl_chain_rails(const WlChain *chain, WlWay way)
+{
+    guint64 key = key_of_ends(chain, way);
+    return g_hash_table_lookup(chain->rails, &key);
+}
+
+static void count_on_rail(WlChain *chain, WlWay way, WlBytes bytes)
+{
+    guint64 key = key_of_ends(chain, way);
+    GArray *rails = g_hash_table_lookup(chain->rails, &key);
+    if (!rails) {
+        rails = g_array_new(FALSE, FALSE, sizeof(WlRail));
+        g_hash_table_insert(chain->rails, g_memdup2(&key, sizeof key), rails);
+    }
+    for (guint i = 0; i < rails->len; i++) {
+        WlRail *rail = &g_array_index(rails, WlRail, i);
+        if (rail->way.from == way.from && rail->way.to == way.to) {
+            rail->bytes += (double)bytes;
+            return;
+        }
+    }
+    WlRail rail = {way, (double)bytes};
+    g_array_append_val(rails, rail);
+}
+
 static void sent(WlObserver *observer, const WlDispatch *dispatch)
 {
     WlChain *chain = (WlChain *)observer;
     const WlTransfer *transfer = &dispatch->transfer;
+    if (chain->node_ports > 1 && transfer->via == WL_VIA_FABRIC &&
+        transfer->channel == WL_CHANNEL_BULK)
+        count_on_rail(chain, wl_transfer_way(transfer), transfer->payload);
     guint64 cause = 0;
     if (dispatch->thread == WL_NO_THREAD) {
         cause = *packet_at(chain, dispatch->cause);
@@ -192,9 +227,21 @@ static void woken(WlObserver *observer, guint32 thread, guint32 waker, WlTime ti
     thread_at(chain, thread)->last = number;
 }
 
-WlChain *wl_chain_new(guint32 ranks)
+static guint hash_of_ends(const void *key)
+{
+    return (guint)(*(const guint64 *)key * 0x9e3779b97f4a7c15U >> 32);
+}
+
+static void free_rails(void *rails)
+{
+    g_array_unref(rails);
+}
+
+WlChain *wl_chain_new(guint32 ranks, guint32 node_ports)
 {
     WlChain *chain = g_new0(WlChain, 1);
+    chain->node_ports = node_ports;
+    chain->rails = g_hash_table_new_full(hash_of_ends, g_int64_equal, g_free, free_rails);
     chain->ranks = ranks;
     chain->observer = (WlObserver){
         .advance = advance, .work = work, .sent = sent, .handled = handled, .woken = woken};
@@ -210,6 +257,7 @@ void wl_chain_free(WlChain *chain)
     g_array_unref(chain->links);
     g_array_unref(chain->threads);
     g_array_unref(chain->packets);
+    g_hash_table_unref(chain->rails);
     g_free(chain);
 }
 
@@ -223,6 +271,7 @@ void wl_chain_clear(WlChain *chain)
     g_array_set_size(chain->links, 0);
     g_array_set_size(chain->threads, 0);
     g_array_set_size(chain->packets, 0);
+    g_hash_table_remove_all(chain->rails);
     chain->first = 1;
     chain->taken = 0;
     chain->due_at = FEWEST_TO_FORGET;

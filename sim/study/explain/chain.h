@@ -36,8 +36,8 @@ typedef struct {
 
 typedef struct WlChain WlChain;
 
-/* For a workload with one thread a rank. */
-WlChain *wl_chain_new(guint32 ranks);
+/* For a workload with one thread a rank, on nodes with that many ports each. */
+WlChain *wl_chain_new(guint32 ranks, guint32 node_ports);
 void wl_chain_free(WlChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WlChain, wl_chain_free)
 
@@ -53,6 +53,15 @@ void wl_chain_resume(WlChain *chain, guint32 thread, WlTime time);
  * are valid until the run goes on. */
 const WlChainLink *wl_chain_last(const WlChain *chain, guint32 thread);
 const WlChainLink *wl_chain_cause(const WlChain *chain, const WlChainLink *link);
+
+typedef struct {
+    WlWay way;
+    double bytes;
+} WlRail;
+
+/* The WlRails on which rendezvous data went from a way's memory to its other, in another node. NULL
+ * if there were none. */
+const GArray *wl_chain_rails(const WlChain *chain, WlWay way);
 
 /* Whether enough links have gathered for wl_chain_forget() to be worth its cost. */
 gboolean wl_chain_is_due(const WlChain *chain);

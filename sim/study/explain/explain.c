@@ -63,11 +63,12 @@ static void timed(WlBenchmarkWatcher *watcher, guint32 rank, gboolean warm, WlTi
 
 static gboolean follow(const WlCase *one, WlExplanation *explanation, GError **error)
 {
+    const WlSystem *system = one->run.system;
     g_auto(WlStage) stage = {.run = &one->run};
     g_auto(Follower) follower = {
         .watcher = {begin, timed},
         .stage = &stage,
-        .chain = wl_chain_new(one->result->ranks),
+        .chain = wl_chain_new(one->result->ranks, system ? system->node.nic.count : 1),
         .slowest_rank = one->result->benchmark.slowest_rank,
         .follows_slowest = one->run.benchmark.shape > WL_INCAST,
         .ended = g_array_new(FALSE, TRUE, sizeof(WlTime)),
@@ -84,8 +85,8 @@ static gboolean follow(const WlCase *one, WlExplanation *explanation, GError **e
                          "explain; take fewer nodes or a smaller size",
                          WL_LONGEST_CHAIN / 1000000);
     gboolean warm = follower.walks[TRUE] > 0;
-    wl_stage_sums_explain(follower.sums[warm], (double)follower.walks[warm] * follower.operations,
-                          explanation);
+    wl_stage_sums_explain(follower.sums[warm], follower.chain,
+                          (double)follower.walks[warm] * follower.operations, explanation);
     explanation->follows_slowest = follower.follows_slowest;
     return TRUE;
 }

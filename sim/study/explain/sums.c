@@ -6,6 +6,7 @@
 
 typedef struct {
     guint64 key;
+    WlWay way;
     GArray *legs;
     WlTime latency; /* of the legs */
     guint32 slowest;
@@ -65,6 +66,7 @@ static Path *path_of(WlStageSums *sums, const WlChainPacket *packet)
         return path;
     path = g_new0(Path, 1);
     path->key = key;
+    path->way = way;
     path->legs = wl_cluster_legs(sums->cluster, way);
     for (guint i = 0; i < path->legs->len; i++)
         path->latency += g_array_index(path->legs, WlLeg, i).delay;
@@ -168,8 +170,40 @@ void wl_stage_sums_add(WlStageSums *sums, const WlChain *chain, guint32 thread, 
     go_back(sums, began, WL_PHASE_OTHER_WAIT);
 }
 
+static double weight_on(WlCluster *cluster, WlWay way, guint32 resource)
+{
+    WlPath path;
+    wl_cluster_path(cluster, way, &path);
+    double weight = 0;
+    for (guint32 i = 0; i < path.length; i++)
+        weight += path.hops[i].resource == resource ? path.hops[i].weight : 0;
+    return weight;
+}
+
+/* A resource that several rails cross, such as the slot of an adapter with two ports, can be busier
+ * than the slowest of any one. */
+static void find_busiest(WlCluster *cluster, const GArray *rails, Path *found)
+{
+    WlPath path;
+    wl_cluster_path(cluster, found->way, &path);
+    double most = 0;
+    for (const WlHop *hop = path.hops; hop < path.hops + path.length; hop++) {
+        double cost = wl_cluster_cost(cluster, hop->resource), busy = 0;
+        for (guint i = 0; i < rails->len; i++) {
+            const WlRail *rail = &g_array_index(rails, WlRail, i);
+            busy += rail->bytes * weight_on(cluster, rail->way, hop->resource) * cost;
+        }
+        if (busy > most) {
+            most = busy;
+            found->slowest = hop->resource;
+            found->rate = (double)WL_SECOND / (hop->weight * cost) * cluster->payload_share;
+        }
+    }
+}
+
 /* That of the path on which most time went. */
-static void set_bottleneck(const WlStageSums *sums, WlExplanation *explanation)
+static void set_bottleneck(const WlStageSums *sums, const WlChain *chain,
+                           WlExplanation *explanation)
 {
     const Path *worst = NULL;
     GHashTableIter paths;
@@ -181,15 +215,20 @@ static void set_bottleneck(const WlStageSums *sums, WlExplanation *explanation)
              (path->transferring == worst->transferring && path->key < worst->key)))
             worst = path;
     }
-    if (worst) {
-        g_autofree char *name = wl_cluster_name(sums->cluster, worst->slowest);
-        explanation->bottleneck =
-            g_strconcat(worst->slowest >= sums->cluster->first_link ? "link " : "", name, NULL);
-        explanation->bottleneck_rate = worst->rate;
-    }
+    if (!worst)
+        return;
+    Path found = *worst;
+    const GArray *rails = wl_chain_rails(chain, found.way);
+    if (rails && rails->len > 1)
+        find_busiest(sums->cluster, rails, &found);
+    g_autofree char *name = wl_cluster_name(sums->cluster, found.slowest);
+    explanation->bottleneck =
+        g_strconcat(found.slowest >= sums->cluster->first_link ? "link " : "", name, NULL);
+    explanation->bottleneck_rate = found.rate;
 }
 
-void wl_stage_sums_explain(const WlStageSums *sums, double operations, WlExplanation *explanation)
+void wl_stage_sums_explain(const WlStageSums *sums, const WlChain *chain, double operations,
+                           WlExplanation *explanation)
 {
     double total = 0;
     for (WlPhase stage = 0; stage < WL_PHASES; stage++) {
@@ -202,5 +241,5 @@ void wl_stage_sums_explain(const WlStageSums *sums, double operations, WlExplana
         total += sums->times[stage];
     }
     explanation->time = total / operations;
-    set_bottleneck(sums, explanation);
+    set_bottleneck(sums, chain, explanation);
 }

@@ -15,4 +15,5 @@ void wl_stage_sums_add(WlStageSums *sums, const WlChain *chain, guint32 thread, 
                        WlTime ended);
 
 /* Sets the time, the stages and the bottleneck, for one of that many operations. */
-void wl_stage_sums_explain(const WlStageSums *sums, double operations, WlExplanation *explanation);
+void wl_stage_sums_explain(const WlStageSums *sums, const WlChain *chain, double operations,
+                           WlExplanation *explanation);
