@@ -10,7 +10,9 @@
  *
  * A put needs no ASK, and a get is a ROOM that makes its target the source. Inside a node the
  * direct path is one copy, which the receiver or the origin launches. */
+#include "base/warnings.h"
 #include "mpi/device.h"
+#include "network/excess.h"
 
 gboolean wl_chunks_stay(const WlHost *host, guint32 message)
 {
@@ -61,6 +63,36 @@ static guint32 useful_rails(const WlHost *host, const WlMessage *message)
     return (guint32)CLAMP(copy / host->system->fabric.link.bandwidth + 0.75, 1, rails);
 }
 
+static WlWay way_of_rail(const WlHost *host, const WlMessage *message, guint32 rail)
+{
+    guint32 source = (guint32)message->post.source, receiver = message->post.receiver;
+    return (WlWay){wl_message_port(host, source, message, rail),
+                   wl_message_port(host, receiver, message, rail), WL_VIA_FABRIC,
+                   (guint8)wl_device_staging_memory(host, source),
+                   (guint8)wl_device_staging_memory(host, receiver)};
+}
+
+/* Max-min holds a copy to the rate of one rail if the rails fill a link that carries only its
+ * requests for reads. A real bus lets those through. */
+static void warn_of_starved_copy(const WlHost *host, const WlMessage *message, guint32 rails)
+{
+    WlDeviceCopy copy = wl_device_copy_in(host, message->post.receiver, message->post.bytes);
+    WlTransfer transfer = wl_device_copy_transfer(host, &copy);
+    WlPath path;
+    wl_cluster_path(host->cluster, wl_transfer_way(&transfer), &path);
+    for (const WlHop *hop = path.hops; hop < path.hops + path.length; hop++) {
+        double weight = 0;
+        for (guint32 rail = 0; hop->weight < 1 && rail < rails; rail++)
+            weight += wl_way_weight(host->cluster, way_of_rail(host, message, rail), hop->resource);
+        if (weight * wl_cluster_cost(host->cluster, hop->resource) >
+            wl_picoseconds_per_byte(host->system->fabric.link.bandwidth))
+            wl_warn(host->cluster->warnings,
+                    "a pipelined message's rails fill a PCI Express link that its copy to the "
+                    "device also needs, and the model then slows that copy more than a real bus "
+                    "would; compare mpi.rdma.rails=1");
+    }
+}
+
 /* In the transport's own fragments, or a stripe for each rail. */
 static void send_chunk(WlHost *host, WlHostThread *actor, guint32 message, WlBytes bytes)
 {
@@ -71,6 +103,8 @@ static void send_chunk(WlHost *host, WlHostThread *actor, guint32 message, WlByt
     gboolean copies = cores_copy(host, message);
     WlBytes piece = copies ? transport->fragment : (bytes + rails - 1) / rails;
     WlFlight *flight = wl_flight(host, message);
+    if (rails > 1 && flight->fetched == flight->chunk && (flight->route.staged & WL_AT_RECEIVER))
+        warn_of_starved_copy(host, wl_message(host, message), rails);
     for (WlBytes sent = 0; sent < bytes; sent += piece)
         wl_packet_post(host, actor, message, WL_PACKET_CHUNK, MIN(piece, bytes - sent),
                        (guint32)((flight->fetched + sent) / piece % rails), copies);

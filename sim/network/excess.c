@@ -5,6 +5,16 @@
 /* A run can end while its last eager messages are still on their way. */
 #define SLACK 1.05
 
+double wl_way_weight(WlCluster *cluster, WlWay way, guint32 resource)
+{
+    WlPath path;
+    wl_cluster_path(cluster, way, &path);
+    double weight = 0;
+    for (guint32 i = 0; i < path.length; i++)
+        weight += path.hops[i].resource == resource ? path.hops[i].weight : 0;
+    return weight;
+}
+
 void wl_warn_of_excess(const WlCluster *cluster, const double *carried, WlTime time)
 {
     guint32 busiest = wl_busiest_resource(cluster, carried);

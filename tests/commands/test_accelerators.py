@@ -63,6 +63,12 @@ class Paths(DeviceCase):
             stages = self.row("explain", "latency", "--sizes", MB, *options)["stages"]
             self.assertLess(sum(s["time_us"] for s in stages if s["name"] == "queueing"), 0.01)
 
+    def test_rails_that_starve_a_copy_get_a_warning(self):
+        bench = ["bench", "latency", "--on", "dgx-a100", "--memory", "device", "--sizes", "4MiB",
+                 "--path", "pipelined", "--set"]
+        self.warned([*bench, "fabric.link.bandwidth=20GB/s"], "rails fill a PCI Express link")
+        self.assertEqual(self.document(*bench, "fabric.link.bandwidth=10GB/s")["warnings"], [])
+
     def test_explain_gives_each_copy_its_own_time(self):
         row = self.row("explain", "latency", "--sizes", MB, "--memory", "device",
                        "--path", "staged", *machine())

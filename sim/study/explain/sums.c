@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "network/excess.h"
 #include "study/explain/phases.h"
 
 typedef struct {
@@ -170,16 +171,6 @@ void wl_stage_sums_add(WlStageSums *sums, const WlChain *chain, guint32 thread, 
     go_back(sums, began, WL_PHASE_OTHER_WAIT);
 }
 
-static double weight_on(WlCluster *cluster, WlWay way, guint32 resource)
-{
-    WlPath path;
-    wl_cluster_path(cluster, way, &path);
-    double weight = 0;
-    for (guint32 i = 0; i < path.length; i++)
-        weight += path.hops[i].resource == resource ? path.hops[i].weight : 0;
-    return weight;
-}
-
 /* A resource that several rails cross, such as the slot of an adapter with two ports, can be busier
  * than the slowest of any one. */
 static void find_busiest(WlCluster *cluster, const GArray *rails, Path *found)
@@ -191,7 +182,7 @@ static void find_busiest(WlCluster *cluster, const GArray *rails, Path *found)
         double cost = wl_cluster_cost(cluster, hop->resource), busy = 0;
         for (guint i = 0; i < rails->len; i++) {
             const WlRail *rail = &g_array_index(rails, WlRail, i);
-            busy += rail->bytes * weight_on(cluster, rail->way, hop->resource) * cost;
+            busy += rail->bytes * wl_way_weight(cluster, rail->way, hop->resource) * cost;
         }
         if (busy > most) {
             most = busy;
