@@ -103,7 +103,8 @@ static void send_chunk(WlHost *host, WlHostThread *actor, guint32 message, WlByt
     gboolean copies = cores_copy(host, message);
     WlBytes piece = copies ? transport->fragment : (bytes + rails - 1) / rails;
     WlFlight *flight = wl_flight(host, message);
-    if (rails > 1 && flight->fetched == flight->chunk && (flight->route.staged & WL_AT_RECEIVER))
+    if (rails > 1 && !copies && flight->fetched == flight->chunk &&
+        (flight->route.staged & WL_AT_RECEIVER))
         warn_of_starved_copy(host, wl_message(host, message), rails);
     for (WlBytes sent = 0; sent < bytes; sent += piece)
         wl_packet_post(host, actor, message, WL_PACKET_CHUNK, MIN(piece, bytes - sent),
