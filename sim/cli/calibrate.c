@@ -7,17 +7,10 @@
 #include "import/machine/machine.h"
 #include "report/measured/calibration.h"
 
-static gboolean check_output(const char *path, GError **error)
-{
-    if (!g_str_has_suffix(path, ".cfg"))
-        return wl_refuse(error, "-o %s: a system is a plain file whose name ends in .cfg", path);
-    return wl_prepare_file(path, error);
-}
-
 /* The new file has the starting system as its base, so it can take the place of no part of that. */
 static gboolean check_unread(const char *path, const WlCalibration *calibration, GError **error)
 {
-    gboolean is_read = wl_is_same_file(path, wl_settings_path(calibration->base));
+    gboolean is_read = wl_system_reads_file(wl_settings_path(calibration->base), path);
     const WlSettingTable *table = wl_system_table();
     for (gsize i = 0; i < table->count; i++) {
         const WlConfig *value = wl_settings_value(calibration->known, table->rows[i].key);
@@ -28,8 +21,7 @@ static gboolean check_unread(const char *path, const WlCalibration *calibration,
         if (!i ||
             g_array_index(samples, WlPoint, i).file != g_array_index(samples, WlPoint, i - 1).file)
             is_read |= wl_is_same_file(path, g_array_index(samples, WlPoint, i).file);
-    return !is_read ||
-           wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
+    return !is_read || wl_refuse_lost_input(path, error);
 }
 
 static gboolean fit(const WlArguments *arguments, GError **error)
@@ -38,7 +30,7 @@ static gboolean fit(const WlArguments *arguments, GError **error)
     guint threads = wl_arguments_threads(arguments, error);
     g_autoptr(WlRequest) options = wl_request_new();
     if (!threads || !wl_arguments_fill_request(arguments, options, error) ||
-        (path && !check_output(path, error)))
+        (path && !wl_prepare_system_file(path, error)))
         return FALSE;
     g_autoptr(WlCalibration) calibration =
         wl_calibrate(options, (const char *const *)arguments->operands, threads, error);
@@ -63,7 +55,7 @@ static gboolean calibrate(const WlArguments *arguments, GError **error)
     if (!path || !on || on[1] || !wl_is_machine_description(on[0]))
         return fit(arguments, error);
     g_autoptr(WlImport) import =
-        check_output(path, error)
+        wl_prepare_system_file(path, error)
             ? wl_import(&(WlImportRequest){.paths = (const char *const *)on}, error)
             : NULL;
     if (!import)
@@ -95,6 +87,7 @@ const WlCommand wl_calibrate_command = {
     .options = WL_OPTION_BIT(WL_OPTION_ON) | WL_OPTION_BIT(WL_OPTION_MPI) |
                WL_OPTION_BIT(WL_OPTION_SUITE) | WL_OPTION_BIT(WL_OPTION_MEMORY) |
                WL_OPTION_BIT(WL_OPTION_ENV) | WL_OPTION_BIT(WL_OPTION_ENV_FILE) |
+               WL_OPTION_BIT(WL_OPTION_PROGRESS) | WL_OPTION_BIT(WL_OPTION_PATH) |
                WL_OPTION_BIT(WL_OPTION_SET),
     .output = "SYSTEM.cfg",
     .run = calibrate,

@@ -1,7 +1,20 @@
 #include "cli/comparing.h"
 
+#include "cli/paths.h"
 #include "report/folder.h"
 #include "study/validation.h"
+
+/* `bench -o` leaves its results.csv where a report's would go. */
+static gboolean check_output(const char *folder, const GArray *samples, GError **error)
+{
+    g_autofree char *table = g_build_filename(folder, "results.csv", NULL);
+    for (guint i = 0; i < samples->len; i++) {
+        const WlPoint *sample = &g_array_index(samples, WlPoint, i);
+        if ((!i || sample->file != sample[-1].file) && wl_is_same_file(sample->file, table))
+            return wl_refuse_lost_input(table, error);
+    }
+    return wl_folder_prepare(folder, error);
+}
 
 gboolean wl_comparing_begin(WlComparing *comparing, const WlArguments *arguments, GError **error)
 {
@@ -17,7 +30,8 @@ gboolean wl_comparing_begin(WlComparing *comparing, const WlArguments *arguments
     wl_progress_bar_init(&comparing->bar);
     comparing->predictor = (WlPredictor){comparing->request,     threads,         NULL,
                                          wl_progress_bar_update, &comparing->bar, FALSE};
-    return !arguments->output || wl_folder_prepare(arguments->output, error);
+    return !arguments->output ||
+           check_output(arguments->output, comparing->measurements->samples, error);
 }
 
 void wl_comparing_clear(WlComparing *comparing)

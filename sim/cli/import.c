@@ -14,14 +14,13 @@
 static gboolean check_output(const WlArguments *arguments, const char *base, GError **error)
 {
     const char *output = arguments->output;
-    g_autofree char *base_path = base ? wl_catalogue_find("system", base, NULL, NULL) : NULL;
-    gboolean is_read = wl_is_same_file(base, output) || wl_is_same_file(base_path, output);
+    gboolean is_read = wl_system_reads_file(base, output);
     for (char **path = arguments->operands; path && *path; path++)
         is_read |= wl_is_same_file(*path, output);
     if (is_read || wl_is_machine_description(output))
         return wl_refuse(error, "%s describes the machine, and would be lost; give -o another name",
                          output);
-    return TRUE;
+    return wl_prepare_system_file(output, error);
 }
 
 static void add_row(json_t *document, const WlArguments *arguments, const WlImport *import,

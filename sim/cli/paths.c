@@ -2,8 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "base/catalogue.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "report/folder.h"
+#include "system/system.h"
 
 gboolean wl_is_same_file(const char *one, const char *other)
 {
@@ -19,4 +22,39 @@ gboolean wl_prepare_file(const char *path, GError **error)
         return wl_refuse(error, "%s is not a plain file; give -o a file's name", path);
     g_autofree char *folder = g_path_get_dirname(path);
     return wl_folder_prepare(folder, error);
+}
+
+gboolean wl_prepare_system_file(const char *path, GError **error)
+{
+    if (!g_str_has_suffix(path, ".cfg"))
+        return wl_refuse(error, "-o %s: a system is a plain file whose name ends in .cfg", path);
+    return wl_prepare_file(path, error);
+}
+
+static gboolean descends_from(const char *name, const char *beside, const char *path, guint depth)
+{
+    g_autofree char *file = name ? wl_catalogue_find("system", name, beside, NULL) : NULL;
+    g_autoptr(WlConfig) root = file && depth <= WL_BASES_LIMIT ? wl_config_load(file, NULL) : NULL;
+    return wl_is_same_file(file, path) ||
+           (root && descends_from(wl_config_text(root, "base"), file, path, depth + 1));
+}
+
+gboolean wl_system_reads_file(const char *name, const char *path)
+{
+    if (!name || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return FALSE;
+    gboolean is_read = wl_is_same_file(name, path) || descends_from(name, NULL, path, 0);
+    const WlSettingTable *table = wl_system_table();
+    g_autoptr(WlSettings) settings = wl_settings_new(table);
+    gboolean is_loaded = wl_settings_load(settings, name, NULL, NULL);
+    for (gsize row = 0; is_loaded && row < table->count; row++) {
+        const WlConfig *value = wl_settings_users_at(settings, row);
+        is_read |= value && wl_is_same_file(path, value->file);
+    }
+    return is_read;
+}
+
+gboolean wl_refuse_lost_input(const char *path, GError **error)
+{
+    return wl_refuse(error, "%s is also read, and would be lost; give -o another name", path);
 }

@@ -8,3 +8,13 @@ gboolean wl_is_same_file(const char *one, const char *other);
 /* Refuses an -o that is there and no plain file, and makes its folder, so that long work does not
  * fail at its end. */
 gboolean wl_prepare_file(const char *path, GError **error);
+
+/* The same for a system's file, which --on knows by its ending. */
+gboolean wl_prepare_system_file(const char *path, GError **error);
+
+/* Whether the system that --on would load by that name is read from the file: as itself, as a base
+ * or as a part. The name may be NULL. */
+gboolean wl_system_reads_file(const char *name, const char *path);
+
+/* Refuses an -o that would replace an input. Returns FALSE. */
+gboolean wl_refuse_lost_input(const char *path, GError **error);

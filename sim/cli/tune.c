@@ -1,23 +1,40 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/catalogue.h"
+#include "base/warnings.h"
 #include "cli/answer.h"
 #include "cli/names.h"
 #include "cli/paths.h"
 #include "cli/session.h"
 #include "report/study/tuning.h"
+#include "study/env/environment.h"
+
+/* Whether one of the values, or what follows its =, is the file's name. */
+static gboolean name_file(const GPtrArray *values, const char *path)
+{
+    for (guint i = 0; values && i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        const char *equals = value->text ? strchr(value->text, '=') : NULL;
+        g_autofree char *file =
+            value->text ? wl_path_beside(value->file, equals ? equals + 1 : value->text) : NULL;
+        if (wl_is_same_file(file, path))
+            return TRUE;
+    }
+    return FALSE;
+}
 
 /* Fails before the runs, and leaves nothing behind if they are interrupted. */
-static gboolean check_output(const WlArguments *arguments, GError **error)
+static gboolean check_output(const char *path, const WlRequest *options, GError **error)
 {
-    const char *path = arguments->output;
-    for (char **script = arguments->options[WL_OPTION_ENV_FILE]; script && *script; script++)
-        if (wl_is_same_file(path, *script))
-            return wl_refuse(
-                error, "%s is also read by --env-file, and would be lost; give -o another name",
-                path);
-    return wl_prepare_file(path, error);
+    g_autoptr(GPtrArray) told_before = wl_warnings_new();
+    g_autoptr(GPtrArray) scripted = wl_environment_read(options, told_before, NULL);
+    const WlConfig *system = wl_request_first(options, WL_OPTION_ON);
+    gboolean is_read =
+        name_file(scripted, path) || wl_system_reads_file(system ? system->text : NULL, path);
+    for (WlOption option = 0; option < WL_OPTIONS; option++)
+        is_read |= name_file(options->values[option], path);
+    return is_read ? wl_refuse_lost_input(path, error) : wl_prepare_file(path, error);
 }
 
 static gboolean add_plot(GPtrArray *outputs, const char *path, const char *ending,
@@ -66,7 +83,8 @@ static gboolean find_winners(WlSession *session, GError **error)
     g_autofree char *joined = g_strjoinv(",", arguments->operands);
     g_auto(GStrv) names = *joined ? g_strsplit(joined, ",", -1) : g_strdupv(arguments->operands);
     g_autoptr(WlTuning) tuning = wl_tuning_new(options, (const char *const *)names, error);
-    if (!tuning || (arguments->output && !session->folder && !check_output(arguments, error)))
+    if (!tuning ||
+        (arguments->output && !session->folder && !check_output(arguments->output, options, error)))
         return FALSE;
     if (!wl_tuning_run(tuning, &session->runner, error))
         return FALSE;

@@ -1,6 +1,8 @@
 #include "study/calibrated.h"
 
+#include "base/catalogue.h"
 #include "base/warnings.h"
+#include "study/calibrate/draws.h"
 
 enum { MOST_THAT_LEAVE_CORES = 16 };
 
@@ -48,7 +50,7 @@ GPtrArray *wl_options_spare_fit(const GPtrArray *options, const WlSettings *base
 {
     GPtrArray *kept = wl_config_array_new();
     const WlConfig *own = wl_settings_value(base, "mpi");
-    gboolean is_fitted = own && wl_settings_value(base, "calibration.parameters");
+    gboolean is_fitted = own && wl_settings_value(base, WL_PARAMETERS_KEY);
     for (guint i = 0; i < options->len; i++) {
         WlConfig *option = options->pdata[i];
         gboolean resets = is_fitted && g_str_equal(option->name, "mpi");
@@ -63,4 +65,42 @@ GPtrArray *wl_options_spare_fit(const GPtrArray *options, const WlSettings *base
         g_ptr_array_add(kept, wl_config_ref(option));
     }
     return kept;
+}
+
+/* The innermost part that the user named above a key, if the key's value is that part's own. */
+static const WlSetting *find_supplier(const WlSettings *settings, const char *key)
+{
+    const WlSettingTable *table = wl_settings_table(settings);
+    const WlSetting *part = NULL;
+    for (const WlSetting *row = table->rows; row < table->rows + table->count; row++)
+        if (row->type == WL_SETTING_PART && wl_setting_is_under(key, row->key) &&
+            wl_settings_is_users(settings, row->key) &&
+            (!part || wl_setting_is_under(row->key, part->key)))
+            part = row;
+    if (!part || !wl_settings_is_users(settings, key))
+        return part;
+    const WlConfig *name = wl_settings_value(settings, part->key);
+    g_autofree char *file = wl_catalogue_find(part->choices[0], name->text, name->file, NULL);
+    return file && g_strcmp0(file, wl_settings_value(settings, key)->file) == 0 ? part : NULL;
+}
+
+void wl_warn_of_lost_fit(const WlSettings *settings, GPtrArray *warnings)
+{
+    const WlConfig *list = wl_settings_table(settings) == wl_system_table()
+                               ? wl_settings_value(settings, WL_PARAMETERS_KEY)
+                               : NULL;
+    for (guint i = 0; list && list->children && i < list->children->len; i++) {
+        const WlConfig *parameter = list->children->pdata[i];
+        const char *key = wl_config_text(parameter, "key");
+        const WlSetting *part =
+            key && !wl_parameter_stands(settings, parameter) ? find_supplier(settings, key) : NULL;
+        const WlConfig *name = part ? wl_settings_value(settings, part->key) : NULL;
+        /* wl_options_spare_fit() tells of --mpi. */
+        if (name && !g_str_equal(name->origin, "--mpi"))
+            wl_warn(warnings,
+                    "%s: naming a part for %s drops the values that were fitted under it in %s, "
+                    "so the calibrated system is no fair baseline; name both parts, as in "
+                    "--vary %s=OLD,NEW, or change single figures with --set",
+                    name->origin, part->key, list->file, part->key);
+    }
 }

@@ -10,3 +10,6 @@ gboolean wl_study_fit_node(WlStudy *study, WlRun *run, GError **error);
  * what was fitted. Warns if they name another. */
 GPtrArray *wl_options_spare_fit(const GPtrArray *options, const WlSettings *base,
                                 GPtrArray *warnings);
+
+/* Warns of each part that was named after the calibration, and so took fitted values with it. */
+void wl_warn_of_lost_fit(const WlSettings *settings, GPtrArray *warnings);

@@ -46,6 +46,7 @@ static gboolean add_machine(WlPlanner *planner, WlCase machine, const WlSettings
         !wl_changes_apply(planner->changes, machine.varied, options, settings, error) ||
         !wl_changes_apply(planner->changes, machine.varied, NULL, pattern, error))
         return FALSE;
+    wl_warn_of_lost_fit(settings, study->warnings);
     WlEnvironment environment = {planner->scripted, planner->changes, machine.varied, options};
     GArray *limits = wl_limits_new();
     g_ptr_array_add(study->limits, limits);

@@ -203,18 +203,16 @@ static gboolean options_set(const WlRequest *request, WlOption option, const cha
     return wl_request_first(request, option) != NULL;
 }
 
-/* What a CSV says of the library counts where it differs from the system, and no option says
- * otherwise. But a user's own file stands, as another library would undo its calibration. */
-static gboolean state_columns(Series *series, GPtrArray *warnings, GError **error)
+gboolean wl_point_state_columns(const WlPoint *like, gboolean follows, WlRequest *request,
+                                GPtrArray *warnings, GError **error)
 {
-    const WlPoint *like = series->like;
     const struct {
         WlOption option;
         const char *key, *said;
     } columns[] = {{WL_OPTION_MPI, "mpi", like->mpi},
                    {WL_OPTION_PROGRESS, "mpi.progress", like->progress},
                    {WL_OPTION_PATH, "mpi.path", like->path}};
-    const WlConfig *name = wl_request_first(series->request, WL_OPTION_ON);
+    const WlConfig *name = wl_request_first(request, WL_OPTION_ON);
     if (!name || !(like->mpi || like->progress || like->path))
         return TRUE;
     g_autoptr(WlSettings) system = wl_study_load_settings(wl_system_table(), name, warnings, error);
@@ -223,12 +221,11 @@ static gboolean state_columns(Series *series, GPtrArray *warnings, GError **erro
         const char *said = columns[i].said;
         const WlConfig *own = wl_settings_value(system, key);
         const char *usual = own ? own->text : wl_setting_find(wl_system_table(), key)->fallback;
-        if (!said || g_strcmp0(said, usual) == 0 ||
-            options_set(series->request, columns[i].option, key))
+        if (!said || g_strcmp0(said, usual) == 0 || options_set(request, columns[i].option, key))
             continue;
         const char *column = wl_option_info(columns[i].option)->name;
-        if (series->follows_columns && !users_file_sets(system, key))
-            add_stated(series->request, like, columns[i].option, said);
+        if (follows && !users_file_sets(system, key))
+            add_stated(request, like, columns[i].option, said);
         else
             wl_warn(warnings, "%s: its %s is %.60s, but the system's, %s, is used; --%s chooses",
                     like->file, column, said, usual, column);
@@ -248,7 +245,9 @@ static WlStudy *plan_series(Series *series, const WlRequest *options, const char
     }
     g_autoptr(GPtrArray) warnings = wl_warnings_new();
     g_autoptr(WlStudy) study =
-        state_columns(series, warnings, error) ? plan_with_cores(series, error) : NULL;
+        wl_point_state_columns(like, series->follows_columns, series->request, warnings, error)
+            ? plan_with_cores(series, error)
+            : NULL;
     if (study)
         wl_warnings_add_all(study->warnings, warnings);
     if (study && study->cases->len != MAX(series->request->values[WL_OPTION_SIZES]->len, 1)) {

@@ -11,8 +11,8 @@ typedef struct {
     GPtrArray *warnings;    /* gains the runs' warnings; may be NULL */
     WlStudyWatcher watcher; /* may be NULL */
     void *context;
-    /* Whether a point's own mpi, progress and path count. A fit and a diagnosis are of the one
-     * system that they are given, and only warn of those. */
+    /* Whether a point's own mpi, progress and path count. A fit and a diagnosis are of one
+     * system. */
     gboolean follows_columns;
 } WlPredictor;
 
@@ -24,6 +24,12 @@ typedef struct {
  * the system's is of that kind already. Calls share nothing, so several may run at once. */
 gboolean wl_predict(const WlPredictor *predictor, const char *const *changes, const WlPoint *points,
                     guint count, double *times, GError **error);
+
+/* Where a point's mpi, progress or path differs from the request's system, and no option says
+ * otherwise, adds it to the request if it `follows`, and else warns. A user's own file always
+ * stands, as another library would undo its calibration. */
+gboolean wl_point_state_columns(const WlPoint *like, gboolean follows, WlRequest *request,
+                                GPtrArray *warnings, GError **error);
 
 static inline gboolean wl_point_is_nccls(const WlPoint *point)
 {

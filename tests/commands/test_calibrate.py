@@ -4,6 +4,7 @@ import math
 import random
 import re
 
+import machines
 from support import Case, settings
 
 SIZES = "8,128,512,2KiB,8KiB,16KiB,32KiB,64KiB,256KiB,1MiB,4MiB"
@@ -152,3 +153,79 @@ class Calibrate(Case):
                 (["absent.txt"], "absent.txt")):
             self.refused(["calibrate", *arguments], phrase)
         self.assertEqual((self.folder / "mine.cfg").read_text(), 'base = "ib-edr";\n')
+
+
+class BetweenSteps(Case):
+    """What must survive from one command to the next."""
+
+    def fit(self, *options, text=formula(3, 9000, (8, 1 << 20)), name="a"):
+        return self.document("calibrate", self.write(f"{name}.csv", text), "--on", "ib-edr",
+                             *options, "-o", f"{name}.cfg")
+
+    def test_the_columns_that_a_csv_agrees_on_are_fitted_and_kept(self):
+        fit = self.fit(text=HEADER.strip() + ",mpi,progress\nlatency,2,1,8,9,mpich-4,interrupt\n")
+        row = self.row("bench", "latency", "--on", "a.cfg", "--sizes", 8)
+        self.assertEqual((row["mpi"], row["progress"]), ("mpich-4", "interrupt"))
+        self.close(self.row("validate", "a.csv", "--on", "a.cfg")["time_us"],
+                   fit["points"][0]["time_us"], 1e-3)
+        mixed = self.fit(text=HEADER.strip() + ",mpi\nlatency,2,1,8,2,mpich-4\n"
+                         "latency,2,1,8,2,intel-2021\n")
+        self.assertEqual(mixed["mpi"], "openmpi-4.1")
+        self.assertIn("its mpi is mpich-4", mixed["warnings"][0])
+
+    def test_a_series_that_was_left_out_is_a_prediction(self):
+        self.fit(text=HEADER.strip() + ",load\nlatency,2,1,8,2,idle\nlatency,2,1,8,2,noise\n")
+        self.assertEqual([row["fitted"] for row in self.rows("validate", "a.csv", "--on", "a.cfg")],
+                         [True, False])
+
+    def test_a_fit_on_a_fit_keeps_its_receipts_and_draws(self):
+        keys = {row["setting"] for row in self.fit()["rows"] if row["uncertainty"] is not None}
+        self.run_wirelag("calibrate", self.write("b.csv", HEADER + "latency,1,2,8,0.4\n"),
+                         "--on", "a.cfg", "-o", "b.cfg")
+        self.assertEqual([row["fitted"] for row in self.rows("validate", "a.csv", "b.csv", "--on",
+                                                             "b.cfg")], [True] * 3)
+        recorded = re.findall(r'key = "(.*?)"', (self.folder / "b.cfg").read_text())
+        self.assertLess(keys, set(recorded))
+
+    def test_a_part_that_drops_fitted_values_is_told_of(self):
+        self.assertIn("add osu_mbw_mr", "".join(self.fit()["warnings"]))
+        self.write("copy.cfg", 'base = "a.cfg"; node = { nic = "connectx-6"; };')
+        self.write("own.cfg", 'kind = "nic"; base = "connectx-5"; latency = "1 ns";')
+        bench = ["bench", "latency", "--sizes", 8, "--on"]
+        for options in (["copy.cfg"], ["a.cfg", "--set", "node.nic=connectx-5"],
+                        ["a.cfg", "--vary", "node.nic=own.cfg"]):
+            self.warned([*bench, *options], "naming a part for node.nic drops")
+        self.assertEqual(self.document(*bench, "a.cfg", "--set", "node.nic.latency=1us")
+                         ["warnings"], [])
+
+    def test_a_file_s_count_of_adapters_stands(self):
+        self.write("a.csv", HEADER + "".join(f"latency,2,1,{1 << power},{(1 << power) / 24000}\n"
+                                             for power in range(20, 24)))
+        self.write("mine.cfg", 'base = "ib-edr"; node = { nic = { count = 1; }; };')
+        for system, is_tried in (("ib-edr", True), ("mine.cfg", False)):
+            rows = self.rows("calibrate", "a.csv", "--on", system)
+            self.assertEqual("node.nic.count" in [row["setting"] for row in rows], is_tried)
+
+    def test_a_variable_that_cannot_undo_the_file_says_so(self):
+        self.write("a.cfg", 'base = "ib-edr"; mpi = { transport = "tcp"; inside_node = "network"; '
+                   'tcp = "ucx"; };')
+        bench = ["bench", "latency", "--sizes", 8, "--on", "a.cfg", "--env"]
+        self.refused([*bench, "UCX_TLS=rc,sm"], "--set mpi.transport=auto")
+        self.warned([*bench, "UCX_TLS=all"], "--set mpi.transport=auto")
+        self.warned([*bench, "UCX_TLS=tcp,sm"], "--set mpi.inside_node=shm")
+
+    def test_no_command_writes_over_what_it_reads(self):
+        files = {"low.cfg": 'base = "gige";', "top.cfg": 'base = "low.cfg";', "rules": "0\n",
+                 "out/results.csv": formula(45, 117, [8]), "ports": machines.ibstat(machines.HDR),
+                 "job.sh": "export OMPI_MCA_coll_tuned_dynamic_rules_filename=rules"}
+        for name, text in files.items():
+            self.write(name, text)
+        for *command, output in (
+                ["tune", "bcast", "top.cfg"], ["tune", "bcast", "low.cfg"],
+                ["tune", "bcast", "--env-file", "job.sh", "rules"],
+                ["tune", "bcast", "--env", files["job.sh"].split()[1], "rules"],
+                ["import", "ports", "low.cfg"], ["calibrate", "out/results.csv", "low.cfg"],
+                ["validate", "out/results.csv", "out"], ["diagnose", "out/results.csv", "out"]):
+            self.refused([*command, "--on", "top.cfg", "-o", output], "would be lost")
+        self.refused(["import", "ports", "-o", "ours.txt"], "ends in .cfg")
+        self.assertEqual({name: (self.folder / name).read_text() for name in files}, files)

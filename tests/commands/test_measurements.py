@@ -283,9 +283,12 @@ class Logs(Reading):
 
     def test_launchers_give_the_job(self):
         for command in ("srun -N 4 -n 8", "mpirun -np 8 --map-by ppr:2:node", "aprun -n 8 -N 2",
-                        "mpiexec -n 8 -ppn 2", "jsrun -n 4 -a 2 -r 1"):
+                        "mpiexec -n 8 -ppn 2", "jsrun -n 4 -a 2 -r 1", "SRUN -N 4 -n 8"):
             self.assertEqual(self.points(f"+ {command} ./osu_allreduce -i 5\n{OSU_ALLREDUCE}"),
                              [("allreduce", 4, 2, 4, 3.5)])
+
+    def test_a_command_in_capitals_cannot_tell_nodes_from_ranks(self):
+        self.refuses(f"SRUN -N 8 OSU_ALLREDUCE\n{OSU_ALLREDUCE}", "", "bad.txt@16x32")
 
     def test_a_listing_of_several_commands_gives_none(self):
         self.refuses(f"srun -N 4 -n 8 a\nsrun -N 2 -n 2 b\n{OSU_ALLREDUCE}", "", "bad.txt@16x32")

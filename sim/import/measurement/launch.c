@@ -57,14 +57,19 @@ static void notice_command(WlReading *reading)
 {
     g_auto(GStrv) groups = wl_reading_match(
         reading,
-        "(?-i)(?:^|[\\s/])(mpirun(?:_rsh)?|mpiexec(?:\\.hydra)?|srun|jsrun|aprun|flux run)(\\s.*)",
+        "(?:^|[\\s/])(mpirun(?:_rsh)?|mpiexec(?:\\.hydra)?|srun|jsrun|aprun|flux run)(\\s.*)",
         reading->line);
     if (!groups)
+        return;
+    /* In a line that is all capitals, -n cannot be told from -N. */
+    g_autofree char *launcher = g_ascii_strdown(groups[1], -1);
+    g_autofree char *capitals = g_ascii_strup(groups[2], -1);
+    if (strcmp(launcher, groups[1]) != 0 && strcmp(capitals, groups[2]) == 0)
         return;
     /* The benchmark's own options are not the launcher's. */
     g_auto(GStrv) own =
         wl_reading_match(reading, "(?-i)^(.*?)(osu_|IMB-|_perf\\b|NP[a-z])", groups[2]);
-    WlJobFacts job = read_options(reading, groups[1], own ? own[1] : groups[2]);
+    WlJobFacts job = read_options(reading, launcher, own ? own[1] : groups[2]);
     if (!own && !job.nodes && !job.ppn && !job.ranks)
         return;
     /* Of several programs in one launch, the options are only the first's. */

@@ -5,7 +5,8 @@
 #include "base/median.h"
 #include "base/warnings.h"
 
-static const double OUTLIER_SIGMAS = 4, LEAST_OUTLIER = 0.2, POOR_FIT = 0.15;
+static const double OUTLIER_SIGMAS = 4, LEAST_OUTLIER = 0.2, POOR_FIT = 0.15, SLOW_LINK = 0.85;
+enum { STREAM_BYTES = 65536 };
 
 double wl_calibration_error(const WlCalibration *calibration, const double *times)
 {
@@ -31,8 +32,29 @@ static void warn_of_misfit(WlCalibration *calibration)
     if (error > POOR_FIT)
         wl_warn(calibration->warnings,
                 "the fitted system still misses half of the points by over %.0f%%; check that the "
-                "files are of one machine and library, and see `wirelag diagnose`",
+                "files are of one machine and library, and that node.nic.slot, which is never "
+                "fitted, is right; and see `wirelag diagnose`",
                 100 * error);
+}
+
+/* One pair of ranks cannot tell a slow link from software that does not fill it. */
+static void warn_of_slow_stream(WlCalibration *calibration)
+{
+    for (guint i = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        if (point->nodes > 1 && point->ppn > 1 && point->bytes >= STREAM_BYTES)
+            return;
+    }
+    for (guint j = 0; j < calibration->unknowns->len; j++) {
+        const WlUnknown *unknown = wl_unknown(calibration, j);
+        double share = wl_unknown_value(unknown, unknown->cost) / unknown->given;
+        if (g_str_equal(unknown->row->key, "fabric.link.bandwidth") && share < SLOW_LINK)
+            wl_warn(calibration->warnings,
+                    "the link is fitted at %.0f%% of its rate, from one rank a node; if software "
+                    "held that back, full nodes are predicted too slow; add osu_mbw_mr with "
+                    "several pairs, or --set fabric.link.bandwidth",
+                    100 * share);
+    }
 }
 
 static void clear_unknown(void *unknown)
@@ -71,6 +93,7 @@ WlCalibration *wl_calibrate(const WlRequest *options, const char *const *files, 
     if (!wl_calibration_fit(calibration, error))
         return NULL;
     warn_of_misfit(calibration);
+    warn_of_slow_stream(calibration);
     return g_steal_pointer(&calibration);
 }
 

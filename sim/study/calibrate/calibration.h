@@ -61,7 +61,8 @@ typedef struct {
     GPtrArray *notes; /* what was assumed or found, for the file and the report */
 } WlCalibration;
 
-/* Reads the files and fits. `options` may have on, mpi, suite, memory, env, env-file and set. */
+/* Reads the files and fits. `options` may have on, mpi, progress, path, suite, memory, env,
+ * env-file and set. */
 WlCalibration *wl_calibrate(const WlRequest *options, const char *const *files, guint threads,
                             GError **error);
 void wl_calibration_free(WlCalibration *calibration);

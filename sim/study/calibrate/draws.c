@@ -1,7 +1,6 @@
 #include "study/calibrate/draws.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -67,6 +66,13 @@ double wl_calibration_value(const WlSettings *settings, const WlSetting *row)
                                                                          : field.real;
 }
 
+gboolean wl_parameter_stands(const WlSettings *settings, const WlConfig *parameter)
+{
+    const char *key = wl_config_text(parameter, "key");
+    const WlConfig *now = key ? wl_settings_value(settings, key) : NULL;
+    return now && now->text && g_strcmp0(now->text, wl_config_text(parameter, "value")) == 0;
+}
+
 static gboolean add_drawn(const WlSettings *settings, const WlConfig *parameter, guint index,
                           GPtrArray *values, GError **error)
 {
@@ -82,8 +88,7 @@ static gboolean add_drawn(const WlSettings *settings, const WlConfig *parameter,
                          "%s: " WL_PARAMETERS_KEY " needs a setting's key, its value and as many "
                          "draws as the others have; calibrate again",
                          parameter->origin);
-    const WlConfig *now = wl_settings_value(settings, key);
-    if (!now || strcmp(now->text, fitted) != 0)
+    if (!wl_parameter_stands(settings, parameter))
         return TRUE;
     double value = wl_calibration_value(settings, row) * factor;
     g_autofree char *text = wl_calibration_format(row, CLAMP(value, row->low, row->high));

@@ -22,3 +22,6 @@ char *wl_calibration_format(const WlSetting *row, double value);
 
 /* The value that the settings give such a row. */
 double wl_calibration_value(const WlSettings *settings, const WlSetting *row);
+
+/* Whether the setting of one of those groups still has the value that was fitted. */
+gboolean wl_parameter_stands(const WlSettings *settings, const WlConfig *parameter);

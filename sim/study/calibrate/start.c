@@ -116,7 +116,7 @@ static double find_distance(WlCalibration *calibration, const Needs *needs)
     gboolean has_own = wl_settings_is_users(calibration->known, "node.accelerator.count");
     guint count = needs->sample->len;
     g_autofree double *times = g_new(double, count);
-    WlPredictor predictor = {.request = calibration->request, .threads = calibration->threads};
+    WlPredictor predictor = {calibration->request, calibration->threads, .follows_columns = TRUE};
     const WlPoint *points = (const WlPoint *)(void *)needs->sample->data;
     if (strstr(wl_settings_path(calibration->base), "/ideal") || accelerator->runs_ranks ||
         (!has_own && (accelerator->count < needs->accelerators ||
@@ -176,6 +176,42 @@ static gboolean check_options(const WlRequest *options, GError **error)
            wl_refuse(error, "--set: calibrate writes the calibration settings; leave them out");
 }
 
+/* The mpi, progress and path on which all the points agree that state them. */
+static WlPoint find_shared_columns(const WlCalibration *calibration)
+{
+    WlPoint shared = {0};
+    const char **own[] = {&shared.mpi, &shared.progress, &shared.path};
+    gboolean differs[G_N_ELEMENTS(own)] = {0};
+    for (guint i = 0; i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        const char *said[] = {point->mpi, point->progress, point->path};
+        for (gsize j = 0; j < G_N_ELEMENTS(own); j++) {
+            if (!said[j])
+                continue;
+            differs[j] |= *own[j] && *own[j] != said[j];
+            *own[j] = differs[j] ? NULL : said[j];
+            shared.line = shared.file ? shared.line : point->line;
+            shared.file = shared.file ? shared.file : point->file;
+        }
+    }
+    return shared;
+}
+
+/* The system takes what the files agree on, and the rest gets a warning. */
+static gboolean take_columns(WlCalibration *calibration, GError **error)
+{
+    WlPoint shared = find_shared_columns(calibration);
+    gboolean fine =
+        wl_point_state_columns(&shared, TRUE, calibration->request, calibration->warnings, error);
+    for (guint i = 0; fine && i < calibration->points->len; i++) {
+        const WlPoint *point = wl_calibration_point(calibration, i);
+        if (!i || point->series != point[-1].series)
+            fine = wl_point_state_columns(point, FALSE, calibration->request, calibration->warnings,
+                                          error);
+    }
+    return fine;
+}
+
 static void note_assumptions(WlCalibration *calibration, const WlRequest *options)
 {
     const WlSystem *system = calibration->system;
@@ -185,7 +221,7 @@ static void note_assumptions(WlCalibration *calibration, const WlRequest *option
                 "--on names another.",
                 wl_request_first(calibration->request, WL_OPTION_ON)->text);
     if (calibration->chose_system && !wl_request_first(options, WL_OPTION_MPI) &&
-        !system->mpi.device.has_kernels)
+        !find_shared_columns(calibration).mpi && !system->mpi.device.has_kernels)
         wl_warn(calibration->warnings,
                 "the library is taken to be %s, and its rules choose the collectives' algorithms; "
                 "--mpi names the real one",
@@ -194,6 +230,8 @@ static void note_assumptions(WlCalibration *calibration, const WlRequest *option
         wl_warn(calibration->warnings,
                 "a benchmark's settings hold for the fit, but are no part of "
                 "a system, so its file does not keep them");
+    if (wl_request_first(options, WL_OPTION_SUITE))
+        wl_warn(calibration->notes, "--suite is no part of a system; give it to `validate` too.");
 }
 
 /* The catalogue's stand-in has no size that a job should be held to. */
@@ -249,7 +287,7 @@ gboolean wl_calibration_start(WlCalibration *calibration, const WlRequest *optio
         assume(calibration->request, WL_OPTION_MPI, guess_library(calibration));
     if (!calibration->system)
         choose_system(calibration);
-    if (!build(calibration, calibration->warnings, error))
+    if (!take_columns(calibration, error) || !build(calibration, calibration->warnings, error))
         return FALSE;
     note_assumptions(calibration, options);
     return leave_size_open(calibration, error);

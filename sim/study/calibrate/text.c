@@ -43,7 +43,8 @@ static void append_heading(GString *text, const WlCalibration *calibration)
 {
     g_autofree char *summary = g_strdup_printf(
         "Written by `wirelag calibrate`. It misses its %u fitted points by a median of %.1f%%. "
-        "Whatever is not set here is the base's.",
+        "Whatever is not set here is the base's, and what is set here hides a later change to the "
+        "base.",
         calibration->points->len, 100 * wl_calibration_error(calibration, calibration->times));
     append_comment(text, "", summary);
     for (guint i = 0; i < calibration->notes->len; i++)
@@ -173,36 +174,92 @@ static void append_number(GString *text, const char *before, double number, cons
                            g_ascii_formatd(digits, sizeof digits, "%.3f", number), after);
 }
 
-static void append_parameter(GString *text, const WlUnknown *unknown)
+static void append_parameter(GString *text, const char *key, const char *value, double spread,
+                             const double *draws)
 {
-    g_autofree char *value = wl_unknown_text(unknown, unknown->cost);
-    g_string_append_printf(text, "    { key = \"%s\"; value = \"%s\";", unknown->row->key, value);
-    append_number(text, " spread = ", unknown->spread, "; draws = [");
+    g_string_append_printf(text, "%s\n    { key = \"%s\"; value = ", text->len ? "," : "", key);
+    wl_quote(text, value);
+    append_number(text, "; spread = ", spread, "; draws = [");
     for (guint i = 0; i < WL_DRAWS; i++)
-        append_number(text, i % DRAWS_A_LINE ? " " : "\n      ", unknown->draws[i],
+        append_number(text, i % DRAWS_A_LINE ? " " : "\n      ", draws[i],
                       i + 1 < WL_DRAWS ? "," : " ]; }");
+}
+
+static const GPtrArray *list_of_base(const WlCalibration *calibration, const char *key)
+{
+    const WlConfig *list = wl_settings_value(calibration->base, key);
+    return list ? list->children : NULL;
+}
+
+/* What a calibrated base was fitted to is no test of this system either. */
+static void append_receipts(GString *text, const WlCalibration *calibration)
+{
+    g_auto(GStrv) own = wl_fitted_receipts(
+        calibration->measurements, wl_calibration_point(calibration, 0), calibration->points->len);
+    const GPtrArray *earlier = list_of_base(calibration, WL_FITTED_KEY);
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        const char *receipt = ((WlConfig *)earlier->pdata[i])->text;
+        if (receipt && !g_strv_contains((const char *const *)own, receipt)) {
+            wl_quote(g_string_append(text, "\n    "), receipt);
+            g_string_append_c(text, ',');
+        }
+    }
+    for (char **receipt = own; *receipt; receipt++)
+        g_string_append_printf(text, "\n    \"%s\"%s", *receipt, receipt[1] ? "," : "");
+}
+
+/* Whether a parameter of the base still has its value, and was not fitted again. */
+static gboolean is_inherited(const WlCalibration *calibration, const WlConfig *parameter)
+{
+    const char *key = wl_config_text(parameter, "key");
+    for (guint j = 0; j < calibration->unknowns->len; j++)
+        if (g_strcmp0(wl_unknown(calibration, j)->row->key, key) == 0 &&
+            wl_unknown_is_kept(wl_unknown(calibration, j)))
+            return FALSE;
+    return wl_parameter_stands(calibration->known, parameter);
+}
+
+static double number_of(const WlConfig *value, double otherwise)
+{
+    double number = otherwise;
+    if (value && value->text)
+        wl_quantity_parse(value->text, WL_QUANTITY_NUMBER, &number, NULL);
+    return number;
+}
+
+static void append_inherited(GString *text, const WlConfig *parameter)
+{
+    const WlConfig *list = wl_config_member(parameter, "draws");
+    const GPtrArray *factors = list ? list->children : NULL;
+    double draws[WL_DRAWS];
+    for (guint i = 0; i < WL_DRAWS; i++)
+        draws[i] = number_of(factors && factors->len ? factors->pdata[i % factors->len] : NULL, 1);
+    append_parameter(text, wl_config_text(parameter, "key"), wl_config_text(parameter, "value"),
+                     number_of(wl_config_member(parameter, "spread"), 0), draws);
 }
 
 static void append_record(GString *text, const WlCalibration *calibration)
 {
-    g_string_append(text, "\n# For wirelag: the series that were fitted, and other values that the "
-                          "measurements allow.\ncalibration = {\n");
-    append_number(text,
-                  "  residual = ", 1.4826 * wl_calibration_error(calibration, calibration->times),
-                  ";\n  fitted = [");
-    g_auto(GStrv) receipts = wl_fitted_receipts(
-        calibration->measurements, wl_calibration_point(calibration, 0), calibration->points->len);
-    for (char **receipt = receipts; *receipt; receipt++)
-        g_string_append_printf(text, "\n    \"%s\"%s", *receipt, receipt[1] ? "," : "");
-    g_string_append(text, "\n  ];\n  parameters = (");
-    const char *separator = "\n";
-    for (guint j = 0; j < calibration->unknowns->len; j++) {
-        if (wl_unknown_is_kept(wl_unknown(calibration, j))) {
-            append_parameter(g_string_append(text, separator), wl_unknown(calibration, j));
-            separator = ",\n";
+    g_autoptr(GString) parameters = g_string_new(NULL);
+    double residual = 1.4826 * wl_calibration_error(calibration, calibration->times);
+    const GPtrArray *earlier = list_of_base(calibration, WL_PARAMETERS_KEY);
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        if (is_inherited(calibration, earlier->pdata[i])) {
+            append_inherited(parameters, earlier->pdata[i]);
+            residual = MAX(residual, calibration->system->calibration.residual);
         }
     }
-    g_string_append(text, "\n  );\n};\n");
+    for (guint j = 0; j < calibration->unknowns->len; j++) {
+        const WlUnknown *unknown = wl_unknown(calibration, j);
+        g_autofree char *value = wl_unknown_text(unknown, unknown->cost);
+        if (wl_unknown_is_kept(unknown))
+            append_parameter(parameters, unknown->row->key, value, unknown->spread, unknown->draws);
+    }
+    g_string_append(text, "\n# For wirelag: the series that were fitted, and other values that the "
+                          "measurements allow.\ncalibration = {\n");
+    append_number(text, "  residual = ", residual, ";\n  fitted = [");
+    append_receipts(text, calibration);
+    g_string_append_printf(text, "\n  ];\n  parameters = (%s\n  );\n};\n", parameters->str);
 }
 
 char *wl_calibration_text(const WlCalibration *calibration, const char *path)

@@ -9,6 +9,7 @@
 #include "study/calibrate/draws.h"
 
 static const double DIRECT_RATE_SIGMA = 0.1, DIRECT_TIME_SIGMA = 0.3, LEAST_DIRECT_SHARE = 0.2;
+static const double NEGLIGIBLE = 1e-3; /* of a rule's floor */
 
 /* The map between a value and a cost is its own inverse. */
 double wl_unknown_value(const WlUnknown *unknown, double cost)
@@ -25,8 +26,8 @@ char *wl_unknown_text(const WlUnknown *unknown, double cost)
 
 gboolean wl_unknown_is_kept(const WlUnknown *unknown)
 {
-    return (unknown->has_effect && (unknown->cost > 0 || unknown->centre > 0)) ||
-           unknown->is_direct;
+    gboolean has_cost = unknown->centre > 0 || unknown->cost > NEGLIGIBLE * unknown->rule->floor;
+    return (unknown->has_effect && has_cost) || unknown->is_direct;
 }
 
 gboolean wl_switch_is_kept(const WlSwitchFound *found)
@@ -171,6 +172,14 @@ static gboolean knows_mapping(const WlCalibration *calibration)
     return !has_tool;
 }
 
+/* Adapters are hardware, which a user's file has counted. */
+static gboolean is_known(const WlCalibration *calibration, const char *key)
+{
+    return strcmp(key, "node.nic.count") == 0
+               ? wl_settings_is_users(calibration->known, key)
+               : strcmp(key, "mpi.mapping") == 0 && knows_mapping(calibration);
+}
+
 static void add_switch(WlCalibration *calibration, const WlSwitchRule *rule)
 {
     for (guint k = 0; k < calibration->switches->len; k++) {
@@ -180,8 +189,7 @@ static void add_switch(WlCalibration *calibration, const WlSwitchRule *rule)
         }
     }
     g_autofree gboolean *matters = g_new0(gboolean, calibration->points->len);
-    if (!mark_points(calibration, rule->traits, matters) ||
-        (strcmp(rule->key, "mpi.mapping") == 0 && knows_mapping(calibration)))
+    if (!mark_points(calibration, rule->traits, matters) || is_known(calibration, rule->key))
         return;
     const WlSetting *row = wl_setting_find(wl_system_table(), rule->key);
     const WlConfig *given = wl_settings_value(calibration->system->settings, rule->key);

@@ -35,6 +35,8 @@ static gboolean is_present(const WlTranslation *translation, int provider)
 static gboolean use_provider(WlTranslation *translation, const WlConfig *variable, int provider,
                              GError **error)
 {
+    if (provider != TCP && provider != SOCKETS && provider != SHM)
+        wl_env_warn_if_held(translation, variable, "mpi.transport", "tcp");
     switch (provider) {
     case MLX:
         return wl_env_use_part(translation, variable, "mpi.rdma", "ucx", error);

@@ -141,6 +141,18 @@ void wl_env_warn(WlTranslation *translation, const WlConfig *variable, const cha
     wl_warn(translation->warnings, "%s %s", variable->origin, text);
 }
 
+gboolean wl_env_warn_if_held(WlTranslation *translation, const WlConfig *variable, const char *key,
+                             const char *held)
+{
+    const WlConfig *value = wl_settings_value(translation->settings, key);
+    if (!variable || !wl_settings_is_users(translation->settings, key) || !value->file ||
+        g_ascii_strcasecmp(value->text, held) != 0)
+        return FALSE;
+    wl_env_warn(translation, variable, "does not undo %s = \"%s\" from %s; add --set %s=%s", key,
+                held, value->origin, key, wl_setting_find(wl_system_table(), key)->fallback);
+    return TRUE;
+}
+
 void wl_env_idle(WlTranslation *translation, const WlConfig *variable, const char *reason)
 {
     if (variable)

@@ -74,6 +74,11 @@ static inline gboolean wl_env_reads(const WlTranslation *translation, const char
 void wl_env_warn(WlTranslation *translation, const WlConfig *variable, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* Warns if a file of the user's has the value `held` for a key, which the variable would undo on a
+ * real machine. Returns whether it has. */
+gboolean wl_env_warn_if_held(WlTranslation *translation, const WlConfig *variable, const char *key,
+                             const char *held);
+
 /* Warns that a variable, if it is set, has no effect. The reason goes on from those words. */
 void wl_env_idle(WlTranslation *translation, const WlConfig *variable, const char *reason);
 

@@ -129,6 +129,22 @@ static gboolean choose_service(WlTranslation *translation, const Ucx *ucx, GErro
     return wl_env_set(translation, ucx->tls, "mpi.rdma.service", service, error);
 }
 
+static void limit_to_one_node(WlTranslation *translation, const Ucx *ucx, gboolean is_held)
+{
+    const WlConfig *tls = ucx->tls;
+    const WlConfig *devices = ucx->net_devices;
+    if (is_held)
+        wl_env_limit_to_one_node(translation, tls ? tls : devices,
+                                 "the system's file keeps it to TCP; add --set mpi.transport=auto");
+    else if (tls && !(ucx->transports & (IB | TCP)))
+        wl_env_limit_to_one_node(
+            translation, tls, wl_env_has_rdma(translation) ? "add rc, dc, ud or tcp" : "add tcp");
+    else
+        wl_env_limit_to_one_node(translation, devices ? devices : tls,
+                                 "UCX_TLS must allow a transport that one of UCX_NET_DEVICES has: "
+                                 "rc, dc or ud for an RDMA device, and tcp for an interface");
+}
+
 /* Sets *connected if some transport is left between nodes. */
 static gboolean choose_network(WlTranslation *translation, const Ucx *ucx, gboolean *connected,
                                GError **error)
@@ -139,19 +155,16 @@ static gboolean choose_network(WlTranslation *translation, const Ucx *ucx, gbool
     if (wl_env_uses_rdma(translation) && (ucx->transports & IB) && ucx->devices.rdma)
         return (!tls || choose_service(translation, ucx, error)) &&
                (!devices || wl_devices_use(translation, devices, ucx->devices.rdma, error));
+    gboolean is_held =
+        (ucx->transports & IB) && ucx->devices.rdma &&
+        wl_env_warn_if_held(translation, tls ? tls : devices, "mpi.transport", "tcp");
     if ((ucx->transports & TCP) && (ucx->devices.tcp || ucx->devices.management))
         return wl_env_use_tcp(translation,
                               tls && (!devices || !(ucx->transports & IB)) ? tls : devices, "ucx",
                               error) &&
                (!devices || wl_devices_use_for_tcp(translation, devices, &ucx->devices, error));
     *connected = FALSE;
-    if (tls && !(ucx->transports & (IB | TCP)))
-        wl_env_limit_to_one_node(
-            translation, tls, wl_env_has_rdma(translation) ? "add rc, dc, ud or tcp" : "add tcp");
-    else
-        wl_env_limit_to_one_node(translation, devices ? devices : tls,
-                                 "UCX_TLS must allow a transport that one of UCX_NET_DEVICES has: "
-                                 "rc, dc or ud for an RDMA device, and tcp for an interface");
+    limit_to_one_node(translation, ucx, is_held);
     return TRUE;
 }
 
@@ -184,8 +197,10 @@ static gboolean choose_inside_node(WlTranslation *translation, const Ucx *ucx, g
                         wl_env_reads(translation, "intel") ? " unless I_MPI_FABRICS=ofi" : "");
         return TRUE;
     }
-    if (ucx->transports & MAPPERS)
+    if (ucx->transports & MAPPERS) {
+        wl_env_warn_if_held(translation, ucx->tls, "mpi.inside_node", "network");
         return !ucx->tls || choose_single_copy(translation, ucx, error);
+    }
     if (!connected)
         return wl_refuse(error,
                          "%s=%.200s leaves no transport between two ranks, so the job could not "
