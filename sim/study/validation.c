@@ -25,6 +25,27 @@ static void warn_of_idle_options(const WlRequest *request, const WlMeasurements 
         wl_warn(warnings, "%s has no effect, as no collective was measured", algorithm->origin);
 }
 
+/* A point does not say that its buffers were the host's, so a system's own place would pass unseen.
+ */
+static void warn_of_systems_memory(const WlRequest *request, const WlMeasurements *measurements,
+                                   const WlSettings *system, GPtrArray *warnings)
+{
+    const WlConfig *memory = wl_settings_value(system, "mpi.memory");
+    if (!wl_settings_is_users(system, "mpi.memory") ||
+        wl_request_first(request, WL_OPTION_MEMORY) ||
+        g_ascii_strcasecmp(memory->text, "host") == 0 ||
+        g_ascii_strcasecmp(memory->text, "auto") == 0)
+        return;
+    for (guint i = 0; i < measurements->points->len; i++) {
+        const WlPoint *point = &g_array_index(measurements->points, WlPoint, i);
+        if (!point->memory && !wl_point_is_nccls(point))
+            wl_warn(warnings,
+                    "%s: shows no device buffers, but is simulated with mpi.memory = \"%s\" from "
+                    "%s; --memory chooses",
+                    point->file, memory->text, memory->origin);
+    }
+}
+
 WlSettings *wl_validation_prepare(const WlRequest *request, const WlMeasurements *measurements,
                                   GPtrArray *warnings, GError **error)
 {
@@ -42,8 +63,11 @@ WlSettings *wl_validation_prepare(const WlRequest *request, const WlMeasurements
     }
     wl_warnings_add_all(warnings, measurements->warnings);
     warn_of_idle_options(request, measurements, warnings);
-    return wl_study_load_settings(wl_system_table(), wl_request_first(request, WL_OPTION_ON),
-                                  warnings, error);
+    WlSettings *system = wl_study_load_settings(
+        wl_system_table(), wl_request_first(request, WL_OPTION_ON), warnings, error);
+    if (system)
+        warn_of_systems_memory(request, measurements, system, warnings);
+    return system;
 }
 
 WlValidation *wl_validation_new(const WlPredictor *predictor, const WlMeasurements *measurements,

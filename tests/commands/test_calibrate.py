@@ -213,6 +213,13 @@ class BetweenSteps(Case):
         self.refused([*bench, "UCX_TLS=rc,sm"], "--set mpi.transport=auto")
         self.warned([*bench, "UCX_TLS=all"], "--set mpi.transport=auto")
         self.warned([*bench, "UCX_TLS=tcp,sm"], "--set mpi.inside_node=shm")
+        self.refused([*bench, "OMPI_MCA_pml=ob1", "--env", "OMPI_MCA_btl=openib,vader,self",
+                      "--env", "OMPI_MCA_btl_openib_allow_ib=1"], "--set mpi.transport=auto")
+
+    def test_host_points_on_a_system_of_device_buffers_are_told_of(self):
+        self.write("a.cfg", 'base = "dgx-a100"; mpi = { memory = "device"; };')
+        self.warned(["validate", self.write("a.csv", formula(2, 9000, [8])), "--on", "a.cfg"],
+                    "shows no device buffers")
 
     def test_no_command_writes_over_what_it_reads(self):
         files = {"low.cfg": 'base = "gige";', "top.cfg": 'base = "low.cfg";', "rules": "0\n",

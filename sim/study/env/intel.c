@@ -48,6 +48,8 @@ static gboolean use_old_fabric(WlTranslation *translation, const Fabrics *fabric
     const WlConfig *variable = fabrics->variable;
     if (fabrics->between == TCP)
         return wl_env_use_tcp(translation, variable, NULL, error);
+    if (fabrics->between != SHM)
+        wl_env_warn_if_held(translation, variable, "mpi.transport", "tcp");
     if (fabrics->between == OFI)
         return wl_env_uses_rdma(translation)
                    ? wl_env_use_part(translation, variable, "mpi.rdma", "rxm", error)
@@ -96,8 +98,10 @@ static gboolean translate_fabrics(WlTranslation *translation, GError **error)
         return FALSE;
     if (is_old && !wl_ofi_family.translate(translation, error))
         return FALSE;
-    if (fabrics.inside == SHM)
+    if (fabrics.inside == SHM) {
+        wl_env_warn_if_held(translation, variable, "mpi.inside_node", "network");
         return TRUE;
+    }
     /* Of the providers, only UCX has shared memory of its own. */
     return wl_env_runs_over_ucx(translation)
                ? wl_env_use_part(translation, variable, "mpi.shm", "ucx", error)

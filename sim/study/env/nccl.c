@@ -192,8 +192,11 @@ static gboolean translate(WlTranslation *translation, GError **error)
 {
     const WlConfig *disable = wl_env_take(translation, "NCCL_IB_DISABLE");
     gint64 is_disabled = 0;
-    return wl_env_number(disable, 0, 1, &is_disabled, error) &&
-           (!is_disabled || wl_env_use_tcp(translation, disable, NULL, error)) &&
+    if (!wl_env_number(disable, 0, 1, &is_disabled, error))
+        return FALSE;
+    if (!is_disabled)
+        wl_env_warn_if_held(translation, disable, "mpi.transport", "tcp");
+    return (!is_disabled || wl_env_use_tcp(translation, disable, NULL, error)) &&
            translate_devices(translation, error) && translate_levels(translation, error) &&
            limit_channels(translation, "NCCL_MIN_NCHANNELS", "mpi.nccl.min_channels", error) &&
            limit_channels(translation, "NCCL_MAX_NCHANNELS", "mpi.nccl.max_channels", error) &&

@@ -80,9 +80,17 @@ static gboolean may_use_openib(WlTranslation *translation, gboolean *may, GError
     if (!wl_openmpi_flag(wl_env_take(translation, "OMPI_MCA_btl_openib_allow_ib"), &allows_ib,
                          error))
         return FALSE;
-    *may = wl_env_uses_rdma(translation) &&
+    *may = wl_env_has_rdma(translation) &&
            (allows_ib || wl_openmpi_version(translation->system.mpi.variables) == 1);
     return TRUE;
+}
+
+static const char *name_cure(gboolean is_held, gboolean is_barred)
+{
+    return is_held     ? WL_ENV_HELD_TO_TCP
+           : is_barred ? "Open MPI 4.1 needs OMPI_MCA_btl_openib_allow_ib=1 to use openib on "
+                         "InfiniBand"
+                       : "add tcp";
 }
 
 /* `cause` is the variable that made the choice; without one, the system stays as it is. */
@@ -96,6 +104,8 @@ static gboolean choose_btls(WlTranslation *translation, const WlConfig *cause, g
         return TRUE;
     gboolean is_barred = !openib && (allowed & BTL_OPENIB) && wl_env_uses_rdma(translation);
     openib = openib && (allowed & BTL_OPENIB);
+    gboolean is_held = openib && wl_env_warn_if_held(translation, cause, "mpi.transport", "tcp");
+    openib = openib && wl_env_uses_rdma(translation);
     if (!(allowed & BTL_SELF) || !(openib || (allowed & (BTL_TCP | BTL_SHM))))
         return wl_refuse(error, "%s=%.200s %s, so the job could not start; add %s", cause->origin,
                          cause->text,
@@ -104,16 +114,14 @@ static gboolean choose_btls(WlTranslation *translation, const WlConfig *cause, g
                          !(allowed & BTL_SELF) ? "self"
                          : is_barred           ? "OMPI_MCA_btl_openib_allow_ib=1"
                                                : "tcp");
-    if (!(allowed & BTL_SHM) &&
-        !wl_env_set(translation, cause, "mpi.inside_node", "network", error))
+    if (allowed & BTL_SHM)
+        wl_env_warn_if_held(translation, cause, "mpi.inside_node", "network");
+    else if (!wl_env_set(translation, cause, "mpi.inside_node", "network", error))
         return FALSE;
     if (openib)
         return wl_env_use_part(translation, cause, "mpi.rdma", "openib", error);
     if (!(allowed & BTL_TCP))
-        wl_env_limit_to_one_node(translation, cause,
-                                 is_barred ? "Open MPI 4.1 needs OMPI_MCA_btl_openib_allow_ib=1 to "
-                                             "use openib on InfiniBand"
-                                           : "add tcp");
+        wl_env_limit_to_one_node(translation, cause, name_cure(is_held, is_barred));
     else if (is_barred)
         wl_env_warn(translation, cause,
                     "leaves TCP between nodes, as Open MPI 4.1 uses openib on InfiniBand only with "

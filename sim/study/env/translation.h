@@ -78,6 +78,7 @@ void wl_env_warn(WlTranslation *translation, const WlConfig *variable, const cha
  * real machine. Returns whether it has. */
 gboolean wl_env_warn_if_held(WlTranslation *translation, const WlConfig *variable, const char *key,
                              const char *held);
+#define WL_ENV_HELD_TO_TCP "the system's file keeps it to TCP; add --set mpi.transport=auto"
 
 /* Warns that a variable, if it is set, has no effect. The reason goes on from those words. */
 void wl_env_idle(WlTranslation *translation, const WlConfig *variable, const char *reason);

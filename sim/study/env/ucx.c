@@ -134,8 +134,7 @@ static void limit_to_one_node(WlTranslation *translation, const Ucx *ucx, gboole
     const WlConfig *tls = ucx->tls;
     const WlConfig *devices = ucx->net_devices;
     if (is_held)
-        wl_env_limit_to_one_node(translation, tls ? tls : devices,
-                                 "the system's file keeps it to TCP; add --set mpi.transport=auto");
+        wl_env_limit_to_one_node(translation, tls ? tls : devices, WL_ENV_HELD_TO_TCP);
     else if (tls && !(ucx->transports & (IB | TCP)))
         wl_env_limit_to_one_node(
             translation, tls, wl_env_has_rdma(translation) ? "add rc, dc, ud or tcp" : "add tcp");
