@@ -33,7 +33,7 @@ void wl_banner_blank(char *text, gsize length, WlIsContent *is_content)
         if (!end)
             return;
         *end = '\0';
-        const char *start = line + strspn(line, " \t");
+        const char *start = line + strspn(line, " \t\f\v\r");
         if (*start && *start != '#') {
             content = is_content(start) ? line : NULL;
             is_banner = is_banner || (!content && is_of_a_banner(start));
