@@ -285,19 +285,14 @@ gboolean wl_axes_read_timing(WlRun *run, const WlSettings *settings, GError **er
 }
 
 /* The options that are settings of a system, from the one that changes slowest. */
-static const struct {
-    WlOption option;
-    const char *key;
-} SETTING_OPTIONS[] = {{WL_OPTION_MPI, "mpi"},
-                       {WL_OPTION_PROGRESS, "mpi.progress"},
-                       {WL_OPTION_MEMORY, "mpi.memory"},
-                       {WL_OPTION_PATH, "mpi.path"}};
+static const WlOption SETTING_OPTIONS[] = {WL_OPTION_MPI, WL_OPTION_PROGRESS, WL_OPTION_MEMORY,
+                                           WL_OPTION_PATH};
 
 double wl_axes_count_settings(const WlRequest *request)
 {
     double count = 1;
     for (gsize i = 0; i < G_N_ELEMENTS(SETTING_OPTIONS); i++)
-        count *= MAX(request->values[SETTING_OPTIONS[i].option]->len, 1);
+        count *= MAX(request->values[SETTING_OPTIONS[i]]->len, 1);
     return count;
 }
 
@@ -305,12 +300,13 @@ GPtrArray *wl_axes_pick_settings(const WlRequest *request, guint combination)
 {
     GPtrArray *options = wl_config_array_new();
     for (gsize i = G_N_ELEMENTS(SETTING_OPTIONS); i-- > 0;) {
-        const GPtrArray *values = request->values[SETTING_OPTIONS[i].option];
+        const GPtrArray *values = request->values[SETTING_OPTIONS[i]];
         const WlConfig *value = values->len ? values->pdata[combination % values->len] : NULL;
         combination /= MAX(values->len, 1);
         if (value)
-            g_ptr_array_insert(options, 0,
-                               wl_request_derive(value, SETTING_OPTIONS[i].key, value->text));
+            g_ptr_array_insert(
+                options, 0,
+                wl_request_derive(value, wl_option_info(SETTING_OPTIONS[i])->key, value->text));
     }
     return options;
 }

@@ -1,8 +1,10 @@
 /* Builds a study's machines: each system under each combination of settings, and each load. A sweep
  * may have thousands, so they are built on threads, each in a study of its own, and then joined. */
+#include "base/catalogue.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/warnings.h"
+#include "study/calibrate/draws.h"
 #include "study/calibrated.h"
 #include "study/env/environment.h"
 #include "study/planner.h"
@@ -32,6 +34,55 @@ static void warn_of_overruled_overrides(WlStudy *study, const WlSettings *settin
     }
 }
 
+static gboolean is_fitted(const WlSettings *base, const char *key)
+{
+    const WlConfig *list = wl_settings_value(base, WL_PARAMETERS_KEY);
+    for (guint i = 0; list && list->children && i < list->children->len; i++)
+        if (g_strcmp0(wl_config_text(list->children->pdata[i], "key"), key) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+/* What the system's file says of a part is lost where an option names that part anew. The file of
+ * a part of the user's own is meant to go with it, and fitted values have their own warning. */
+static void warn_of_discarded(WlStudy *study, const WlSettings *base, const WlSettings *settings,
+                              gsize place)
+{
+    const WlSettingTable *table = wl_settings_table(base);
+    const WlSetting *part = &table->rows[place];
+    const WlConfig *old = wl_settings_value_at(base, place);
+    g_autofree char *own_file =
+        old ? wl_catalogue_find(part->choices[0], old->text, old->file, NULL) : NULL;
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (gsize row = 0; row < table->count; row++) {
+        const char *key = table->rows[row].key;
+        const WlConfig *before = wl_settings_users_at(base, row);
+        const WlConfig *now = wl_settings_value_at(settings, row);
+        if (before && now != before && wl_setting_is_under(key, part->key) &&
+            !is_fitted(base, key) && g_strcmp0(before->file, own_file) != 0 &&
+            !(now && g_strcmp0(now->name, key) == 0))
+            g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", key);
+    }
+    if (keys->len)
+        wl_warn(study->warnings,
+                "%s: naming %s discards what %s gives for %s; --set can give it again",
+                wl_settings_value_at(settings, place)->origin, part->key, wl_settings_path(base),
+                keys->str);
+}
+
+static void warn_of_replaced_parts(WlStudy *study, const WlSettings *base,
+                                   const WlSettings *settings)
+{
+    const WlSettingTable *table = wl_settings_table(base);
+    for (gsize row = 0; row < table->count; row++) {
+        const WlConfig *named = wl_settings_value_at(settings, row);
+        if (table->rows[row].type == WL_SETTING_PART && named &&
+            named != wl_settings_value_at(base, row) && named->name &&
+            g_str_has_prefix(named->name, table->rows[row].key))
+            warn_of_discarded(study, base, settings, row);
+    }
+}
+
 /* `options` holds the settings that options give, or is NULL. */
 static gboolean add_machine(WlPlanner *planner, WlCase machine, const WlSettings *base,
                             const GPtrArray *options, GError **error)
@@ -47,6 +98,7 @@ static gboolean add_machine(WlPlanner *planner, WlCase machine, const WlSettings
         !wl_changes_apply(planner->changes, machine.varied, NULL, pattern, error))
         return FALSE;
     wl_warn_of_lost_fit(settings, study->warnings);
+    warn_of_replaced_parts(study, base, settings);
     WlEnvironment environment = {planner->scripted, planner->changes, machine.varied, options};
     GArray *limits = wl_limits_new();
     g_ptr_array_add(study->limits, limits);

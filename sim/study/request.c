@@ -18,7 +18,7 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_LOGGOPS] = {"loggops", WL_TAKES_LIST, "L=2500,...",
                            "An abstract machine in place of --on: L, o, g, G, O and S"},
     [WL_OPTION_MPI] = {"mpi", WL_TAKES_LIST, "LIBRARY,...",
-                       "The MPI library, in place of the system's"},
+                       "The MPI library, in place of the system's", "mpi"},
     [WL_OPTION_ENV] = {"env", WL_TAKES_SEVERAL, "NAME=VALUE",
                        "One of the library's variables, such as UCX_TLS=tcp"},
     [WL_OPTION_ENV_FILE] = {"env-file", WL_TAKES_SEVERAL, "FILE",
@@ -40,11 +40,13 @@ static const WlOptionInfo OPTIONS[WL_OPTIONS] = {
     [WL_OPTION_ALGORITHM] = {"algorithm", WL_TAKES_LIST, "NAME,...",
                              "Forces a collective algorithm; all tries each"},
     [WL_OPTION_PROGRESS] = {"progress", WL_TAKES_LIST, "MODE,...",
-                            "spin, yield, poll:INTERVAL, interrupt, thread or offload"},
+                            "spin, yield, poll:INTERVAL, interrupt, thread or offload",
+                            "mpi.progress"},
     [WL_OPTION_MEMORY] = {"memory", WL_TAKES_LIST, "WHERE,...",
-                          "Where buffers are: host, device, host-device or device-host"},
+                          "Where buffers are: host, device, host-device or device-host",
+                          "mpi.memory"},
     [WL_OPTION_PATH] = {"path", WL_TAKES_LIST, "HOW,...",
-                        "How device buffers move: auto, direct, staged or pipelined"},
+                        "How device buffers move: auto, direct, staged or pipelined", "mpi.path"},
     [WL_OPTION_SUITE] = {"suite", WL_TAKES_ONE, "NAME",
                          "Times a benchmark as osu (default), imb, imb-3, nccl or verbs does"},
     [WL_OPTION_SET] = {"set", WL_TAKES_SEVERAL, "KEY=VALUE",
@@ -118,6 +120,52 @@ WlConfig *wl_request_derive(const WlConfig *source, const char *name, const char
     WlConfig *value = wl_config_new_value(name, text, source->origin);
     value->file = g_strdup(source->file);
     return value;
+}
+
+gboolean wl_request_same_source(const WlConfig *one, const WlConfig *other)
+{
+    if (!one->file || !other->file)
+        return !one->file && !other->file;
+    /* Not by `file`, which a scenario's folder replaces. */
+    const char *colon = strrchr(one->origin, ':');
+    return colon && strncmp(one->origin, other->origin, (gsize)(colon - one->origin) + 1) == 0;
+}
+
+static gboolean assigns(WlOption option)
+{
+    return option == WL_OPTION_SET || option == WL_OPTION_VARY || option == WL_OPTION_ENV;
+}
+
+/* The setting that a value gives, or NULL. */
+static char *assigned_key(WlOption option, const WlConfig *value)
+{
+    if (!assigns(option))
+        return g_strdup(OPTIONS[option].key);
+    g_autofree char *name = g_strndup(value->text, strcspn(value->text, "="));
+    return g_strconcat(option == WL_OPTION_ENV ? "env." : "", g_strstrip(name), NULL);
+}
+
+static gboolean assigns_key(const WlRequest *request, WlOption option, const char *key)
+{
+    for (guint i = 0; (assigns(option) || OPTIONS[option].key) && i < request->values[option]->len;
+         i++) {
+        g_autofree char *own = assigned_key(option, request->values[option]->pdata[i]);
+        if (strcmp(own, key) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Of `--progress spin --set mpi.progress=yield`, one would be lost. */
+static gboolean check_spelling(const WlRequest *request, WlOption option, const WlConfig *value,
+                               GError **error)
+{
+    g_autofree char *key = assigned_key(option, value);
+    for (WlOption other = 0; key && other < WL_OPTIONS; other++)
+        if (assigns(other) != assigns(option) && assigns_key(request, other, key))
+            return wl_refuse(error, "%s: %s is given twice, by %s and by %s; keep one",
+                             value->origin, key, OPTIONS[other].name, OPTIONS[option].name);
+    return TRUE;
 }
 
 static gboolean add_described(GPtrArray *values, const char *option, const WlConfig *group,
@@ -198,6 +246,8 @@ gboolean wl_request_add_value(WlRequest *request, WlOption option, const WlConfi
     if (info->shape == WL_TAKES_NOTHING && strcmp(source->text, "true") != 0)
         return strcmp(source->text, "false") == 0 ||
                wl_refuse(error, "%s: %s takes true or false", source->origin, info->name);
+    if (!check_spelling(request, option, source, error))
+        return FALSE;
     g_auto(GStrv) parts = g_strsplit(source->text, ",", info->shape == WL_TAKES_LIST ? -1 : 1);
     for (char **part = parts; *part || part == parts; part++) {
         if (!*part || !*(info->shape == WL_TAKES_LIST ? g_strstrip(*part) : *part))
@@ -217,29 +267,6 @@ gboolean wl_request_add(WlRequest *request, WlOption option, const char *text, G
     return wl_request_add_value(request, option, source, error);
 }
 
-static gboolean assigns(WlOption option)
-{
-    return option == WL_OPTION_SET || option == WL_OPTION_VARY || option == WL_OPTION_ENV;
-}
-
-static char *assigned_key(WlOption option, const WlConfig *value)
-{
-    g_autofree char *name = g_strndup(value->text, strcspn(value->text, "="));
-    return g_strconcat(option == WL_OPTION_ENV ? "env." : "", g_strstrip(name), NULL);
-}
-
-static gboolean assigns_key(const WlRequest *request, const char *key)
-{
-    for (WlOption option = 0; option < WL_OPTIONS; option++) {
-        for (guint i = 0; assigns(option) && i < request->values[option]->len; i++) {
-            g_autofree char *own = assigned_key(option, request->values[option]->pdata[i]);
-            if (strcmp(own, key) == 0)
-                return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 static WlOption rival_of(WlOption option)
 {
     return option == WL_OPTION_ON        ? WL_OPTION_LOGGOPS
@@ -251,11 +278,12 @@ static WlOption rival_of(WlOption option)
 
 static gboolean gives_way(WlOption option, const WlConfig *value, const WlRequest *over)
 {
-    if (!assigns(option))
-        return option != WL_OPTION_ENV_FILE &&
-               (over->values[option]->len || over->values[rival_of(option)]->len);
     g_autofree char *key = assigned_key(option, value);
-    return assigns_key(over, key);
+    for (WlOption other = 0; key && other < WL_OPTIONS; other++)
+        if (assigns_key(over, other, key))
+            return TRUE;
+    return !key && option != WL_OPTION_ENV_FILE && option != WL_OPTION_QUOTE &&
+           (over->values[option]->len || over->values[rival_of(option)]->len);
 }
 
 void wl_request_overlay(WlRequest *request, const WlRequest *over)
@@ -271,29 +299,33 @@ void wl_request_overlay(WlRequest *request, const WlRequest *over)
     }
 }
 
-static gboolean all_among(const GPtrArray *values, const GPtrArray *others)
+static gboolean is_among(const WlConfig *value, const GPtrArray *others)
 {
-    for (guint i = 0; i < values->len; i++) {
-        guint j = 0;
-        while (j < others->len && strcmp(((WlConfig *)values->pdata[i])->text,
-                                         ((WlConfig *)others->pdata[j])->text) != 0)
-            j++;
-        if (j == others->len)
-            return FALSE;
-    }
-    return TRUE;
+    for (guint i = 0; i < others->len; i++)
+        if (strcmp(value->text, ((WlConfig *)others->pdata[i])->text) == 0)
+            return TRUE;
+    return FALSE;
 }
 
 gboolean wl_request_is_changed(const WlRequest *request, const WlRequest *over, WlOption option)
 {
-    return !all_among(over->values[option], request->values[option]);
+    for (guint i = 0; i < over->values[option]->len; i++)
+        if (!is_among(over->values[option]->pdata[i], request->values[option]))
+            return TRUE;
+    return FALSE;
 }
 
 gboolean wl_request_is_replaced(const WlRequest *request, const WlRequest *over, WlOption option)
 {
-    for (guint i = 0; i < request->values[option]->len; i++)
-        if (gives_way(option, request->values[option]->pdata[i], over))
+    for (guint i = 0; i < request->values[option]->len; i++) {
+        const WlConfig *value = request->values[option]->pdata[i];
+        if (!gives_way(option, value, over))
+            continue;
+        if (!assigns(option))
             return !over->values[option]->len || wl_request_is_changed(request, over, option);
+        if (!is_among(value, over->values[option]))
+            return TRUE;
+    }
     return FALSE;
 }
 

@@ -64,6 +64,7 @@ typedef struct {
     WlOptionShape shape;
     const char *argument;
     const char *help;
+    const char *key; /* the setting that it stands for, or NULL */
 } WlOptionInfo;
 
 const WlOptionInfo *wl_option_info(WlOption option);
@@ -93,7 +94,7 @@ gboolean wl_request_add_value(WlRequest *request, WlOption option, const WlConfi
 
 /* Lays another request over this one. Each of its options replaces this one's, and bench and replay
  * replace each other, as do on and loggops. But set, vary and env replace only the keys that they
- * name, and env-file adds. */
+ * name, in either spelling where an option stands for a key, and env-file and quote add. */
 void wl_request_overlay(WlRequest *request, const WlRequest *over);
 
 /* The same for the options in a group of a scenario. There, false or an empty list removes an
@@ -115,6 +116,9 @@ static inline const WlConfig *wl_request_first(const WlRequest *request, WlOptio
 {
     return request->values[option]->len ? request->values[option]->pdata[0] : NULL;
 }
+
+/* Whether two values were written in one file, or both on the command line. */
+gboolean wl_request_same_source(const WlConfig *one, const WlConfig *other);
 
 /* A value with the same origin as another. */
 WlConfig *wl_request_derive(const WlConfig *source, const char *name, const char *text);

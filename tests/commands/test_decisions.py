@@ -127,6 +127,11 @@ class Costs(Decision):
         self.assertIn("say nothing of their networks", self.answer(*command, 2)[1])
         self.assertNotIn("say nothing", self.answer(*command, "1,2")[1])
 
+    def test_a_loads_neighbours_are_said_to_need_a_larger_fabric(self):
+        text = self.answer("bench", "barrier", "--on", "ib-hdr", "--load", "network", "--cost",
+                           "--iterations", 1)[1]
+        self.assertEqual(text.count("larger than the one that is priced"), 1)
+
     def test_long_times_are_in_minutes_and_hours(self):
         command = ["replay", self.ping_pong(), *STAR, "--deadline", "1.5d", "--repeat"]
         for seconds, words in ((90, "90 s"), (150, "2.5 min"), (14400, "4 h")):
@@ -294,6 +299,43 @@ class Mixes(Decision):
         self.warned([*command, "a.cfg=7k"], '"B" keeps its own quote')
         self.refused([*command, "C=7k"], "names no option")
 
+    def quoted(self):
+        return self.write("quoted.cfg", f"""bench = "barrier"; nodes = 2;
+            on = ["{self.system("a.cfg")}", "{self.system("b.cfg")}"];
+            quote = ["a.cfg=3k", "b.cfg=4k"];""")
+
+    def test_a_quote_replaces_only_that_of_its_machine(self):
+        command = ["run", self.quoted(), "--quote", "a.cfg=5k"]
+        for each in ([*command, "--save-scenario", "saved.cfg"], ["run", "saved.cfg"]):
+            self.assertEqual([row["machine_price_usd"] for row in self.rows(*each)], [5000, 4000])
+        self.refused([*command, "--quote", "a.cfg=6k"], "two quotes")
+        self.assertEqual(self.row(*command, "--on", "a.cfg")["machine_price_usd"], 5000)
+
+    def test_a_files_quote_is_questioned_when_options_change_its_machine(self):
+        command = ["run", self.quoted()]
+        self.warned([*command, "--nodes", 4], '"b.cfg" keeps this quote, which may not cover nodes')
+        self.warned([*command, "--set", "node.nic.count=2"], "may not cover set node.nic.count")
+        for options in (["--on", "b.cfg,a.cfg", "--set", "mpi.progress=spin"],
+                        ["--nodes", 4, "--quote", "a.cfg=6k", "--quote", "b.cfg=8k"]):
+            self.assertEqual(self.document(*command, *options)["warnings"], [])
+
+    def test_a_saved_option_that_an_offer_overrules_is_told_of(self):
+        self.write("over.cfg", f'kind = "scenario"; base = "{self.mix()}"; on = "gige";')
+        self.warned(["run", "over.cfg"], "keeps its own on, in spite of over.cfg:1")
+
+    def test_a_workload_that_hides_a_list_or_a_library_is_told_of(self):
+        self.write("hidden.cfg", """on = "gige"; vary = "fabric.link.latency=1us,2us";
+            offers = ({ label = "A"; mpi = "mpich-4"; ppn = [1, 2]; });
+            mix = ({ bench = "barrier"; nodes = 2; ppn = 1;
+                     set = ["fabric.link.latency=3us", "mpi=openmpi-4.1"]; });""")
+        warnings = "\n".join(self.document("run", "hidden.cfg")["warnings"])
+        for phrase in ("in spite of this vary", "the offer's mpi", "the offer's ppn"):
+            self.assertIn(phrase, warnings)
+
+    def test_a_workload_cannot_change_a_price(self):
+        self.refused(["run", self.small_and_large(of_small='set = "node.price=5";')],
+                     "different hardware or prices")
+
     def test_every_form_has_the_answer_and_labels_stay_text(self):
         command = ["run", self.mix(), "--sensitivity"]
         first = self.document(*command)["answer"][0]
@@ -399,7 +441,9 @@ class Uncertainty(Decision):
         self.close(row["time_us"], statistics.mean(times))
         self.close(row["ci_high_us"] - row["time_us"],
                    4.303 * statistics.stdev(times) / math.sqrt(3), 0.001)
-        self.assertIn("one seed cannot show", self.answer(*command, "--cost")[1])
+        document, text = self.answer(*command, "--cost")
+        self.assertIn("one seed cannot show", text)
+        self.assertIsNone(document["rows"][0]["ci_low_us"])
 
     def calibrated(self, name, rate, residual=0):
         """One draw adds a tenth to the latency, and the other takes it off."""

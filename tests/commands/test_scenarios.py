@@ -63,6 +63,26 @@ class Stories(Case):
         self.all_close([row["time_us"] for row in rows], [3, 4, 10, 9, 11, 5, 7])
         self.assertEqual(rows, self.rows("run", self.story(), "--jobs", 1))
 
+    def test_an_option_and_the_setting_that_it_stands_for_are_one(self):
+        for written, typed in (('set = "mpi.progress=yield";', ["--progress", "interrupt"]),
+                               ('progress = ["spin", "yield"];',
+                                ["--set", "mpi.progress=interrupt"])):
+            row = self.row("run", self.part(f"{written} sizes = 8;"), *typed)
+            self.assertEqual(row["progress"], "interrupt")
+        self.refused(["bench", "latency", "--on", "gige", "--mpi", "mpich-4", "--vary",
+                      "mpi=openmpi-4.1"], "mpi is given twice")
+
+    def test_a_part_that_discards_a_files_values_is_told_of(self):
+        self.write("own.cfg", 'base = "ib-hdr"; node = { nic = { price = 5; count = 2; }; };')
+        command = ["bench", "barrier", "--on", "own.cfg", "--set", "node.nic=connectx-6"]
+        self.warned(command, "discards what own.cfg gives for node.nic.price;")
+        self.assertEqual(self.document(*command, "--set", "node.nic.price=5")["warnings"], [])
+
+    def test_a_replays_table_says_which_messages_its_bandwidth_counts(self):
+        trace = self.trace("send 1 0 1000 2", "recv 0 0 1000 2")
+        self.assertRegex(self.run_wirelag("run", self.part(f'replay = "{trace}";')).stdout,
+                         "(?s)large msgs.* only those of .* or more")
+
     def test_an_empty_list_removes_an_inherited_option(self):
         row = self.row("run", self.part("set = []; sizes = 8;"))
         self.assertEqual(row["time_us"], self.row("bench", "latency", "--on", "ideal-100g",

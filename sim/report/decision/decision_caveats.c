@@ -23,6 +23,15 @@ static void add_unused_network(const WlDecision *decision, guint workload, GPtrA
                      wl_decision_workload(decision, workload)->label);
 }
 
+static void add_neighbours(const WlDecision *decision, guint workload, GPtrArray *sentences)
+{
+    for (guint i = 0; decision->terms.has_costs && i < decision->candidates->len; i++)
+        if (wl_load_has_neighbours(&wl_task_case(task_of(decision, i, workload), 0)->run.load))
+            wl_sentences_add(sentences,
+                             "A network load's other jobs get the nodes and switches that they "
+                             "need, so its fabric may be larger than the one that is priced.");
+}
+
 static void add_fit(const WlDecision *decision, guint workload, GPtrArray *sentences)
 {
     const WlFit *fit = NULL;
@@ -114,6 +123,7 @@ void wl_decision_caveats(const WlDecision *decision, GPtrArray *sentences)
 {
     for (guint i = 0; i < decision->mix->len; i++) {
         add_unused_network(decision, i, sentences);
+        add_neighbours(decision, i, sentences);
         add_fit(decision, i, sentences);
         add_sizes(decision, i, sentences);
     }

@@ -34,9 +34,11 @@ static void set_times(json_t *row, const WlCandidate *candidate)
 {
     const WlUncertainty *uncertainty = &candidate->uncertainty;
     double spread = wl_candidate_spread(candidate);
+    /* An interval of no width would read as certainty. */
+    double middle = spread > 0 ? candidate->time : (double)NAN;
     wl_row_set_time(row, "time_us", candidate->time);
-    wl_row_set_time(row, "ci_low_us", candidate->time * fmax(1 - spread, 0));
-    wl_row_set_time(row, "ci_high_us", candidate->time * (1 + spread));
+    wl_row_set_time(row, "ci_low_us", middle * fmax(1 - spread, 0));
+    wl_row_set_time(row, "ci_high_us", middle * (1 + spread));
     wl_row_set_count(row, "seeds", uncertainty->seeds);
     wl_row_set_number(row, "spread_of_seeds", uncertainty->of_seeds);
     wl_row_set_number(row, "spread_of_calibration",

@@ -79,6 +79,9 @@ static void add_table(WlSheet *sheet, const WlScenarioPart *part, const json_t *
     if (abbreviated && columns->len == 1 && !part->ratio)
         wl_sheet_add_line(sheet, "Each cell is the %s.",
                           g_array_index(columns, WlColumn, 0).heading);
+    g_autofree char *note = wl_columns_explain_large(columns, json_object_get(view, "rows"));
+    if (note)
+        wl_sheet_add_line(sheet, "%s", note);
 }
 
 static void add_notes(WlSheet *sheet, const WlScenarioPart *part, const json_t *view)

@@ -65,12 +65,28 @@ gboolean wl_rows_share_large_size(const json_t *rows)
     return TRUE;
 }
 
+static const char LARGE_HEADING[] = "large msgs";
+
+char *wl_columns_explain_large(const GArray *columns, const json_t *rows)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (g_array_index(columns, WlColumn, i).heading != LARGE_HEADING)
+            continue;
+        g_autofree char *size =
+            wl_row_format(json_array_get(rows, 0), "bandwidth_from_bytes", WL_CELL_BYTES);
+        return g_strdup_printf("Large msgs is one message's bandwidth, not the job's, and counts "
+                               "only those of %s or more.",
+                               wl_rows_share_large_size(rows) ? size : "the size beside it");
+    }
+    return NULL;
+}
+
 /* A replay's bandwidth is that of its large messages alone. */
 static void add_bandwidth(GArray *columns, const json_t *rows)
 {
     wl_columns_add(columns, "bandwidth_MBps");
     if (json_object_get(json_array_get(rows, 0), "bandwidth_from_bytes"))
-        g_array_index(columns, WlColumn, columns->len - 1).heading = "large msgs";
+        g_array_index(columns, WlColumn, columns->len - 1).heading = LARGE_HEADING;
     if (!wl_rows_share_large_size(rows))
         g_array_append_vals(columns, &(WlColumn){"bandwidth_from_bytes", "from", WL_CELL_BYTES}, 1);
 }

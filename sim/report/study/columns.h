@@ -12,6 +12,9 @@ void wl_columns_add_times(GArray *columns, const json_t *rows);
 /* Whether every replay's bandwidth counts messages from the same size. */
 gboolean wl_rows_share_large_size(const json_t *rows);
 
+/* A sentence that says what the column "large msgs" is; NULL if the columns lack it. */
+char *wl_columns_explain_large(const GArray *columns, const json_t *rows);
+
 /* Bandwidth, and what only some workloads have. */
 void wl_columns_add_figures(GArray *columns, const json_t *rows);
 

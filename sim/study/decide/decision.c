@@ -64,7 +64,7 @@ WlDecision *wl_decision_new(const WlRequest *request, const WlConfig *file, GErr
         !read_terms(decision, request, error) ||
         !wl_decision_list_candidates(decision, request, error) ||
         !wl_decision_plan_tasks(decision, error) || !wl_decision_buy_machines(decision, error) ||
-        !wl_decision_apply_quotes(decision, request, error))
+        !wl_decision_apply_quotes(decision, request, file, error))
         return NULL;
     decision->own_warnings = decision->warnings->len;
     wl_decision_gather_warnings(decision);

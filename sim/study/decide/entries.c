@@ -43,7 +43,23 @@ static gboolean check_options(const WlEntry *entry, gboolean is_mix, GError **er
     return TRUE;
 }
 
-/* Of the command line's options that give way to the entry's own. */
+static gboolean is_swept(const WlRequest *request, WlOption option)
+{
+    return option == WL_OPTION_VARY
+               ? request->values[option]->len > 0
+               : wl_option_info(option)->shape == WL_TAKES_LIST && request->values[option]->len > 1;
+}
+
+/* An entry that picks one value of a list hides the rest. */
+static gboolean is_hidden(const WlRequest *request, const WlEntry *entry, WlOption option)
+{
+    return wl_request_is_replaced(request, entry->options, option) ||
+           (wl_option_info(option)->shape == WL_TAKES_LIST &&
+            wl_request_first(entry->options, option) &&
+            wl_request_is_changed(entry->options, request, option));
+}
+
+/* Of options from the command line, or from a file over this one, that give way to the entry's. */
 static void warn_of_overruled(const WlEntry *entry, const WlConfig *group, gboolean is_mix,
                               const WlRequest *request, GPtrArray *warnings)
 {
@@ -51,10 +67,9 @@ static void warn_of_overruled(const WlEntry *entry, const WlConfig *group, gbool
     for (WlOption option = 0; option < WL_OPTIONS; option++) {
         const GPtrArray *values = request->values[option];
         for (guint i = 0; i < values->len; i++)
-            if (!((WlConfig *)values->pdata[i])->file)
+            if (!wl_request_same_source(values->pdata[i], group))
                 g_ptr_array_add(typed->values[option], wl_config_ref(values->pdata[i]));
-        if ((is_mix && option == WL_OPTION_NODES) || option == WL_OPTION_QUOTE ||
-            !wl_request_is_replaced(typed, entry->options, option))
+        if ((is_mix && option == WL_OPTION_NODES) || !is_hidden(typed, entry, option))
             continue;
         const WlConfig *own = wl_request_first(entry->options, option);
         wl_warn(warnings, "%s: \"%s\" keeps its own %s, in spite of %s",
@@ -63,17 +78,29 @@ static void warn_of_overruled(const WlEntry *entry, const WlConfig *group, gbool
     }
 }
 
-/* A workload's setting that hides an offer's takes away what sets that offer apart. */
-static void warn_of_hidden_settings(WlDecision *decision, const WlEntry *offer)
+/* A workload that hides an offer's option, or a list at the top of the file, takes away what sets
+ * the candidates apart. But it may use fewer nodes, and leave an offer's accelerators idle. */
+static void warn_of_hidden(WlDecision *decision, const WlEntry *workload, const WlRequest *request,
+                           const WlConfig *mix)
 {
-    for (guint i = 0; i < decision->mix->len; i++) {
-        const WlEntry *workload = wl_decision_workload(decision, i);
-        if (wl_request_is_replaced(offer->options, workload->options, WL_OPTION_SET) ||
-            wl_request_is_replaced(offer->options, workload->options, WL_OPTION_VARY))
-            wl_warn(decision->warnings,
-                    "the workload \"%s\" and the offer \"%s\" set the same key, and the "
-                    "workload's value replaces the offer's",
-                    workload->label, offer->label);
+    for (WlOption option = 0; option < WL_FIRST_DECISION_OPTION; option++) {
+        const WlConfig *top = wl_request_first(request, option);
+        if (option == WL_OPTION_NODES)
+            continue;
+        if (is_swept(request, option) && mix && wl_request_same_source(top, mix) &&
+            is_hidden(request, workload, option))
+            wl_warn(decision->warnings, "%s: \"%s\" keeps its own value, in spite of this %s",
+                    top->origin, workload->label, top->name);
+        for (guint i = 0; i < decision->offers->len; i++) {
+            const WlEntry *offer = &g_array_index(decision->offers, WlEntry, i);
+            gboolean is_seating = option == WL_OPTION_PPN || option == WL_OPTION_MEMORY;
+            if ((!is_seating || is_swept(offer->options, option)) &&
+                is_hidden(offer->options, workload, option))
+                wl_warn(decision->warnings,
+                        "the workload \"%s\" and the offer \"%s\" set the same key, and the "
+                        "workload's value replaces the offer's %s",
+                        workload->label, offer->label, wl_option_info(option)->name);
+        }
     }
 }
 
@@ -147,7 +174,7 @@ gboolean wl_decision_read_entries(WlDecision *decision, const WlRequest *request
     if (!read_entries(decision->mix, mix, TRUE, request, decision->warnings, error) ||
         !read_entries(decision->offers, offers, FALSE, request, decision->warnings, error))
         return FALSE;
-    for (guint i = 0; i < decision->offers->len; i++)
-        warn_of_hidden_settings(decision, &g_array_index(decision->offers, WlEntry, i));
+    for (guint i = 0; i < decision->mix->len; i++)
+        warn_of_hidden(decision, wl_decision_workload(decision, i), request, mix);
     return TRUE;
 }

@@ -81,9 +81,15 @@ static gboolean move_task(WlTask *task, guint32 nodes, GPtrArray *systems, GErro
     return TRUE;
 }
 
+static gboolean is_same_figure(double one, double other)
+{
+    return one == other || (isnan(one) && isnan(other));
+}
+
 gboolean wl_bills_match(const WlBill *one, const WlBill *other)
 {
-    gboolean is_same = one->length == other->length;
+    gboolean is_same = one->length == other->length && is_same_figure(one->usd, other->usd) &&
+                       is_same_figure(one->watts, other->watts);
     for (guint32 i = 0; is_same && i < one->length; i++)
         is_same = one->items[i].count == other->items[i].count &&
                   g_strcmp0(one->items[i].model, other->items[i].model) == 0;
@@ -114,11 +120,11 @@ static gboolean buy(WlDecision *decision, WlCandidate *candidate, GError **error
         if (i == 0)
             candidate->bill = bill;
         else if (!wl_bills_match(&bill, &candidate->bill))
-            return wl_refuse(error,
-                             "the workloads \"%s\" and \"%s\" set different hardware; move those "
-                             "settings out of the mix",
-                             wl_decision_workload(decision, 0)->label,
-                             wl_decision_workload(decision, i)->label);
+            return wl_refuse(
+                error,
+                "the workloads \"%s\" and \"%s\" set different hardware or prices; move those "
+                "settings out of the mix",
+                wl_decision_workload(decision, 0)->label, wl_decision_workload(decision, i)->label);
     }
     candidate->price = candidate->bill.usd;
     return TRUE;

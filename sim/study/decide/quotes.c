@@ -1,5 +1,6 @@
 /* Vendors' totals, in place of the sums of parts. An offer's own quote gives way to one from
- * outside it that has its label or its option's, and to no other. */
+ * outside it that has its label or its option's, and to no other. Any other quote of a file gives
+ * way to one for the same machine from the command line, or from a file over it. */
 #include <string.h>
 
 #include "base/error.h"
@@ -31,7 +32,8 @@ static gboolean has_own_quote(const WlCandidate *candidate)
                             NULL);
 }
 
-static gboolean apply(WlDecision *decision, const Quote *quote, double usd, GError **error)
+static gboolean apply(WlDecision *decision, const WlRequest *request, const Quote *quote,
+                      double usd, GError **error)
 {
     const WlCandidate *first = NULL;
     gboolean is_known = FALSE;
@@ -40,10 +42,13 @@ static gboolean apply(WlDecision *decision, const Quote *quote, double usd, GErr
         if (!is_for(quote, candidate))
             continue;
         is_known = TRUE;
-        if (candidate->quote && (quote->offer || !has_own_quote(candidate)))
+        if (candidate->quote && (quote->offer || !has_own_quote(candidate))) {
+            if (!wl_request_same_source(candidate->quote, quote->value))
+                continue;
             return wl_refuse(error, "\"%s\" has two quotes; keep one", candidate->label);
+        }
         if (candidate->quote && !has_label(candidate, quote->name)) {
-            if (!quote->value->file)
+            if (!wl_request_same_source(candidate->quote, quote->value))
                 wl_warn(decision->warnings,
                         "%s: \"%s\" keeps its own quote, in spite of a %s without its label",
                         candidate->quote->origin, candidate->offer->label, quote->value->origin);
@@ -59,6 +64,13 @@ static gboolean apply(WlDecision *decision, const Quote *quote, double usd, GErr
         candidate->quote = wl_config_ref(quote->value);
         candidate->price = usd;
     }
+    const WlConfig *systems = wl_request_first(request, WL_OPTION_ON);
+    if (!is_known && quote->value->file && systems &&
+        !wl_request_same_source(systems, quote->value)) {
+        wl_warn(decision->warnings, "%s: the quote \"%.80s\" is for no option that %s leaves",
+                quote->value->origin, quote->value->text, systems->origin);
+        return TRUE;
+    }
     return is_known || wl_refuse(error,
                                  "\"%.80s\" names no option; write one as in \"%s=250k\", and give "
                                  "each quote by itself",
@@ -69,14 +81,15 @@ static gboolean apply_all(WlDecision *decision, const WlRequest *request, const 
                           GError **error)
 {
     const GPtrArray *values = request->values[WL_OPTION_QUOTE];
-    for (guint i = 0; i < values->len; i++) {
+    /* The last come from the topmost source, which prevails. */
+    for (guint i = values->len; i-- > 0;) {
         WlConfig *value = values->pdata[i];
         const char *equals = strrchr(value->text, '=');
         g_autofree char *name =
             equals ? g_strstrip(g_strndup(value->text, (gsize)(equals - value->text))) : NULL;
         double usd = 0;
         if (!wl_dollars_parse(equals ? equals + 1 : value->text, &usd, error) ||
-            !apply(decision, &(Quote){value, offer, name}, usd, error))
+            !apply(decision, request, &(Quote){value, offer, name}, usd, error))
             return wl_blame(error, "%s: ", value->origin);
     }
     return TRUE;
@@ -94,7 +107,47 @@ static void warn_if_odd(WlDecision *decision, const WlCandidate *candidate)
                 candidate->label, candidate->price, parts);
 }
 
-gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request, GError **error)
+static gboolean changes_machine(const WlCandidate *candidate, WlOption option,
+                                const WlConfig *value)
+{
+    switch (option) {
+    case WL_OPTION_ON:
+        return !g_str_has_prefix(candidate->quote->text, value->text);
+    case WL_OPTION_PPN:
+        return !wl_request_first(candidate->request, WL_OPTION_NODES) &&
+               wl_candidate_task(candidate, 0)->source.trace;
+    case WL_OPTION_SET:
+        return g_str_has_prefix(value->text, "node.") || g_str_has_prefix(value->text, "fabric.");
+    default:
+        return option == WL_OPTION_NODES;
+    }
+}
+
+/* A file's quote is for the machine that the file describes. */
+static void warn_if_outdated(WlDecision *decision, const WlCandidate *candidate,
+                             const WlConfig *file)
+{
+    if (!file || !candidate->quote || !candidate->quote->file)
+        return;
+    for (WlOption option = 0; option < WL_OPTIONS; option++) {
+        const GPtrArray *values = candidate->request->values[option];
+        for (guint i = 0; i < values->len; i++) {
+            const WlConfig *value = values->pdata[i];
+            if (wl_request_same_source(value, file) ||
+                wl_request_same_source(value, candidate->quote) ||
+                !changes_machine(candidate, option, value))
+                continue;
+            wl_warn(decision->warnings,
+                    "%s: \"%s\" keeps this quote, which may not cover %s %s; --quote gives another",
+                    candidate->quote->origin, candidate->label, wl_option_info(option)->name,
+                    value->text);
+            return;
+        }
+    }
+}
+
+gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request,
+                                  const WlConfig *file, GError **error)
 {
     for (guint i = 0; i < decision->offers->len; i++) {
         const WlEntry *offer = &g_array_index(decision->offers, WlEntry, i);
@@ -103,7 +156,9 @@ gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request
     }
     if (!apply_all(decision, request, NULL, error))
         return FALSE;
-    for (guint i = 0; i < decision->candidates->len; i++)
+    for (guint i = 0; i < decision->candidates->len; i++) {
         warn_if_odd(decision, wl_decision_candidate(decision, i));
+        warn_if_outdated(decision, wl_decision_candidate(decision, i), file);
+    }
     return TRUE;
 }

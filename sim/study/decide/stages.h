@@ -19,11 +19,12 @@ gboolean wl_decision_plan_tasks(WlDecision *decision, GError **error);
 /* purchase.c. Sizes each machine, moves its tasks onto it, and prices it. */
 gboolean wl_decision_buy_machines(WlDecision *decision, GError **error);
 
-/* Whether they list the same parts. */
+/* Whether they list the same parts, with the same sums. */
 gboolean wl_bills_match(const WlBill *one, const WlBill *other);
 
 /* quotes.c. Puts the offers' quotes, and the request's, in the place of the bills' sums. */
-gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request, GError **error);
+gboolean wl_decision_apply_quotes(WlDecision *decision, const WlRequest *request,
+                                  const WlConfig *file, GError **error);
 
 /* remarks.c. Renews the tasks' warnings in the decision's list. */
 void wl_decision_gather_warnings(WlDecision *decision);
