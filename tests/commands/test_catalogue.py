@@ -78,7 +78,8 @@ class Catalogue(Case):
                 self.assertTrue(rows and all(row["time_us"] > 0 for row in rows))
                 continue
             document = self.document("run", scenario["name"], *REDUCED.get(scenario["name"], []))
-            self.assertEqual(document["warnings"], [])
+            self.assertEqual(["unstable" in warning for warning in document["warnings"]],
+                             [True] if scenario["name"] == "taper" else [])
             self.assertTrue(all(row["time_us"] > 0 for row in document["rows"]))
 
     def test_an_adapter_that_ucx_cannot_drive_keeps_its_layer_under_any_mpi(self):

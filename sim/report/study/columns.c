@@ -56,7 +56,8 @@ void wl_columns_add_times(GArray *columns, const json_t *rows)
     add_if_reached(columns, rows, "slowdown");
 }
 
-gboolean wl_rows_share_large_size(const json_t *rows)
+/* Whether every replay's bandwidth counts messages from the same size. */
+static gboolean share_large_size(const json_t *rows)
 {
     const json_t *first = json_object_get(json_array_get(rows, 0), "bandwidth_from_bytes");
     for (size_t i = 1; first && i < json_array_size(rows); i++)
@@ -76,7 +77,7 @@ char *wl_columns_explain_large(const GArray *columns, const json_t *rows)
             wl_row_format(json_array_get(rows, 0), "bandwidth_from_bytes", WL_CELL_BYTES);
         return g_strdup_printf("Large msgs is one message's bandwidth, not the job's, and counts "
                                "only those of %s or more.",
-                               wl_rows_share_large_size(rows) ? size : "the size beside it");
+                               share_large_size(rows) ? size : "the size beside it");
     }
     return NULL;
 }
@@ -87,7 +88,7 @@ static void add_bandwidth(GArray *columns, const json_t *rows)
     wl_columns_add(columns, "bandwidth_MBps");
     if (json_object_get(json_array_get(rows, 0), "bandwidth_from_bytes"))
         g_array_index(columns, WlColumn, columns->len - 1).heading = LARGE_HEADING;
-    if (!wl_rows_share_large_size(rows))
+    if (!share_large_size(rows))
         g_array_append_vals(columns, &(WlColumn){"bandwidth_from_bytes", "from", WL_CELL_BYTES}, 1);
 }
 

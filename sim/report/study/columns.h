@@ -9,9 +9,6 @@ void wl_columns_add(GArray *columns, const char *key);
 /* The time, and how it spreads over ranks and iterations. */
 void wl_columns_add_times(GArray *columns, const json_t *rows);
 
-/* Whether every replay's bandwidth counts messages from the same size. */
-gboolean wl_rows_share_large_size(const json_t *rows);
-
 /* A sentence that says what the column "large msgs" is; NULL if the columns lack it. */
 char *wl_columns_explain_large(const GArray *columns, const json_t *rows);
 

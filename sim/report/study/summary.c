@@ -55,12 +55,11 @@ static void add_replays(WlSheet *sheet, json_t *rows, const GPtrArray *keys)
     const json_t *first = json_array_get(rows, 0);
     if (!json_object_get(first, "trace"))
         wl_summary_add_trace_counts(sheet, "Trace", first);
-    g_autofree char *large = wl_row_format(first, "bandwidth_from_bytes", WL_CELL_BYTES);
-    if (wl_rows_reach(rows, "bandwidth_MBps"))
-        wl_sheet_add_line(sheet,
-                          "Large msgs is one message's bandwidth, not the job's, and counts only "
-                          "those of %s or more.",
-                          wl_rows_share_large_size(rows) ? large : "the size beside it");
+    g_autoptr(GArray) columns = wl_columns_new();
+    wl_columns_add_figures(columns, rows);
+    g_autofree char *large = wl_columns_explain_large(columns, rows);
+    if (large)
+        wl_sheet_add_line(sheet, "%s", large);
     wl_sheet_add_line(sheet, "CPU times are means over ranks.");
     add_spreads(sheet, rows, keys);
     if (!json_is_number(json_object_get(first, "late_sender_us")))
