@@ -3,6 +3,7 @@
 #include "workload/simgrid_actions.h"
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "workload/given_bytes.h"
@@ -24,6 +25,7 @@ typedef struct {
     guint32 first, end, capacity;
     guint32 tested;
     WlRequestNumbers numbers;
+    guint64 collectives; /* a hash of what all ranks' calls must have alike */
     gboolean initialised, finalised;
 } Rank;
 
@@ -214,11 +216,21 @@ static void read_remark(WlSimgridReader *reader, const Action *action)
     reader->line.at = "";
 }
 
+static guint64 hash_collective(guint64 hash, const WlOp *op)
+{
+    gboolean sizes_differ = op->collective == WL_GATHERV || op->collective == WL_SCATTERV ||
+                            op->collective == WL_ALLTOALLV;
+    hash = wl_random(hash, (guint64)op->peer * WL_COLLECTIVES + op->collective);
+    return sizes_differ ? hash : wl_random(hash, (guint64)op->amount);
+}
+
 static void read_collective(WlSimgridReader *reader, const Action *action)
 {
     WlOp op = {.kind = WL_OP_COLLECTIVE, .collective = action->kind, .member = reader->rank};
     gint64 flops = wl_simgrid_take_collective(&reader->line, &op, reader->counts);
     op.flags = flops ? WL_OP_FREE_REDUCE : 0;
+    Rank *rank = &reader->ranks[reader->rank];
+    rank->collectives = hash_collective(rank->collectives, &op);
     emit(reader, op);
     if (!reader->line.error)
         reader->bytes = (guint64)wl_given_bytes(&op, reader->workload->ranks);
@@ -276,6 +288,18 @@ static const Action ACTIONS[] = {
     {"comm_split", read_remark, "", 0, 1},
 };
 
+/* SimGrid's tracer writes these without the requests that they start or end. */
+static gboolean is_unreplayable(const char *word)
+{
+    static const char *const names[] = {"waitany",  "waitsome", "testall",  "testany",
+                                        "testsome", "start",    "startall", NULL};
+    g_autofree char *name = g_ascii_strdown(word, -1);
+    for (const Action *action = ACTIONS; action < ACTIONS + G_N_ELEMENTS(ACTIONS); action++)
+        if (action->read == read_collective && name[0] == 'i' && !strcmp(name + 1, action->name))
+            return TRUE;
+    return g_strv_contains(names, name);
+}
+
 static const Action *take_action(WlSimgridReader *reader)
 {
     /* Before 3.20 these two had a capital and no tag, so their arguments would be misread. */
@@ -303,7 +327,12 @@ static const Action *take_action(WlSimgridReader *reader)
     g_autofree char *word = g_strndup(reader->line.at, MIN(40, strcspn(reader->line.at, " \t")));
     g_autofree char *escaped = g_strescape(word, NULL);
     int index = 0;
-    if (WL_CHOOSE_ROW(escaped, ACTIONS, "action", &index, &reader->line.error))
+    if (is_unreplayable(word))
+        wl_error_set(&reader->line.error, WL_ERROR_INPUT,
+                     "%s cannot be replayed, here or in SimGrid, as the trace does not identify "
+                     "its requests; record the program with `wirelag record`",
+                     word);
+    else if (WL_CHOOSE_ROW(escaped, ACTIONS, "action", &index, &reader->line.error))
         wl_simgrid_expect(&reader->line, "an action");
     return NULL;
 }
@@ -438,13 +467,18 @@ gboolean wl_simgrid_finish(WlSimgridReader *reader, GError **error)
 {
     WlWorkload *workload = reader->workload;
     guint64 unfinished = 0;
-    for (guint32 rank = 0; rank < workload->ranks; rank++)
+    guint64 dissenting = 0;
+    for (guint32 rank = 0; rank < workload->ranks; rank++) {
         unfinished += reader->ranks[rank].initialised && !reader->ranks[rank].finalised;
+        dissenting += reader->ranks[rank].collectives != reader->ranks[0].collectives;
+    }
     const struct {
         guint64 count;
         const char *text;
     } remarks[] = {
         {unfinished, "ranks that end without finalize, so the trace may be cut short"},
+        {dissenting, "ranks whose collectives differ from rank 0's in kind, root or size; the "
+                     "format has no communicators, so each call spans all ranks"},
         {reader->line.derived_types,
          "derived datatypes (-1), whose size the trace lacks, taken as 0 bytes"},
         {reader->splits,
