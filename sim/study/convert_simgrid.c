@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     WlFlattener flattener;
     WlOutput *output; /* NULL in the first pass */
+    WlStream *stream;
     guint32 rank;
     GArray *requests; /* Request, by number */
     guint64 expanded, made_blocking, modes;
@@ -61,6 +62,17 @@ static gboolean stays_whole(const WlWorkload *trace, const WlOp *op)
            op->collective != WL_SCATTERV && op->collective != WL_ALLTOALLV;
 }
 
+/* A reduction that gives its flops is followed by an op that holds them, which this uses up. */
+static void write_reduction_flops(Writer *writer, const WlOp *call)
+{
+    WlOp flops;
+    if ((call->flags & WL_OP_FREE_REDUCE) &&
+        writer->stream->next(writer->stream, writer->rank, &flops))
+        SAY(writer, " %" G_GINT64_FORMAT ".%03d", flops.amount / 1000, (int)(flops.amount % 1000));
+    else
+        SAY(writer, " 0");
+}
+
 static void write_whole_collective(Writer *writer, const WlOp *op)
 {
     WlCollective collective = op->collective;
@@ -77,7 +89,7 @@ static void write_whole_collective(Writer *writer, const WlOp *op)
          i++)
         SAY(writer, " %" G_GINT64_FORMAT, op->counts ? op->counts[i] : op->amount);
     if (reduces)
-        SAY(writer, " 0");
+        write_reduction_flops(writer, op);
     if (collective == WL_BCAST || collective == WL_REDUCE || collective == WL_GATHER ||
         collective == WL_SCATTER)
         SAY(writer, " %d", op->peer);
@@ -156,7 +168,7 @@ enum { OPS_BETWEEN_LOOKS = 1 << 16 /* for a signal */ };
 static gboolean write_ranks(Writer *writer, const char *folder, GError **error)
 {
     const WlWorkload *trace = writer->flattener.trace;
-    g_autoptr(WlStream) stream = wl_tape_open(trace);
+    g_autoptr(WlStream) stream = writer->stream = wl_tape_open(trace);
     for (writer->rank = 0; writer->rank < trace->ranks; writer->rank++) {
         g_autofree char *path = folder ? rank_file(folder, writer->rank) : NULL;
         g_autoptr(WlOutput) output = writer->output = folder ? wl_output_open(path, error) : NULL;

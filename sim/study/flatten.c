@@ -128,6 +128,14 @@ void wl_flattener_warn(const WlFlattener *flattener, GPtrArray *warnings)
         flattener->tags.count)
         wl_warn(warnings, "the format has one communicator, so a receive with any tag may take a "
                           "message of another, or of a collective");
+    if (trace->timeless_nodes)
+        wl_warn(warnings,
+                "compute nodes with num_ops but no duration take no time in the copy: "
+                "%" G_GUINT64_FORMAT,
+                trace->timeless_nodes);
+    if (trace->has_device_buffers)
+        wl_warn(warnings, "the format does not mark buffers in a GPU's memory; replay the copy "
+                          "with --memory device");
     if (trace->is_cut)
         wl_warn(warnings,
                 "the trace was cut short, so another simulator may report a deadlock at its end");

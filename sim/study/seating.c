@@ -5,6 +5,7 @@
 #include "base/warnings.h"
 #include "study/accelerators.h"
 #include "study/rank_file.h"
+#include "workload/trace.h"
 
 enum { MOST_RANKS_ON_A_CORE = 64 };
 
@@ -124,6 +125,18 @@ static void warn_of_node_communicators(const WlWorkload *trace, const WlPlacemen
                 "%s: the program asks which ranks share a node (MPI_Comm_split_type), and keeps "
                 "the recorded answer; placed otherwise, the real one may send other messages",
                 trace->name);
+}
+
+/* Chakra says neither where a job's buffers were nor which library moved them. */
+static void warn_of_unused_accelerators(const WlSystem *system, const WlWorkload *trace,
+                                        GPtrArray *warnings)
+{
+    if (system && system->node.accelerator.count && system->mpi.memory == WL_MEMORY_AUTO &&
+        !system->mpi.device.has_kernels && strcmp(trace->format, wl_chakra_format.name) == 0)
+        wl_warn(warnings,
+                "%s: is replayed through MPI from the host's memory; for a job on GPUs, use "
+                "--mpi nccl-2 --ppn %u",
+                trace->name, system->node.accelerator.count);
 }
 
 static gboolean check_cores(const WlSystem *system, const WlPlacement *placement,
@@ -246,10 +259,12 @@ GPtrArray *wl_run_place(const WlRun *run, GPtrArray *warnings, GError **error)
             return NULL;
         if (trace && trace->first_thread)
             warn_of_crowded_threads(trace, placement, cores, warnings);
-        if (trace)
+        if (trace) {
             warn_of_node_communicators(trace, placement, warnings);
-        else if (run->benchmark.pattern)
+            warn_of_unused_accelerators(run->system, trace, warnings);
+        } else if (run->benchmark.pattern) {
             wl_pattern_warn(run->benchmark.pattern, &run->pattern, placement->ranks, warnings);
+        }
     }
     return placements->len == 1 || mix_jobs(run, placements, error) ? g_steal_pointer(&placements)
                                                                     : NULL;

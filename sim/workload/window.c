@@ -187,6 +187,8 @@ static gboolean read_window(Cutter *cutter, const char *text, GError **error)
     if (!read_end(cutter, ends[0], &cutter->from, error) ||
         !read_end(cutter, ends[1], &cutter->to, error))
         return FALSE;
+    if (isinf(cutter->from))
+        return wl_refuse(error, "the window starts at 100%% or later; move it earlier");
     g_autofree char *length =
         wl_quantity_format((double)trace->counts.recorded_time, WL_QUANTITY_TIME);
     if (cutter->timed && cutter->from >= (double)trace->counts.recorded_time)
@@ -194,6 +196,17 @@ static gboolean read_window(Cutter *cutter, const char *text, GError **error)
                          length);
     return cutter->from < cutter->to ||
            wl_refuse(error, "the window is empty; put its start first");
+}
+
+/* What was called before the window still shapes it, as MPI_Comm_split_type does. The calls' totals
+ * are the whole trace's, and are not kept. */
+static void name_functions(const WlProfile *whole, WlProfile *part)
+{
+    for (guint i = 0; i < whole->functions->len; i++) {
+        const WlFunction *function = &g_array_index(whole->functions, WlFunction, i);
+        if (function->ranks)
+            wl_profile_add(part, wl_profile_function(part, function->name), 0, (WlCallTotals){0});
+    }
 }
 
 WlWorkload *wl_trace_window(const WlWorkload *trace, const char *text, GError **error)
@@ -209,6 +222,7 @@ WlWorkload *wl_trace_window(const WlWorkload *trace, const char *text, GError **
     if (!read_window(&cutter, text, error))
         return NULL;
     g_autoptr(WlWorkload) part = cutter.part = wl_workload_new_like(trace);
+    name_functions(trace->profile, part->profile);
     if (!cutter.timed)
         wl_trace_walk(trace, count_op, &cutter);
     wl_trace_walk(trace, survey_op, &cutter);
@@ -228,6 +242,8 @@ WlWorkload *wl_trace_window(const WlWorkload *trace, const char *text, GError **
                 "%s: calls in the window that are left out, as their partners lie outside it: "
                 "%" G_GUINT64_FORMAT,
                 trace->name, cutter.crossing);
+    if (!part->counts.ops)
+        wl_warn(part->warnings, "%s: the window holds nothing to replay; widen it", trace->name);
     part->counts.skipped += cutter.crossing;
     return wl_tape_seal(part, error) ? g_steal_pointer(&part) : NULL;
 }

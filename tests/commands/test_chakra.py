@@ -114,6 +114,17 @@ class Chakra(Case):
         for phrase in ["without comm_dst", "num_ops", "comm_type", "memory loads"]:
             self.assertIn(phrase, document["warnings"][0])
 
+    def test_a_copy_loses_the_time_of_nodes_without_a_duration(self):
+        trace = self.trace([node(0, COMPUTE, num_ops=10**9)])
+        for name in ("copy.goal", "copy.txt"):
+            self.warned(["convert", trace, "-o", name], "no time in the copy: 1")
+
+    def test_idle_gpus_get_a_warning(self):
+        replay = ["replay", self.trace(*[[collective(0, ALL_REDUCE, 8)]] * 2), "--on", "dgx-h100"]
+        self.warned(replay, "use --mpi nccl-2 --ppn 8")
+        for choice in (["--mpi", "nccl-2"], ["--memory", "host"]):
+            self.assertEqual(self.document(*replay, *choice)["warnings"], [])
+
     def test_start_times_give_the_recorded_time(self):
         trace = self.trace([node(0, COMPUTE, us=5, extra=field(6, 10**15)),
                             node(1, COMPUTE, us=7, extra=field(6, 10**15 + 20))])

@@ -42,6 +42,12 @@ class Convert(Case):
         self.warned(["convert", trace, "-o", "copy.goal"], "become standard ones: 1")
         self.warned(["convert", trace, "-o", "copy.goal"], "without the time of reducing")
 
+    def test_a_reduction_keeps_its_flops(self):
+        trace = self.trace(*["allreduce 100000 50000.5 0; reduce 8 7 1; compute 9"] * 2)
+        self.document("convert", trace, "-o", "copy.txt")
+        self.assertEqual(self.finishes("copy.txt", "--on", "ib-hdr"),
+                         self.finishes(trace, "--on", "ib-hdr"))
+
     def test_a_recording(self):
         self.check(LAMMPS, 1e-3)
 

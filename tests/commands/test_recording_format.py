@@ -122,6 +122,8 @@ class Replay(WrittenCase):
                                  (["--ppn", 4], True), (["--placement", "cyclic"], True)):
             warnings = self.document("replay", "t", "--on", "ib-hdr", *options)["warnings"]
             self.assertEqual("MPI_Comm_split_type" in str(warnings), differs, options)
+        self.trace(*[[(NAME, 1, *b"MPI_Comm_split_type"), (CALL, 1000, 0, 1, 0, 0)]] * 4)
+        self.warned(["replay", "t", "--on", "ib-hdr", "--ppn", 1, "--window", ":50%"], "split_type")
 
     def test_a_cancelled_send_is_no_message(self):
         self.trace(call(message(SEND, 1, request=3, flags=1)) + call((CANCELLED, 3)), [])

@@ -47,6 +47,11 @@ class Windows(Case):
             self.check_halves(SHARED / "corpus" / trace)
         self.check_halves(SHARED / "corpus/otf2/thread-multiple-4", prompt=False)
 
+    def test_a_window_with_nothing_in_it_is_pointed_out(self):
+        replay = ["replay", self.trace("compute 1; compute 2"), *STAR, "--window"]
+        self.warned([*replay, "90%:"], "holds nothing")
+        self.refused([*replay, "150%:200%"], "starts at 100% or later")
+
     def test_bad_windows_are_refused(self):
         for trace, window, phrase in (
                 (LAMMPS, "1h:2h", "after the trace's end"), (LAMMPS, "60%:40%", "empty"),

@@ -223,6 +223,7 @@ static void add_difference(WlSheet *sheet, const json_t *difference)
 WlSheet *wl_inspection_sheet(const WlInspection *inspection, const json_t *document)
 {
     static const WlColumn overview[] = {
+        {"trace", "trace", WL_CELL_TEXT},
         {"trace_format", "format", WL_CELL_TEXT},
         {"recorded_time_us", "recorded", WL_CELL_MICROSECONDS},
         {"mpi_us", "in MPI", WL_CELL_MICROSECONDS},
@@ -250,7 +251,9 @@ WlSheet *wl_inspection_sheet(const WlInspection *inspection, const json_t *docum
     wl_sheet_add_line(
         sheet,
         "Times are for the mean rank. Imbalance is how far the most compute exceeds the mean.%s",
-        first->counts_flops ? " A flop counts as a nanosecond." : "");
+        first->counts_flops || inspection->traces[inspection->count - 1]->counts_flops
+            ? " A flop counts as a nanosecond."
+            : "");
     if (both)
         add_difference(sheet, json_object_get(document, "difference"));
     else
