@@ -26,7 +26,8 @@ static json_t *list_columns(const json_t *rows)
         json_t *row = json_array_get(rows, i);
         for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
             const char *key = json_object_iter_key(at);
-            if (g_strv_contains(nested, key) || json_object_get(seen, key))
+            if ((g_strv_contains(nested, key) && !json_is_string(json_object_iter_value(at))) ||
+                json_object_get(seen, key))
                 continue;
             json_object_set_new(seen, key, json_true());
             json_array_append_new(columns, json_string(key));

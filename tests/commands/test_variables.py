@@ -50,6 +50,38 @@ class General(VariablesCase):
         self.assertIn("s/s.cfg:2: UCX_TLS", [choice["origin"] for choice in row["choices"]])
         self.assertEqual(self.row("run", "s/s.cfg", *env("UCX_TLS=rc"))["transport"], "rc")
 
+    def test_a_script_that_loses_to_a_scenario_says_so(self):
+        self.write("s.cfg", 'bench = "latency"; on = "ib-hdr"; sizes = 8; env = "UCX_TLS=dc";')
+        self.warned(["run", "s.cfg", "--env-file", self.write("job.sh", "export UCX_TLS=tcp")],
+                    "job.sh:1: UCX_TLS gives way to UCX_TLS=dc")
+
+    def test_a_forced_algorithm_that_is_not_reproducible_gets_a_warning(self):
+        self.warned(self.call("allreduce", *INTEL, "I_MPI_CBWR=2", "I_MPI_ADJUST_ALLREDUCE=1"),
+                    "does not undo the recursive doubling")
+
+    def test_the_csv_keeps_an_algorithms_settings(self):
+        self.assertIn(",settings,", self.run_wirelag("list", "algorithms", "--csv").stdout)
+
+    def test_a_file_does_not_keep_a_service_that_ucx_may_not_use(self):
+        system = self.write("a.cfg", 'base = "ib-hdr"; mpi = { rdma = { service = "ud"; }; };')
+        self.assertEqual(self.column("transport", self.ping("UCX_TLS=rc,dc", on=system)), ["rc"])
+
+    def test_an_adapters_own_layer_stays_until_a_variable_rules_it_out(self):
+        for on, words, transport in (
+                ("omni-path", ["OMPI_MCA_btl=^openib"], "rdma"),
+                ("omni-path", ["OMPI_MCA_pml=cm", "OMPI_MCA_mtl=psm2"], "rdma"),
+                ("omni-path", ["OMPI_MCA_pml=^ucx"], "rdma"),
+                ("omni-path", ["OMPI_MCA_mtl=^psm2,ofi", "OMPI_MCA_btl=^openib"], "tcp"),
+                ("omni-path", [*INTEL, "UCX_TLS=tcp"], "rdma"),
+                ("omni-path", [*INTEL, "FI_PROVIDER=psm2,tcp"], "rdma"),
+                ("omni-path", ["--mpi", "intel-2018", "I_MPI_FABRICS=shm:ofi"], "rdma"),
+                ("aws-efa", ["OMPI_MCA_pml=^cm"], "tcp"),
+                ("aws-efa", [*INTEL, "FI_PROVIDER=^sockets"], "rdma"),
+                ("aws-efa", ["--mpi", "mpich-4", "FI_PROVIDER=tcp"], "tcp"),
+                ("ib-hdr", ["OMPI_MCA_pml=cm"], "rc")):
+            self.assertEqual(self.column("transport", self.ping(*words, on=on)), [transport], words)
+        self.refused(self.ping(*INTEL, "FI_PROVIDER=verbs", on="aws-efa"), "choose from efa")
+
     def test_a_setting_of_the_same_key_is_a_conflict(self):
         self.refused(self.ping("UCX_TLS=tcp", "--set", "mpi.transport=rdma"), "UCX_TLS", "keep one")
         self.refused(self.ping("OMPI_MCA_mpi_yield_when_idle=1", "--progress", "spin"),
@@ -68,6 +100,7 @@ class General(VariablesCase):
                 (["UCX_TSL=tcp"], 'did you mean "UCX_TLS"'),
                 (["UCX_LOG_LEVEL=info"], "not modelled"),
                 (["COLOUR=red"], "not modelled"),
+                ([*INTEL, "I_MPI_ADJUST_IBCAST=1"], "nonblocking calls follow"),
                 (["I_MPI_CBWR=2"], "does not read Intel MPI's"),
                 (["MV2_USE_SRQ=0", "--mpi", "mvapich2-1.7"], "not modelled"),
                 (["OMPI_MCA_btl=self,tcp"], "add OMPI_MCA_pml=ob1"),
@@ -430,4 +463,6 @@ class MpichAndNccl(VariablesCase):
         self.assertEqual(chosen("allreduce", *scoped), {("nccl-tree", True)})
         self.assertEqual(chosen("bcast", *scoped), {("nccl-ring", True)})
         self.refused(self.call("bcast", "--mpi", "nccl-2", "NCCL_ALGO=Tree"), ";broadcast:ring")
-        self.warned(self.call("allreduce", "--mpi", "nccl-2", "NCCL_ALGO=NVLS"), "not modelled")
+        self.warned(self.call("allreduce", "--mpi", "nccl-2", "NCCL_ALGO=NVLS"), "a ring runs")
+        self.refused(self.call("allreduce", "--mpi", "nccl-2", "NCCL_ALGO=NVLS", "NCCL_PROTO=LL"),
+                     "no protocol")

@@ -65,6 +65,22 @@ gboolean wl_library_reads(const char *variables, const char *key)
     return FALSE;
 }
 
+/* A script that is named on the command line might be expected to win over a scenario. */
+static void warn_of_overruled(const WlRequest *request, const GPtrArray *scripted,
+                              GPtrArray *warnings)
+{
+    const GPtrArray *values = request->values[WL_OPTION_ENV];
+    for (guint i = 0; i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        g_auto(GStrv) halves = g_strsplit(value->text, "=", 2);
+        const WlConfig *loser =
+            halves[0] && halves[1] ? wl_variables_find(scripted, halves[0]) : NULL;
+        if (value->file && loser && strcmp(loser->text, halves[1]) != 0)
+            wl_warn(warnings, "%s gives way to %.200s from %s; --env replaces both", loser->origin,
+                    value->text, value->origin);
+    }
+}
+
 GPtrArray *wl_environment_read(const WlRequest *request, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GPtrArray) variables = wl_config_array_new();
@@ -72,6 +88,8 @@ GPtrArray *wl_environment_read(const WlRequest *request, GPtrArray *warnings, GE
     for (guint i = 0; i < scripts->len; i++)
         if (!wl_script_read(scripts->pdata[i], variables, warnings, error))
             return NULL;
+    if (scripts->len && !((const WlConfig *)scripts->pdata[scripts->len - 1])->file)
+        warn_of_overruled(request, variables, warnings);
     return g_steal_pointer(&variables);
 }
 

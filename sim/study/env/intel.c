@@ -50,6 +50,15 @@ static gboolean use_old_fabric(WlTranslation *translation, const Fabrics *fabric
         return wl_env_use_tcp(translation, variable, NULL, error);
     if (fabrics->between != SHM)
         wl_env_warn_if_held(translation, variable, "mpi.transport", "tcp");
+    const char *own = translation->system.node.nic.layer;
+    if (fabrics->between != SHM && wl_env_uses_rdma(translation) &&
+        wl_env_part_is(translation, "mpi.rdma", own)) {
+        if (fabrics->between == DAPL || fabrics->between == OFA)
+            wl_env_warn(translation, variable,
+                        "names %s, which is not modelled on this adapter; %s stays in use",
+                        FABRICS[fabrics->between], own);
+        return TRUE;
+    }
     if (fabrics->between == OFI)
         return wl_env_uses_rdma(translation)
                    ? wl_env_use_part(translation, variable, "mpi.rdma", "rxm", error)
@@ -112,6 +121,10 @@ static gboolean translate_fabrics(WlTranslation *translation, GError **error)
 static gboolean drop_recursive_doubling(WlTranslation *translation, const WlConfig *cause,
                                         GError **error)
 {
+    const WlConfig *forced = wl_settings_value(translation->settings, "mpi.overrides.allreduce");
+    if (forced && strstr(forced->text, "recursive-doubling"))
+        wl_env_warn(translation, cause, "does not undo the recursive doubling that %s forces",
+                    forced->origin);
     g_autoptr(GString) rules =
         g_string_new(translation->system.mpi.collectives.rules[WL_ALLREDUCE]);
     return !g_string_replace(rules, "recursive-doubling", "k-nomial radix=2", 0) ||
@@ -131,8 +144,8 @@ static gboolean translate_reproducibility(WlTranslation *translation, GError **e
 
 static gboolean translate(WlTranslation *translation, GError **error)
 {
-    return translate_fabrics(translation, error) && translate_reproducibility(translation, error) &&
-           wl_intel_translate_adjust(translation, error);
+    return translate_fabrics(translation, error) && wl_intel_translate_adjust(translation, error) &&
+           translate_reproducibility(translation, error);
 }
 
 static const WlVariableInfo VARIABLES[] = {

@@ -160,5 +160,7 @@ gboolean wl_intel_translate_adjust(WlTranslation *translation, GError **error)
         wl_env_idle(translation, wl_env_take(translation, "%s_KN_RADIX", name),
                     "in the model unless a variable chooses that collective's k-nomial tree");
     }
+    wl_env_idle_all(translation, "I_MPI_ADJUST_I",
+                    "in the model, whose nonblocking calls follow the default rules");
     return TRUE;
 }

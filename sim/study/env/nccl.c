@@ -80,6 +80,8 @@ static gboolean narrow(WlTranslation *translation, const Lists *lists, gsize fun
     guint64 modelled = COLLECTIVES[function] == WL_ALLREDUCE ? TREE | RING | NVLS : RING;
     guint64 algorithms = lists->algorithms[function] & serving;
     guint64 protocols = lists->protocols[function] & all_protocols;
+    if (algorithms == NVLS)
+        protocols &= simple;
     if (!algorithms || !protocols) {
         g_autofree char *reason =
             g_strdup_printf("leaves %s no %s, so NCCL would fail; add ;%s:%s", FUNCTIONS[function],
@@ -89,14 +91,18 @@ static gboolean narrow(WlTranslation *translation, const Lists *lists, gsize fun
                      (WlLimit){1U << COLLECTIVES[function], G_MAXUINT32, 1, NULL}, reason);
         return TRUE;
     }
-    if ((algorithms & ~modelled) && algorithms != serving)
+    if (algorithms == NVLS)
+        wl_env_warn(translation, lists->algo,
+                    "leaves only NVLS, which is not modelled but for an allreduce on one node "
+                    "whose switches add; a ring runs in its place elsewhere");
+    else if ((algorithms & ~modelled) && algorithms != serving)
         wl_env_warn(translation, lists->algo,
                     "allows algorithms that are not modelled; the model has Ring, Tree and an "
                     "NVLS allreduce on one node, and %s",
                     algorithms & modelled ? "keeps to those allowed"
-                                          : "chooses as if it were unset");
+                                          : "chooses as if it were unset where none is allowed");
     algorithms = (algorithms & modelled) ? algorithms & modelled : serving & modelled;
-    if (!(protocols & simple) && algorithms != NVLS)
+    if (!(protocols & simple))
         algorithms &= ~(guint64)NVLS;
     if (algorithms == modelled && protocols == all_protocols)
         return TRUE;

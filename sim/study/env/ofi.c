@@ -6,9 +6,9 @@
 #include "study/env/intel.h"
 
 /* Best first, as far as they are modelled. */
-enum { MLX, VERBS, TCP, SOCKETS, SHM, PSM3, PSM2, OPX, EFA, CXI, PROVIDERS };
-static const char *const NAMES[] = {"mlx", "verbs", "tcp", "sockets", "shm",     "psm3", "psm2",
-                                    "opx", "efa",   "cxi", "ofi_rxm", "ofi_rxd", NULL};
+enum { MLX, PSM2, EFA, CXI, VERBS, TCP, SOCKETS, SHM, PSM3, OPX, PROVIDERS };
+static const char *const NAMES[] = {"mlx", "psm2", "efa", "cxi",     "verbs",   "tcp", "sockets",
+                                    "shm", "psm3", "opx", "ofi_rxm", "ofi_rxd", NULL};
 
 static gboolean is_present(const WlTranslation *translation, int provider)
 {
@@ -20,7 +20,7 @@ static gboolean is_present(const WlTranslation *translation, int provider)
         return has_rdma && is_mellanox && wl_env_reads(translation, "intel") &&
                wl_env_reads(translation, "ucx");
     case VERBS:
-        return has_rdma;
+        return wl_env_has_verbs(translation);
     case PSM2:
     case OPX:
         return strcmp(layer, "psm2") == 0;

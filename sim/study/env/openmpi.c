@@ -6,11 +6,13 @@
 #include "base/error.h"
 
 /* Each list of components starts with the modelled ones, in this order. */
-enum { PML_OB1 = 1, PML_UCX = 2 };
+enum { PML_OB1 = 1, PML_CM = 2, PML_UCX = 4 };
+enum { MTL_OFI = 1, MTL_PSM2 = 2 };
 enum { BTL_SELF = 1, BTL_SHM = 2, BTL_TCP = 4, BTL_OPENIB = 8, BTL_MODELLED = 4 };
 
-static const char *const PMLS_4[] = {"ob1", "ucx", "cm", "yalla", "monitoring", "v", NULL};
+static const char *const PMLS_4[] = {"ob1", "cm", "ucx", "yalla", "monitoring", "v", NULL};
 static const char *const PMLS_1[] = {"ob1", "cm", "csum", "bfo", "v", NULL};
+static const char *const MTLS[] = {"ofi", "psm2", "psm", "portals4", "mxm", "mx", NULL};
 static const char *const BTLS_4[] = {"self", "vader", "tcp",  "openib",   "smcuda", "ofi",
                                      "uct",  "usnic", "ugni", "portals4", "sm",     NULL};
 static const char *const BTLS_1[] = {"self", "sm",   "tcp",     "openib", "udapl", "ofud",
@@ -32,20 +34,53 @@ gboolean wl_openmpi_flag(const WlConfig *variable, gboolean *value, GError **err
     return TRUE;
 }
 
-static gboolean choose_pml(WlTranslation *translation, const WlConfig *pml, gboolean *uses_ob1,
-                           GError **error)
+typedef struct {
+    int pml;
+    const WlConfig *cause; /* NULL if no variable has a say */
+} Layer;
+
+/* Sets *pmls to those that can drive the adapter. One with a layer of its own has cm. */
+static gboolean find_pmls(WlTranslation *translation, gboolean is_old, guint64 *pmls, Layer *layer,
+                          GError **error)
 {
+    const WlConfig *mtl = wl_env_take(translation, "OMPI_MCA_mtl");
+    const char *own = translation->system.node.nic.layer;
+    gboolean uses_rdma = wl_env_uses_rdma(translation);
+    guint64 mtls = G_MAXUINT64;
+    if (mtl && !wl_env_list(mtl, mtl->text, MTLS, &mtls, error))
+        return FALSE;
+    *pmls = PML_OB1 | (is_old || (uses_rdma && !wl_env_has_verbs(translation)) ? 0 : PML_UCX);
+    if (!uses_rdma || !wl_env_part_is(translation, "mpi.rdma", own))
+        wl_env_idle(translation, mtl, "where Open MPI does not run over cm");
+    else if (mtls & (strcmp(own, "psm2") == 0 ? MTL_OFI | MTL_PSM2 : MTL_OFI))
+        *pmls |= PML_CM;
+    else
+        layer->cause = mtl;
+    return TRUE;
+}
+
+static gboolean choose_pml(WlTranslation *translation, Layer *layer, GError **error)
+{
+    const WlConfig *pml = wl_env_take(translation, "OMPI_MCA_pml");
     gboolean is_old = wl_openmpi_version(translation->system.mpi.variables) == 1;
     gboolean prefers_ucx = wl_env_runs_over_ucx(translation);
+    guint64 left = 0;
     guint64 allowed = G_MAXUINT64;
-    if (pml && !wl_env_list(pml, pml->text, is_old ? PMLS_1 : PMLS_4, &allowed, error))
+    if (!find_pmls(translation, is_old, &left, layer, error) ||
+        (pml && !wl_env_list(pml, pml->text, is_old ? PMLS_1 : PMLS_4, &allowed, error)))
         return FALSE;
-    allowed &= is_old ? PML_OB1 : PML_OB1 | PML_UCX;
-    if (!allowed)
-        wl_env_warn(translation, pml, "allows no layer that is modelled (%s), and is left out",
-                    is_old ? "ob1" : "ob1 or ucx");
-    *uses_ob1 = allowed == PML_OB1 || (allowed != PML_UCX && !prefers_ucx);
-    if (*uses_ob1 || prefers_ucx)
+    if (!(left & allowed)) {
+        wl_env_warn(translation, pml,
+                    "allows no layer that is modelled on the adapter %s (ob1%s%s), and is left out",
+                    translation->system.node.nic.model, left & PML_CM ? ", cm" : "",
+                    left & PML_UCX ? ", ucx" : "");
+    } else if (pml) {
+        left &= allowed;
+        layer->cause = pml;
+    }
+    gboolean uses_ucx = left == PML_UCX || ((left & PML_UCX) && prefers_ucx);
+    layer->pml = left & PML_CM ? PML_CM : uses_ucx ? PML_UCX : PML_OB1;
+    if (layer->pml != PML_UCX || prefers_ucx)
         return TRUE;
     return wl_env_use_part(translation, pml, wl_env_uses_rdma(translation) ? "mpi.rdma" : "mpi.tcp",
                            "ucx", error) &&
@@ -80,7 +115,7 @@ static gboolean may_use_openib(WlTranslation *translation, gboolean *may, GError
     if (!wl_openmpi_flag(wl_env_take(translation, "OMPI_MCA_btl_openib_allow_ib"), &allows_ib,
                          error))
         return FALSE;
-    *may = wl_env_has_rdma(translation) &&
+    *may = wl_env_has_verbs(translation) &&
            (allows_ib || wl_openmpi_version(translation->system.mpi.variables) == 1);
     return TRUE;
 }
@@ -102,7 +137,8 @@ static gboolean choose_btls(WlTranslation *translation, const WlConfig *cause, g
         return FALSE;
     if (!cause)
         return TRUE;
-    gboolean is_barred = !openib && (allowed & BTL_OPENIB) && wl_env_uses_rdma(translation);
+    gboolean is_barred = !openib && (allowed & BTL_OPENIB) && wl_env_uses_rdma(translation) &&
+                         wl_env_has_verbs(translation);
     openib = openib && (allowed & BTL_OPENIB);
     gboolean is_held = openib && wl_env_warn_if_held(translation, cause, "mpi.transport", "tcp");
     openib = openib && wl_env_uses_rdma(translation);
@@ -129,24 +165,34 @@ static gboolean choose_btls(WlTranslation *translation, const WlConfig *cause, g
     return wl_env_use_tcp(translation, cause, "ob1", error);
 }
 
+static void pass_over_ob1(WlTranslation *translation, const WlConfig *btl, gboolean uses_cm)
+{
+    g_autofree char *reason = g_strdup_printf(
+        "while Open MPI runs over %s, which has its own transports; %sadd OMPI_MCA_pml=ob1",
+        uses_cm ? "cm" : "UCX", uses_cm ? "" : "set UCX_TLS, or ");
+    wl_env_idle(translation, btl, reason);
+    wl_env_idle_all(translation, "OMPI_MCA_btl_", reason);
+    wl_env_idle_all(translation, "OMPI_MCA_mpi_leave_pinned", reason);
+    if (uses_cm)
+        wl_env_idle_all(translation, "FI_",
+                        "in the model of Open MPI, which keeps to the adapter's own provider");
+}
+
 static gboolean translate_transports(WlTranslation *translation, GError **error)
 {
-    const WlConfig *pml = wl_env_take(translation, "OMPI_MCA_pml");
     const WlConfig *btl = wl_env_take(translation, "OMPI_MCA_btl");
-    gboolean uses_ob1 = FALSE;
+    Layer layer = {0};
     guint64 allowed = G_MAXUINT64;
-    if (!choose_pml(translation, pml, &uses_ob1, error) ||
-        !read_btls(translation, btl, &allowed, error))
+    if (!choose_pml(translation, &layer, error) || !read_btls(translation, btl, &allowed, error))
         return FALSE;
-    if (!uses_ob1)
-        wl_env_idle(translation, btl,
-                    "while Open MPI runs over UCX, which has its own transports; set UCX_TLS, or "
-                    "add OMPI_MCA_pml=ob1");
-    else if ((pml && wl_env_part_is(translation, "mpi.shm", "ucx") &&
-              !wl_env_use_part(translation, pml, "mpi.shm", "vader", error)) ||
-             !choose_btls(translation, btl ? btl : pml, allowed, error))
-        return FALSE;
-    return wl_openmpi_translate_btls(translation, uses_ob1, error);
+    if (layer.pml != PML_OB1) {
+        pass_over_ob1(translation, btl, layer.pml == PML_CM);
+        return TRUE;
+    }
+    return (!layer.cause || !wl_env_part_is(translation, "mpi.shm", "ucx") ||
+            wl_env_use_part(translation, layer.cause, "mpi.shm", "vader", error)) &&
+           choose_btls(translation, btl ? btl : layer.cause, allowed, error) &&
+           wl_openmpi_translate_btls(translation, error);
 }
 
 static gboolean translate(WlTranslation *translation, GError **error)
@@ -170,7 +216,8 @@ static const WlVariableInfo VARIABLES[] = {
     {"OMPI_MCA_coll_tuned_reduce_algorithm_max_requests", "The forced tree's window of segments"},
     {"OMPI_MCA_coll_tuned_scatter_algorithm_max_requests", "The forced linear_nb's window"},
     {"OMPI_MCA_coll_tuned_bcast_algorithm_knomial_radix", "The k-nomial broadcast's radix"},
-    {"OMPI_MCA_pml", "The point-to-point layer: ob1 or ucx"},
+    {"OMPI_MCA_pml", "The point-to-point layer: ob1, cm or ucx"},
+    {"OMPI_MCA_mtl", "What cm may use: psm2 or ofi"},
     {"OMPI_MCA_btl", "ob1's transports, such as self,vader,tcp or ^openib"},
     {"OMPI_MCA_btl_openib_allow_ib", "1 lets Open MPI 4.1 use openib on InfiniBand"},
     {"OMPI_MCA_btl_openib_eager_limit", "The largest eager message, with its header"},

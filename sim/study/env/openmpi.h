@@ -56,4 +56,4 @@ gboolean wl_openmpi_flag(const WlConfig *variable, gboolean *value, GError **err
 gboolean wl_openmpi_translate_tuned(WlTranslation *translation, GError **error);
 
 /* The parameters of ob1's transports, given which of them are in use. */
-gboolean wl_openmpi_translate_btls(WlTranslation *translation, gboolean uses_ob1, GError **error);
+gboolean wl_openmpi_translate_btls(WlTranslation *translation, GError **error);

@@ -175,14 +175,8 @@ static gboolean translate_shm(WlTranslation *translation, GError **error)
            set_single_copy(translation, is_old, error);
 }
 
-gboolean wl_openmpi_translate_btls(WlTranslation *translation, gboolean uses_ob1, GError **error)
+gboolean wl_openmpi_translate_btls(WlTranslation *translation, GError **error)
 {
-    if (!uses_ob1) {
-        const char *reason = "while Open MPI runs over UCX; add OMPI_MCA_pml=ob1";
-        wl_env_idle_all(translation, "OMPI_MCA_btl_", reason);
-        wl_env_idle_all(translation, "OMPI_MCA_mpi_leave_pinned", reason);
-        return TRUE;
-    }
     if (!translate_shm(translation, error))
         return FALSE;
     if (wl_env_uses_rdma(translation)) {

@@ -28,6 +28,11 @@ void wl_variables_put(GPtrArray *variables, WlConfig *variable)
         g_ptr_array_remove(variables, variable);
 }
 
+static gboolean has_too_many(const WlScript *script)
+{
+    return g_hash_table_size(script->read) > WL_VARIABLES_LIMIT;
+}
+
 void wl_script_put(WlScript *script, GPtrArray *list, const char *name, const char *value,
                    const WlWord *word)
 {
@@ -36,6 +41,8 @@ void wl_script_put(WlScript *script, GPtrArray *list, const char *name, const ch
         return;
     }
     g_hash_table_add(script->read, g_strdup(name));
+    if (has_too_many(script))
+        return;
     g_autofree char *origin = g_strdup_printf("%s:%u: %s", script->path, word->line, name);
     if (word->unknown)
         wl_warn(script->warnings,
@@ -244,19 +251,17 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
     is_script = is_script && !g_str_has_suffix(script->path, ".conf");
     g_auto(WlShell) shell = {text, 1, script->values, script->guesses, .ended_by = '\n'};
     gboolean follows_test = FALSE; /* as in [ -n "$DEBUG" ] && export ... */
-    while (*shell.at) {
+    guint line = 1;
+    while (*shell.at && !has_too_many(script)) {
+        line = shell.line;
         gboolean starts_line = shell.ended_by == '\n';
         gboolean follows_semicolon = shell.ended_by == ';' && g_ascii_isdigit(*shell.at);
         read_directive(script, &shell);
         if (starts_line && read_parameter(script, &shell, is_script))
             continue;
-        guint line = shell.line;
         g_autoptr(GPtrArray) words = wl_shell_next(&shell, error);
         if (!words)
             return wl_blame(error, "%s:%u: ", script->path, shell.line);
-        if (script->variables->len > WL_VARIABLES_LIMIT)
-            return wl_refuse(error, "%s:%u: sets over %d variables; check the file", script->path,
-                             line, WL_VARIABLES_LIMIT);
         if (follows_semicolon)
             wl_warn(script->warnings,
                     "%s:%u: the shell ends a value at \";\", and so does this run; quote the value",
@@ -276,7 +281,9 @@ static gboolean read_commands(WlScript *script, const char *text, GError **error
                     "%s:%u: the variables in this here-document are left out; put it in a file",
                     script->path, line);
     }
-    return TRUE;
+    return !has_too_many(script) ||
+           wl_refuse(error, "%s:%u: sets over %d variables; check the file", script->path, line,
+                     WL_VARIABLES_LIMIT);
 }
 
 /* A variable that is exported after every launch is meant for one that was not recognised. */
@@ -321,7 +328,7 @@ static void warn_of_unread(WlScript *script, const char *text)
         for (g_regex_match(assignment, line, 0, &match); g_match_info_get_match_count(match) > 1;
              g_match_info_next(match, NULL)) {
             g_autofree char *name = g_match_info_fetch(match, 1);
-            if (wl_family_of(name) && g_hash_table_size(script->read) <= WL_VARIABLES_LIMIT &&
+            if (wl_family_of(name) && !has_too_many(script) &&
                 g_hash_table_add(script->read, g_strdup(name)))
                 wl_warn(script->warnings,
                         "%s:%u: %.80s is set in a way that is not followed; give it with --env",

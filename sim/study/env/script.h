@@ -11,3 +11,6 @@ gboolean wl_script_read(const WlConfig *given, GPtrArray *variables, GPtrArray *
 
 /* Takes a variable, in place of any of that name. An empty one only removes that. */
 void wl_variables_put(GPtrArray *variables, WlConfig *variable);
+
+/* A variable in a list, or NULL. */
+WlConfig *wl_variables_find(const GPtrArray *variables, const char *name);

@@ -35,6 +35,3 @@ void wl_script_export_list(WlScript *script, GPtrArray *list, const char *text, 
 
 /* Reads a command if it starts a program with MPI or with a library's variable. */
 void wl_script_read_launch(WlScript *script, WlWord *const *words, guint count);
-
-/* A variable in a list, or NULL. */
-WlConfig *wl_variables_find(const GPtrArray *variables, const char *name);

@@ -113,8 +113,19 @@ static gboolean descends_from(const char *kind, const WlConfig *part, const char
 
 gboolean wl_env_part_is(const WlTranslation *translation, const char *key, const char *name)
 {
+    const WlSystem *system = &translation->system;
+    /* The adapter's own layer will take the place of the library's. */
+    if (strcmp(key, "mpi.rdma") == 0 && strcmp(system->node.nic.layer, "any") != 0 &&
+        !system->mpi.rdma.is_direct && !wl_settings_is_users(translation->settings, key))
+        return strcmp(system->node.nic.layer, name) == 0;
     return descends_from(wl_setting_find(wl_system_table(), key)->choices[0],
                          wl_settings_value(translation->settings, key), name);
+}
+
+gboolean wl_env_has_verbs(const WlTranslation *translation)
+{
+    return wl_env_has_rdma(translation) &&
+           !g_strv_contains(WL_WORDS("efa", "cxi"), translation->system.node.nic.layer);
 }
 
 gboolean wl_env_use_part(WlTranslation *translation, const WlConfig *cause, const char *key,

@@ -52,6 +52,9 @@ static inline gboolean wl_env_has_rdma(const WlTranslation *translation)
     return translation->system.node.nic.transport == WL_NIC_RDMA;
 }
 
+/* Whether it has the connections that openib, UCX and libfabric's verbs provider need. */
+gboolean wl_env_has_verbs(const WlTranslation *translation);
+
 /* Whether traffic between nodes goes by RDMA, as the settings now stand. */
 static inline gboolean wl_env_uses_rdma(const WlTranslation *translation)
 {

@@ -122,9 +122,13 @@ static gboolean choose_service(WlTranslation *translation, const Ucx *ucx, GErro
     if (!(left & MLX5) && (present_transports(translation) & MLX5) &&
         !wl_env_use_part(translation, ucx->tls, "mpi.rdma", "ucx-verbs", error))
         return FALSE;
+    static const guint32 services[] = {
+        [WL_SERVICE_AUTO] = IB, [WL_SERVICE_RC] = RC, [WL_SERVICE_DC] = DC, [WL_SERVICE_UD] = UD};
     if ((left & RC) && (left & (DC | UD)))
-        return (left & DC) || !translation->system.node.nic.has_dc ||
-               wl_env_set(translation, ucx->tls, "node.nic.dc", "no", error);
+        return ((left & services[translation->system.mpi.rdma.service]) ||
+                wl_env_set(translation, ucx->tls, "mpi.rdma.service", "auto", error)) &&
+               ((left & DC) || !translation->system.node.nic.has_dc ||
+                wl_env_set(translation, ucx->tls, "node.nic.dc", "no", error));
     const char *service = left & RC ? "rc" : left & DC ? "dc" : "ud";
     return wl_env_set(translation, ucx->tls, "mpi.rdma.service", service, error);
 }
@@ -287,11 +291,13 @@ static gboolean translate_threshold(WlTranslation *translation, const Ucx *ucx, 
     }
     if (intra && !ucx->carries_shm)
         wl_env_idle(translation, variable, "inside a node, where the library does not use UCX");
+    gboolean has_shm =
+        ucx->carries_shm && (intra || translation->system.mpi.inside_node != WL_INSIDE_BY_NETWORK);
     return set_limit(translation, variable, inter ? inter : both,
                      wl_env_uses_rdma(translation) ? "mpi.rdma.eager_limit" : "mpi.tcp.eager_limit",
                      error) &&
            set_limit(translation, variable, intra ? intra : both,
-                     ucx->carries_shm ? "mpi.shm.eager_limit" : NULL, error);
+                     has_shm ? "mpi.shm.eager_limit" : NULL, error);
 }
 
 static gboolean translate_scheme(WlTranslation *translation, const WlConfig *variable,
@@ -340,9 +346,11 @@ static gboolean translate(WlTranslation *translation, GError **error)
     Ucx ucx = {wl_env_take(translation, "UCX_TLS"),
                .net_devices = wl_env_take(translation, "UCX_NET_DEVICES")};
     if (!wl_env_runs_over_ucx(translation)) {
-        g_autofree char *reason = g_strdup_printf(
-            "where %s does not run over UCX%s", translation->system.mpi.model,
-            wl_env_reads(translation, "openmpi") ? "; OMPI_MCA_pml=ucx would make it" : "");
+        gboolean could = wl_env_reads(translation, "openmpi") &&
+                         (wl_env_has_verbs(translation) || !wl_env_uses_rdma(translation));
+        g_autofree char *reason =
+            g_strdup_printf("where %s does not run over UCX%s", translation->system.mpi.model,
+                            could ? "; OMPI_MCA_pml=ucx would make it" : "");
         wl_env_idle(translation, ucx.tls, reason);
         wl_env_idle(translation, ucx.net_devices, reason);
         wl_env_idle_all(translation, "UCX_", reason);
