@@ -196,7 +196,10 @@ static gboolean apply_changes(WlSettings *settings, GArray *changes, guint depth
 static gboolean apply_base(WlSettings *settings, const WlConfig *base, Layer layer, GError **error)
 {
     if (++layer.depth > WL_BASES_LIMIT)
-        return wl_refuse(error, "%s: base leads back to this file; remove the cycle", base->origin);
+        return wl_refuse(
+            error,
+            "%s: base leads back to this file, or through over %d; remove the cycle, or merge some",
+            base->origin, WL_BASES_LIMIT);
     g_autofree char *path = wl_catalogue_find(layer.kind, base->text, base->file, error);
     if (!path)
         return wl_blame(error, "%s: base: ", base->origin);

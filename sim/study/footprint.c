@@ -1,6 +1,7 @@
 #include "study/footprint.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 enum { SLIGHT = 16 << 20, ABSTRACT_RANK = 750, RANK = 900 };
 
@@ -69,7 +70,8 @@ static char *name_cheaper_model(const WlRun *run, double room)
 gboolean wl_run_fits(const WlRun *run, GError **error)
 {
     double need = wl_run_footprint(run);
-    if (need < SLIGHT)
+    /* A job past the limit is bad input on any machine, and is refused before it is laid out. */
+    if (need < SLIGHT || (!run->trace && count_threads(run) > WL_RANKS_LIMIT))
         return TRUE;
     WlMemoryRoom room = wl_memory_room("");
     if (need <= room.bytes)

@@ -85,8 +85,12 @@ static gboolean read_steps(Range *range, char *const *words, GError **error)
         return wl_refuse(error, "it does not rise; put the smaller end first");
     if (!words[0]) {
         double span = range->to.value - range->from.value;
-        if (*range->from.unit || *range->to.unit || !are_whole(range) || span >= WL_RANGE_LIMIT)
+        if (*range->from.unit || *range->to.unit || !are_whole(range))
             return wl_refuse(error, "it does not say how many values to take; add :N, as in :10");
+        if (span >= WL_RANGE_LIMIT)
+            return wl_refuse(error,
+                             "it has over %d values; add :N to say how many to take, as in :10",
+                             WL_RANGE_LIMIT);
         range->count = (guint32)span + 1;
         range->is_whole = TRUE;
         return TRUE;

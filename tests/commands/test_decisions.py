@@ -360,6 +360,14 @@ class Mixes(Decision):
         self.run_wirelag(*command, "--save-scenario", "saved.cfg")
         self.assertEqual(self.rows("run", "saved.cfg"), whole["rows"])
 
+    def test_offers_that_do_other_jobs_get_a_warning(self):
+        for own, count in (('load = "cpu";', 1), ('model = "loggp";', 1), ('load = "idle";', 0),
+                           ('set = "pattern.compute=1us";', 1), ('progress = "yield";', 0)):
+            self.write("s.cfg", 'bench = "halo"; on = "gige"; sizes = 8; iterations = 1;\n'
+                                f'offers = ({{ label = "A"; }}, {{ label = "B"; {own} }});')
+            warnings = str(self.document("run", "s.cfg")["warnings"])
+            self.assertEqual(warnings.count('"A" and "B" differ in'), count, own)
+
     def test_bad_input_is_refused(self):
         command = ["replay", self.ping_pong(), "--on", self.system("a.cfg")]
         for options, phrase in [

@@ -36,6 +36,7 @@ class Limits(Case):
     def test_ranks(self):
         self.stops([*BENCH, "--nodes", 4194305], "4194304")
         self.stops([*BENCH, "--nodes", 4194304, "--ppn", 2], "4194304")
+        self.stops([*BENCH, "--nodes", 4194304, "--ppn", 4096], "4194304")
         self.stops(["inspect", self.write("a.goal", "num_ranks 4194305\n")], "4194304")
         self.stops(["inspect", self.write("a.txt", "0 init\n4194304 init\n")], "a.txt:2")
         self.stops([*BENCH, "--placement", self.write("ranks", "rank 4194304=a\n")], "4194303")
@@ -58,6 +59,14 @@ class Limits(Case):
         self.stops([*BENCH, "--seed", ",".join(["1..100000"] * 9)], "200000")
         self.stops([*BENCH, "--vary", "node.cpu.speed=" + ",".join(["1..2:100000"] * 9)], "200000")
         self.stops([*BENCH, "--shard", "1/100001"], "100000")
+        self.stops([*BENCH, "--seed", "1..100001"], "100000")
+        self.stops([*BENCH, "--cost", "--nodes", "2..1001", "--seed", "1..201", "--sizes", 8],
+                   "200000")
+
+    def test_variables(self):
+        for count in (2001, 50000):
+            line = "export " + " ".join(f"UCX_A{i}=1" for i in range(count))
+            self.stops([*BENCH, "--env-file", self.write("job.sh", line)], "over 2000 variables")
 
     def test_nesting(self):
         self.stops(["check", self.write("a.cfg", "a = " + "(" * MIB)], "more than 64 deep")

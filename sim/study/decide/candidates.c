@@ -51,7 +51,7 @@ static double count_values(const Lister *lister, WlOption axis)
     return MAX(request->values[axis]->len, 1);
 }
 
-static gboolean changes_the_job(const char *key)
+gboolean wl_key_changes_the_job(const char *key)
 {
     return g_str_has_prefix(key, "pattern.") || g_str_has_prefix(key, "load.") ||
            g_str_has_prefix(key, "bench.");
@@ -66,7 +66,7 @@ static const WlConfig *find_other_job(const Lister *lister)
             return wl_request_first(lister->request, options[i]);
     for (guint i = 0; i < lister->changes->sweeps->len; i++) {
         const GPtrArray *sweep = lister->changes->sweeps->pdata[i];
-        if (sweep->len > 1 && changes_the_job(((WlConfig *)sweep->pdata[0])->name))
+        if (sweep->len > 1 && wl_key_changes_the_job(((WlConfig *)sweep->pdata[0])->name))
             return sweep->pdata[0];
     }
     return NULL;
@@ -144,6 +144,11 @@ static void add_candidate(const Lister *lister, guint number, guint count)
     g_array_append_val(lister->decision->candidates, candidate);
 }
 
+static double count_seeds(const WlRequest *request)
+{
+    return MAX(request->values[WL_OPTION_SEED]->len, 1);
+}
+
 static gboolean list_offer(WlDecision *decision, const WlEntry *offer, const WlRequest *base,
                            GError **error)
 {
@@ -165,6 +170,10 @@ static gboolean list_offer(WlDecision *decision, const WlEntry *offer, const WlR
     if (count + decision->candidates->len > WL_CANDIDATES_LIMIT)
         return wl_refuse(error, "there are %.0f options to weigh, and the limit is %d; list fewer",
                          count + decision->candidates->len, WL_CANDIDATES_LIMIT);
+    double runs = (count + decision->candidates->len) * decision->mix->len * count_seeds(request);
+    if (runs > WL_RUNS_LIMIT)
+        return wl_refuse(error, "the study has %.0f runs, and the limit is %d; sweep fewer values",
+                         runs, WL_RUNS_LIMIT);
     for (guint number = 0; number < (guint)count; number++)
         add_candidate(&lister, number, (guint)count);
     return TRUE;

@@ -13,6 +13,9 @@ WlRequest *wl_entry_apply(const WlEntry *entry, const WlRequest *request);
 gboolean wl_decision_list_candidates(WlDecision *decision, const WlRequest *request,
                                      GError **error);
 
+/* Whether a setting describes the work or its neighbours, and not the machine. */
+gboolean wl_key_changes_the_job(const char *key);
+
 /* tasks.c */
 gboolean wl_decision_plan_tasks(WlDecision *decision, GError **error);
 

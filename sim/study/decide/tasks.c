@@ -185,6 +185,53 @@ static void size_workload(WlDecision *decision, guint index)
     }
 }
 
+/* The first of a request's settings of the job that another lacks, or NULL. */
+static const char *find_own_setting(const WlRequest *request, const WlRequest *other)
+{
+    const GPtrArray *values = request->values[WL_OPTION_SET];
+    const GPtrArray *others = other->values[WL_OPTION_SET];
+    for (guint i = 0; i < values->len; i++) {
+        const char *text = ((const WlConfig *)values->pdata[i])->text;
+        gboolean is_own = wl_key_changes_the_job(text);
+        for (guint j = 0; is_own && j < others->len; j++)
+            is_own = strcmp(text, ((const WlConfig *)others->pdata[j])->text) != 0;
+        if (is_own)
+            return text;
+    }
+    return NULL;
+}
+
+/* What, other than the machine, sets two tasks apart; or NULL. */
+static const char *name_difference(const WlTask *one, const WlTask *other)
+{
+    const WlCase *first = wl_task_case(one, 0);
+    const WlCase *second = wl_task_case(other, 0);
+    if (g_strcmp0(first->load_name, second->load_name) != 0)
+        return "load";
+    if (first->run.model != second->run.model)
+        return "model";
+    if (first->run.suite != second->run.suite)
+        return "suite";
+    const char *own = find_own_setting(one->request, other->request);
+    return own ? own : find_own_setting(other->request, one->request);
+}
+
+/* An offer may have a load of its own for good reason, as a cloud has, so this is no error. */
+static void warn_of_unlike_offers(WlDecision *decision, guint index)
+{
+    const WlCandidate *first = wl_decision_candidate(decision, 0);
+    for (guint i = 1; decision->is_one_job && i < decision->candidates->len; i++) {
+        const WlCandidate *other = wl_decision_candidate(decision, i);
+        const char *difference =
+            name_difference(wl_candidate_task(first, index), wl_candidate_task(other, index));
+        if (difference && other->offer != first->offer)
+            wl_warn(decision->warnings,
+                    "\"%s\" and \"%s\" differ in %.80s, and are ranked as if they did the same "
+                    "job; give them the same, unless that comes with the machine",
+                    first->offer->label, other->offer->label, difference);
+    }
+}
+
 static void clear_task(void *data)
 {
     WlTask *task = data;
@@ -210,7 +257,9 @@ gboolean wl_decision_plan_tasks(WlDecision *decision, GError **error)
             return FALSE;
         }
     }
-    for (guint i = 0; i < decision->mix->len; i++)
+    for (guint i = 0; i < decision->mix->len; i++) {
         size_workload(decision, i);
+        warn_of_unlike_offers(decision, i);
+    }
     return TRUE;
 }

@@ -87,8 +87,10 @@ gboolean wl_scenario_open(WlScenario *scenario, const char *name, GError **error
             break;
         g_autoptr(WlConfig) over = g_steal_pointer(&root);
         if (depth == WL_BASES_LIMIT)
-            return wl_refuse(error, "%s: base leads back to this file; remove the cycle",
-                             base->origin);
+            return wl_refuse(error,
+                             "%s: base leads back to this file, or through over %d; remove the "
+                             "cycle, or merge some",
+                             base->origin, WL_BASES_LIMIT);
         if (!wl_group_read_text(over, "base", &name, error) ||
             !read_overrides(scenario, over, error))
             return FALSE;
