@@ -8,6 +8,7 @@
  *
  * Left out: the switches' limits on groups and on buffers, and that early leaders' data leaves
  * early. */
+#include "base/warnings.h"
 #include "mpi/message.h"
 
 /* The messages with one tag that wait, oldest first. A leader may be several segments ahead. */
@@ -64,14 +65,17 @@ static GPtrArray *take_one_each(const WlHost *host, Sum *sum)
     return taken;
 }
 
+static WlWay way_of(const WlHost *host, const WlMessage *message)
+{
+    return (WlWay){.via = (guint8)wl_message_transport(host, message)->via,
+                   .from = wl_message_port(host, (guint32)message->post.source, message, 0),
+                   .to = wl_message_port(host, message->post.receiver, message, 0)};
+}
+
 /* Of a message's own route; `switches` are on it. */
 static WlTime latency_of(const WlHost *host, const WlMessage *message, guint32 *switches)
 {
-    g_autoptr(GArray) legs = wl_cluster_legs(
-        host->cluster,
-        (WlWay){.via = (guint8)wl_message_transport(host, message)->via,
-                .from = wl_message_port(host, (guint32)message->post.source, message, 0),
-                .to = wl_message_port(host, message->post.receiver, message, 0)});
+    g_autoptr(GArray) legs = wl_cluster_legs(host->cluster, way_of(host, message));
     WlTime latency = 0;
     *switches = 0;
     for (guint i = 0; i < legs->len; i++) {
@@ -81,11 +85,29 @@ static WlTime latency_of(const WlHost *host, const WlMessage *message, guint32 *
     return latency;
 }
 
+static void warn_of_unlike_rates(const WlHost *host, const GPtrArray *taken)
+{
+    double least = G_MAXDOUBLE, most = 0;
+    for (guint i = 0; i < taken->len; i++) {
+        WlPath path;
+        wl_cluster_path(host->cluster,
+                        way_of(host, wl_message(host, ((Held *)taken->pdata[i])->message)), &path);
+        least = MIN(least, path.cost);
+        most = MAX(most, path.cost);
+    }
+    if (most > 1.1 * least)
+        wl_warn(host->cluster->warnings,
+                "in the switches' reduction a slow cable holds back only the leaders that use it, "
+                "where it would hold back all; go by the slowest rank's time");
+}
+
 static void release(WlHost *host, const GPtrArray *taken)
 {
     g_autofree WlTime *latencies = g_new(WlTime, taken->len);
     const WlCause *last = &((Held *)taken->pdata[0])->cause;
     WlTime longest = 0;
+    if (!(host->cluster->link_cost > 0))
+        warn_of_unlike_rates(host, taken);
     for (guint i = 0; i < taken->len; i++) {
         const Held *held = taken->pdata[i];
         guint32 switches = 0;

@@ -2,6 +2,7 @@
  * L and G are the latency and the slowest resource of its path (Alexandrov et al., 1995).
  *
  * Left out: all sharing of links, slots and memory. A handshake's signals wait for nothing. */
+#include "base/warnings.h"
 #include "network/model.h"
 
 typedef struct {
@@ -58,6 +59,14 @@ static void *create(WlNetwork *network)
     return loggp;
 }
 
+static void warn(const void *state, GPtrArray *warnings)
+{
+    const WlTopology *topology = ((const Loggp *)state)->network->cluster->topology;
+    if (topology->damage && wl_routing_scatters(topology->routing))
+        wl_warn(warnings, "--model loggp times one route for each pair, so it misses the faults on "
+                          "the others that this routing uses; use --model flow");
+}
+
 static void destroy(void *state)
 {
     Loggp *loggp = state;
@@ -66,4 +75,4 @@ static void destroy(void *state)
     g_free(loggp);
 }
 
-const WlNetworkModel wl_loggp_model = {"loggp", create, destroy, carry, NULL, NULL};
+const WlNetworkModel wl_loggp_model = {"loggp", create, destroy, carry, warn, NULL};

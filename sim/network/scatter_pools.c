@@ -1,5 +1,7 @@
 /* The pools' links and capacities, and the bytes that each link is taken to carry. */
+#include "base/warnings.h"
 #include "network/scatter_state.h"
+#include "system/fabric/damage.h"
 
 /* A larger pool's links take turns, this many at a time. */
 enum { MOST_TOLD = 64 };
@@ -38,8 +40,54 @@ static double cost_of_pool(const WlScatter *scatter, guint32 pool)
     return scatter->topology->routing == WL_ROUTE_ADAPTIVE ? 1 / capacity : slowest / (end - first);
 }
 
+/* Under other routings a pool is held back by its slowest link, which hides nothing. */
+static gboolean is_avoided(const WlTopology *topology, guint32 cable)
+{
+    double speed = wl_damage_speed(topology, 2 * cable);
+    return speed == 0 || (speed < 1 && topology->routing == WL_ROUTE_ADAPTIVE);
+}
+
+/* Whether two cables that traffic avoids have no end in common, so that what is left of one leaf's
+ * uplinks may not meet what is left of another's. All lose alike by a whole switch at the top. */
+static gboolean has_crossed_faults(const WlTopology *topology)
+{
+    g_autofree guint8 *is_needed = g_new0(guint8, topology->vertices);
+    for (guint32 i = 0; i < topology->cables; i++) {
+        WlCable cable = topology->shape->cable(topology, i);
+        is_needed[MIN(cable.ends[0], cable.ends[1])] = TRUE;
+        is_needed[MAX(cable.ends[0], cable.ends[1])] |= !is_avoided(topology, i);
+    }
+    WlCable first = {0};
+    guint common = 3; /* a bit for each end of the first that all the others have */
+    for (guint32 i = 0; i < topology->cables && common; i++) {
+        WlCable cable = topology->shape->cable(topology, i);
+        if (!is_avoided(topology, i) || (!cable.tier && topology->lanes == 1) ||
+            !is_needed[MAX(cable.ends[0], cable.ends[1])])
+            continue;
+        if (first.ends[0] == first.ends[1])
+            first = cable;
+        for (guint end = 0; end < 2; end++)
+            if (first.ends[end] != cable.ends[0] && first.ends[end] != cable.ends[1])
+                common &= ~(1U << end);
+    }
+    return !common;
+}
+
+static void warn_of_crossed_faults(const WlScatter *scatter)
+{
+    const WlTopology *topology = scatter->topology;
+    gboolean has_leaves =
+        topology->shape->layout == WL_LAYOUT_LEVELS || topology->shape == &wl_dragonfly_plus;
+    if (topology->damage && topology->pools && has_leaves && has_crossed_faults(topology))
+        wl_warn(
+            scatter->cluster->warnings,
+            "the flow model lets two leaves use all their sound uplinks, even where faults "
+            "leave them few spines in common, so it may be too fast; check with --model packet");
+}
+
 void wl_scatter_make_pools(WlScatter *scatter)
 {
+    warn_of_crossed_faults(scatter);
     guint32 pools = scatter->topology->pools;
     scatter->first_pool = wl_cluster_shared(scatter->cluster);
     scatter->resources = scatter->first_pool + pools;

@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "mpi/traffic_rates.h"
 #include "study/stage.h"
+#include "system/fabric/damage.h"
 
 static gboolean has_topology(const WlSystem *system, const char *name)
 {
@@ -148,6 +149,12 @@ gboolean wl_run_lay_out_load(const WlRun *run, GPtrArray *placements, WlNeighbou
         (has_copies && run->load.pcie.utilisation > 1))
         wl_warn(warnings, "the load's traffic never pauses once its utilisation times "
                           "load.intensity is 1, so a higher intensity adds none");
+    const WlSystem *system = run->system;
+    if (has_neighbours && !obstacle && run->seating.order != WL_ORDER_LISTED &&
+        (system->node.groups.count || system->speeds->len > 1 ||
+         wl_faults_are_given(&system->fabric.slowed)))
+        wl_warn(warnings, "other jobs move this one to other nodes, which may be faster or slower "
+                          "on this machine; a rank file keeps its placement");
     nodes->others = has_neighbours && !obstacle ? find_neighbours(run, placements, span, error)
                                                 : g_array_new(FALSE, FALSE, sizeof(guint32));
     nodes->ours = has_copies ? list_nodes(placements, *span, TRUE)

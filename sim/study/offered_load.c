@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "mpi/traffic_rates.h"
 #include "study/fabric_report.h"
+#include "system/fabric/survey.h"
 
 enum { USUAL_BUDGET = 500000 };
 #define PARTNER_STREAM (G_MAXUINT64 - 3)
@@ -143,5 +144,7 @@ gboolean wl_stage_offer_load(const WlStage *stage, WlResult *result, GError **er
         .context = &trial,
     };
     warn_of_what_is_left_out(run, result->warnings);
+    wl_topology_warn_of_other_rates(stage->cluster->topology, "bench.offered_load",
+                                    result->warnings);
     return run_plan(&trial, &plan, error);
 }

@@ -5,6 +5,8 @@
 #include "network/excess.h"
 #include "study/loads_layout.h"
 #include "study/seating.h"
+#include "system/credits.h"
+#include "system/fabric/survey.h"
 
 /* A benchmark's smaller messages seldom fill a link, and counting them would slow it. */
 enum { LEAST_COUNTED = 1024 /* bytes */ };
@@ -77,6 +79,9 @@ WlJob wl_stage_job(const WlStage *stage, guint index, const WlWorkload *workload
 
 WlBackground *wl_stage_new_load(const WlStage *stage, guint64 seed)
 {
+    if (stage->nodes.others->len && !stage->run->load.network.trace)
+        wl_topology_warn_of_other_rates(stage->cluster->topology, "load.network.utilisation",
+                                        stage->cluster->warnings);
     return stage->nodes.ours->len || stage->nodes.others->len
                ? wl_traffic_new(&stage->run->load, &stage->nodes, seed, stage->traffic_sent)
                : NULL;
@@ -89,8 +94,10 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
     if (!run->system)
         return wl_job_run_loggops(jobs, &run->loggops, error);
     gboolean shares_links = wl_run_shares_links(run);
+    gboolean misses_credits = strcmp(wl_network_model_name(run->model), "packet") != 0 &&
+                              wl_credits_may_limit(stage->cluster);
     g_autofree double *counted = NULL;
-    if (!carried && !shares_links && run->bytes >= LEAST_COUNTED)
+    if (!carried && (misses_credits || (!shares_links && run->bytes >= LEAST_COUNTED)))
         carried = counted = g_new0(double, stage->cluster->resources);
     g_autofree WlJob *loaded = g_memdup2(jobs, count * sizeof *jobs);
     loaded->background = wl_stage_new_load(stage, ~jobs->seed);
@@ -100,6 +107,8 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
         wl_warn_of_instability(stage->cluster, jobs[i].tally->uses);
     if (fine && carried && !shares_links)
         wl_warn_of_excess(stage->cluster, carried, jobs->tally->machine_end);
+    if (fine && misses_credits)
+        wl_warn_of_short_credits(stage->cluster, carried, jobs->tally->machine_end);
     return fine;
 }
 

@@ -1,7 +1,6 @@
 #include "base/error.h"
+#include "system/credits.h"
 #include "system/unused.h"
-
-enum { LEAST_CHOSEN_BUFFER = 64 * 1024 };
 
 const char *wl_congestion_complete(WlSystem *system, GError **error)
 {
@@ -22,12 +21,7 @@ const char *wl_congestion_complete(WlSystem *system, GError **error)
         return "fabric.switch.buffer";
     }
     if (*buffer < packet)
-        *buffer = 0;
-    if (!*buffer) {
-        double loop = (double)(2 * link->latency + system->fabric.switches.latency) *
-                      MIN(link->bandwidth, 1e12) / (double)WL_SECOND;
-        *buffer = MAX(LEAST_CHOSEN_BUFFER, (WlBytes)MIN(2 * loop, 1 << 29) + 4 * packet);
-    }
+        *buffer = wl_buffer_for_cable(system, link->bandwidth, link->latency);
     return NULL;
 }
 

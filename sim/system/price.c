@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "system/fabric/survey.h"
 #include "system/price_bill.h"
 
 /* A catalogue's year does not date a price that the user has put in the place of its own. */
@@ -96,7 +97,7 @@ WlBill wl_bill(const WlCluster *cluster, guint32 nodes)
     add(&bill, (WlItem){"adapter", "node.nic", model_of(system, "node.nic"),
                         (double)nodes * node->nic.cards, prices->nic});
     add(&bill, (WlItem){"cable", "fabric.link", model_of(system, "fabric.link"),
-                        share * topology->cables / topology->lanes, prices->link});
+                        share * wl_topology_count_cables(topology), prices->link});
     add(&bill, (WlItem){"switch", "fabric.switch", model_of(system, "fabric.switch"),
                         share * topology->switches, prices->switches});
     date(&bill, system->settings);

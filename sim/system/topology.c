@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "system/fabric/damage.h"
 #include "system/fabric/shape.h"
+#include "system/unused.h"
 
 enum { MOST_PORTS = 1 << 24, MOST_CABLES = 1 << 27 };
 
@@ -189,10 +190,11 @@ static void describe_mixed(const WlTopology *topology, guint32 link, WlRate *ban
 static void mix_nodes(WlTopology *topology, GPtrArray *warnings)
 {
     const WlNodeGroups *groups = &topology->system->node.groups;
+    gboolean is_generated = topology->shape != &wl_graph && topology->shape != &wl_routes;
     guint32 listed = 0;
     for (const WlNodeGroup *group = groups->each; group < groups->each + groups->count; group++) {
         listed += group->count;
-        if (group->bandwidth > 0 && !topology->system->management)
+        if (group->bandwidth > 0 && is_generated && !topology->system->management)
             topology->unmixed = topology->describe;
     }
     if (topology->unmixed)
@@ -200,6 +202,24 @@ static void mix_nodes(WlTopology *topology, GPtrArray *warnings)
     if (listed > topology->nodes)
         wl_warn(warnings, "node.groups lists %u nodes, and the machine has only the first %u",
                 listed, topology->nodes);
+}
+
+/* Where a taper sets the cables of a trunk, it cannot go below one, nor overrule fabric.trunk. */
+static void warn_of_lost_taper(const WlTopology *topology, guint32 nodes, GPtrArray *warnings)
+{
+    const char *const *keys = topology->shape->keys;
+    if (topology->system->fabric.oversubscription == 1 || !g_strv_contains(keys, "trunk") ||
+        !g_strv_contains(keys, "oversubscription"))
+        return;
+    g_autofree WlSystem *untapered = g_memdup2(topology->system, sizeof *untapered);
+    untapered->fabric.oversubscription = 1;
+    g_autoptr(GPtrArray) told_already = wl_warnings_new();
+    g_autoptr(WlTopology) other = topology->shape->build(untapered, nodes, told_already, NULL);
+    if (other && other->cables == topology->cables)
+        wl_system_warn_unused(topology->system, "fabric.oversubscription",
+                              untapered->fabric.trunk ? "where fabric.trunk is set"
+                                                      : "here: it is too little to remove a cable",
+                              warnings);
 }
 
 WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *warnings,
@@ -216,6 +236,7 @@ WlTopology *wl_topology_new(const WlSystem *system, guint32 nodes, GPtrArray *wa
     topology->links = 2 * topology->cables;
     if (topology->routing == WL_ROUTE_ECMP || topology->routing == WL_ROUTE_VALIANT)
         topology->route = route_by_hash;
+    warn_of_lost_taper(topology, nodes, warnings);
     mix_nodes(topology, warnings);
     return wl_damage_apply(topology, warnings, error) ? g_steal_pointer(&topology) : NULL;
 }

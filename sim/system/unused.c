@@ -56,8 +56,35 @@ static void warn_of_replaced_parts(const WlSystem *system, GPtrArray *warnings)
     const WlUnusedSettings parts[] = {{"node.nic.", reason, kept},
                                       {"fabric.link.", reason, kept},
                                       {"fabric.switch.", reason, kept}};
-    if (system->management)
-        wl_system_warn_each_unused(system, parts, G_N_ELEMENTS(parts), warnings);
+    if (!system->management)
+        return;
+    wl_system_warn_each_unused(system, parts, G_N_ELEMENTS(parts), warnings);
+    const WlFabric *fabric = &system->fabric;
+    if (wl_faults_are_given(&fabric->failed) || wl_faults_are_given(&fabric->slowed) ||
+        fabric->oversubscription > 1 || wl_fabric_is(fabric, "multi-plane"))
+        wl_warn(warnings, "the management network is taken to be cabled as the fabric is, so the "
+                          "fabric's taper, planes and faults slow it too");
+}
+
+/* A file needs the figure even then, so only an option's is told of. */
+static void warn_of_listed_figure(const WlSystem *system, const char *figure, GPtrArray *warnings)
+{
+    const WlFabric *fabric = &system->fabric;
+    g_autofree char *key = g_strconcat("fabric.link.", figure, NULL);
+    const WlConfig *value = wl_settings_value(system->settings, key);
+    if (!value || !g_str_has_prefix(value->origin, "--") || !fabric->links || system->management ||
+        !g_strv_contains(fabric->shape->keys, "links"))
+        return;
+    guint32 cables = 0, own = 0;
+    for (guint i = 0; i < fabric->links->children->len; i++) {
+        const WlConfig *entry = fabric->links->children->pdata[i];
+        cables += wl_config_member(entry, "via") ? 0 : 1;
+        own += wl_config_member(entry, figure) ? 1 : 0;
+    }
+    if (own)
+        wl_warn(warnings,
+                "%s: %s has no effect on the %u of %u in fabric.links that have their own",
+                value->origin, key, own, cables);
 }
 
 /* A bandwidth that the user has typed is a what-if, and no mistaken choice of parts. */
@@ -79,6 +106,8 @@ void wl_system_warn_of_unused(const WlSystem *system, GPtrArray *warnings)
     warn_of_unused_shape(system, warnings);
     warn_of_fast_cables(system, warnings);
     warn_of_replaced_parts(system, warnings);
+    warn_of_listed_figure(system, "bandwidth", warnings);
+    warn_of_listed_figure(system, "latency", warnings);
     const WlLibrary *mpi = &system->mpi;
     WlProgressMode mode = mpi->progress.mode;
     gboolean tcp = wl_system_uses_tcp(system);

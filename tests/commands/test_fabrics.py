@@ -186,6 +186,26 @@ class Failures(Fabric):
                                failed__links="switch 0 to switch 1"))
         self.close(row["time_us"], 0.5 * (2 + 7))
 
+    def test_a_model_that_overlooks_faults_says_so(self):
+        for model, links, warns in (("flow", "leaf 0 to spine 0, leaf 1 to spine 1", True),
+                                    ("flow", "leaf 0 to spine 0, leaf 0 to spine 1", False),
+                                    ("flow", "spine 0, spine 1", False),
+                                    ("loggp", "leaf 0 to spine 0", True)):
+            said = self.document("bench", "barrier", "--on", "ideal-100g", "--nodes", 16,
+                                 "--model", model,
+                                 *fabric("fat-tree", routing="spray", failed__links=links))
+            self.assertEqual("faults" in str(said["warnings"]), warns)
+
+    def test_a_nodes_name_stands_for_the_cables_of_all_its_nics(self):
+        row = self.row("show", "dgx-a100", *settings(fabric__slowed__links="node 2"))
+        self.assertEqual(row["slowed_links"], 8)
+
+    def test_a_run_that_escapes_a_slow_node_says_so(self):
+        slow = ["--on", "ib-hdr", "--nodes", 4, "--sizes", 8, "--iterations", 1,
+                *settings(fabric__slowed__links="node 1")]
+        self.warned(["bench", "allreduce", *slow, "--algorithm", "sharp"], "slowest rank")
+        self.warned(["bench", "allreduce", *slow, "--load", "network"], "to other nodes")
+
     def test_a_random_share_follows_its_seed(self):
         def removed(share, seed):
             row = self.row("show", "ideal-100g", "--nodes", 64, "--cables",
@@ -248,7 +268,76 @@ class MixedNodes(Fabric):
             self.refused(["check", self.system(groups)], "mixed.cfg:4", phrase)
 
 
+class ListedCables(Fabric):
+    ROOMS = [("a", "s", ""), ("b", "s", ""), ("c", "t", ""), ("d", "t", "")]
+
+    def listed(self, links, topology="graph", base="ideal-100g", more="", named=""):
+        hosts = ", ".join(f'"{end}"' for end, _, _ in links if end[0] not in "st")
+        entries = ", ".join(f'{{ from = "{a}"; to = "{b}"; {own} }}' for a, b, own in links)
+        return self.write("listed.cfg", f'''base = "{base}"; {more}
+            fabric = {{ topology = "{topology}"; hosts = [{hosts}];
+                        links = ({named} {entries}); }};''')
+
+    def rates(self, system, *options):
+        return [row["bandwidth_MBps"] for row in self.rows(
+            "bench", "bandwidth", "--on", system, "--sizes", "256KiB", "--iterations", 1, *options)]
+
+    def test_d_mod_k_spreads_a_shift_over_parallel_cables_both_ways(self):
+        links = [(f"n{node}", f"s{node // 4}", "") for node in range(8)]
+        links += [(f"s{leaf}", "top", "") for leaf in range(2) for _ in range(4)]
+        row = self.row("replay", self.shift(8, 4), "--on", self.listed(links))
+        self.close(row["time_us"], ALONE_US, 1e-3)
+        self.warned(["show", self.listed(links, "routes")], "parallel cables")
+
+    def test_the_management_network_replaces_listed_figures(self):
+        links = [(end, "s", 'bandwidth = "400 Gbit/s";') for end in "ab"]
+        options = settings(fabric__management="gige", mpi__network="management")
+        for topology in ("graph", "routes"):
+            system = self.listed(links, topology)
+            self.close(self.rates(system, *options)[0], 125 * 1448 / 1538, 0.02)
+            self.warned(["show", system, *options, *settings(fabric__slowed__links="a")],
+                        "cabled as the fabric is")
+
+    def test_shares_of_a_rate_follow_the_nodes_cables_or_say_so(self):
+        fast = [(a, b, 'bandwidth = "400 Gbit/s";') for a, b, _ in self.ROOMS]
+        system = self.listed(fast + [("s", "t", "")])
+        self.close(self.row("show", system)["bisection_share"], 100 / 800)
+        self.warned(["show", system, *settings(fabric__link__bandwidth="1Gbit/s")], "the 4 of 5")
+        self.warned(["bench", "uniform", "--on", system, "--nodes", 4, "--iterations", 5,
+                     *settings(bench__offered_load=0.5)], "bench.offered_load is a share")
+        self.warned(["bench", "latency", "--on", system, "--sizes", 8, "--iterations", 1,
+                     "--load", "network"], "load.network.utilisation is a share")
+
+    def test_a_groups_bandwidth_is_that_of_each_cable_of_a_trunk(self):
+        system = self.listed([(end, "s", "trunk = 2;") for end in "ab"],
+                             more='node = { groups = ({ count = 2; bandwidth = "1 GB/s"; }); };')
+        self.close(self.row("show", system)["bisection_MBps"], 2000)
+
+    def test_a_named_link_is_one_cable_that_is_slowed_by_name_and_not_by_a_group(self):
+        system = self.listed([("a", "b", 'via = ["wan"];'), ("b", "s", "")], "routes",
+                             more='node = { groups = ({ count = 1; bandwidth = "9 GB/s"; }); };',
+                             named='{ name = "wan"; sharing = "none"; bandwidth = "1 GB/s"; },')
+        row = self.row("show", system, "--cables", *settings(fabric__slowed__links="wan"))
+        self.assertEqual((row["links"], row["slowed_links"]), (2, 1))
+        self.assertEqual([cable["bandwidth_MBps"] for cable in row["cables"]], [500, 12500])
+        self.warned(["show", system], "no effect on the named links")
+
+    def test_a_buffer_left_open_suits_a_long_cable_and_a_short_one_is_told_of(self):
+        links = [("a", "s", ""), ("b", "t", ""), ("s", "t", 'latency = "20 us";')]
+        self.close(*self.rates(self.listed(links), "--model", "flow,packet"), 0.02)
+        system = self.listed(links, base="ib-hdr")
+        for size, warns in (("1MiB", True), (8, False)):
+            said = self.document("bench", "latency", "--on", system, "--sizes", size)
+            self.assertEqual("credits" in str(said["warnings"]), warns)
+
+
 class Ratios(Fabric):
+    def test_a_taper_that_removes_no_cable_gets_a_warning(self):
+        for options, phrase in ((fabric("dragonfly", trunk=2), "where fabric.trunk is set"),
+                                (fabric("hyperx", dimensions="8x8"), "too little to remove")):
+            self.warned(["show", "ib-hdr", "--nodes", 64, *options,
+                         *settings(fabric__oversubscription=2)], phrase)
+
     def test_an_eager_pairwise_alltoall_is_said_to_be_unstable_only_on_a_taper(self):
         for taper, size, algorithm, warns in ((4, "1KiB", "pairwise", True),
                                               (1, "1KiB", "pairwise", False),

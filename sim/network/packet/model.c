@@ -8,6 +8,7 @@
 #include "network/flow.h"
 #include "network/packet/buffers.h"
 #include "network/packet/control.h"
+#include "system/credits.h"
 
 /* InfiniBand's data lanes, and Ethernet's priorities. */
 enum { CREDIT_LANES = 15, PFC_LANES = 8 };
@@ -66,7 +67,7 @@ static void read_settings(WlWire *wire)
     wire->has_trains =
         settings->trains && topology->routing != WL_ROUTE_VALIANT && wire->cables_at_once == 1;
     wire->switch_latency = fabric->switches.latency;
-    wire->buffer = settings->switches.buffer;
+    wire->buffer = wl_cluster_buffer(wire->cluster);
     wire->full_packet = fabric->link.mtu + fabric->link.framing;
 }
 

@@ -5,6 +5,7 @@
 #include "report/system/prices.h"
 #include "report/table.h"
 #include "system/fabric/damage.h"
+#include "system/fabric/routes.h"
 #include "system/fabric/survey.h"
 #include "system/price_bill.h"
 
@@ -35,11 +36,9 @@ static void add_diameter(json_t *row, GString *text, WlTopology *topology)
 
 static void add_bisection(json_t *row, GString *text, const WlTopology *topology)
 {
-    const WlSystem *system = topology->system;
     gboolean is_exact = FALSE;
     WlRate rate = wl_topology_bisection(topology, &is_exact);
-    guint32 half = topology->nodes / 2;
-    double share = rate / (system->fabric.link.bandwidth * half * system->node.nic.count);
+    double share = rate / wl_topology_half_rate(topology);
     wl_row_set_number(row, "bisection_MBps",
                       isfinite(rate) && rate > 0 ? megabytes_a_second(rate) : rate);
     wl_row_set_number(row, "bisection_share", share);
@@ -99,6 +98,8 @@ static void add_tiers(json_t *row, GString *text, const WlTopology *topology)
     guint32 counts[WL_MOST_TIERS] = {0};
     WlRate rates[WL_MOST_TIERS] = {0};
     for (guint32 link = 0; link < topology->links; link += 2) {
+        if (wl_cable_is_copy(topology, link / 2))
+            continue;
         WlRate rate = 0;
         WlTime latency = 0;
         topology->describe(topology, link, &rate, &latency);
@@ -143,8 +144,9 @@ static void add_groups(json_t *row, GString *text, const WlTopology *topology)
         wl_row_set_count(entry, "cores", group->cores ? group->cores : system->node.cores);
         wl_row_set_number(entry, "speed", group->speed);
         wl_row_set_number(entry, "bandwidth_MBps",
-                          megabytes_a_second(group->bandwidth > 0 ? group->bandwidth
-                                                                  : system->fabric.link.bandwidth));
+                          megabytes_a_second(group->bandwidth > 0 && !system->management
+                                                 ? group->bandwidth
+                                                 : system->fabric.link.bandwidth));
         json_array_append_new(list, entry);
     }
     json_object_set_new(row, "node_groups", list);
@@ -174,6 +176,8 @@ void wl_topology_list_cables(json_t *row, GString *text, const WlTopology *topol
     };
     json_t *cables = json_array();
     for (guint32 link = 0; link < topology->links; link += 2) {
+        if (wl_cable_is_copy(topology, link / 2))
+            continue;
         WlRate rate = 0;
         WlTime latency = 0;
         topology->describe(topology, link, &rate, &latency);
@@ -197,7 +201,7 @@ void wl_row_set_system_counts(json_t *row, const WlCluster *cluster)
     wl_row_set_text(row, "topology", topology->summary);
     wl_row_set_count(row, "nodes", topology->nodes);
     wl_row_set_count(row, "switches", topology->switches);
-    wl_row_set_count(row, "links", topology->cables / topology->lanes);
+    wl_row_set_count(row, "links", wl_topology_count_cables(topology));
     wl_row_set_count(row, "sockets", node->sockets);
     wl_row_set_count(row, "cores", node->cores);
     wl_row_set_count(row, "nics", node->nic.cards);

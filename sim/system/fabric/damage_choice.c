@@ -7,7 +7,7 @@
 #include "base/suggest.h"
 #include "base/warnings.h"
 #include "system/fabric/damage.h"
-#include "system/fabric/shape.h"
+#include "system/fabric/routes.h"
 
 typedef struct {
     const WlTopology *topology;
@@ -49,9 +49,45 @@ static gboolean choose_switch(Choice *choice, char *name, GError **error)
            wl_refuse(error, "%.60s is no switch; name its cable among the links", name);
 }
 
+/* Returns whether the `routes` topology has a link of that name, or of it without _UP. */
+static gboolean choose_named_link(Choice *choice, const char *name)
+{
+    const WlTopology *topology = choice->topology;
+    gboolean is_found = FALSE;
+    for (guint32 i = 0; topology->shape == &wl_routes && i < topology->cables; i++) {
+        const char *own = wl_routes_cable(topology, 2 * i)->name;
+        if (own && g_str_has_prefix(name, own) &&
+            (!name[strlen(own)] || strcmp(name + strlen(own), "_UP") == 0)) {
+            choice->cables[i] = TRUE;
+            is_found = TRUE;
+        }
+    }
+    return is_found;
+}
+
+/* Returns whether the name is of a node with several NICs, each of which is a vertex. */
+static gboolean choose_node(Choice *choice, const char *name)
+{
+    const WlTopology *topology = choice->topology;
+    guint32 nics = topology->system->node.nic.count;
+    guint64 node = 0;
+    if (nics == 1 || topology->shape->name_endpoint || !g_str_has_prefix(name, "node ") ||
+        !g_ascii_string_to_unsigned(name + strlen("node "), 10, 0, topology->nodes - 1, &node,
+                                    NULL))
+        return FALSE;
+    for (guint32 i = 0; i < topology->cables; i++) {
+        WlCable cable = cable_at(choice, i);
+        if (MIN(cable.ends[0], cable.ends[1]) / nics == node)
+            choice->cables[i] = TRUE;
+    }
+    return TRUE;
+}
+
 /* "A to B" is every cable between them, "A to B cable 2" is one, and "A" is all that A has. */
 static gboolean choose_cables(Choice *choice, char *name, GError **error)
 {
+    if (choose_named_link(choice, name) || choose_node(choice, name))
+        return TRUE;
     g_autofree char *whole = g_strdup(name);
     char *far = strstr(name, " to ");
     char *number = far ? g_strrstr(far, " cable ") : NULL;
@@ -171,7 +207,8 @@ static gboolean apply(Choice *choice, gboolean removes, double *speeds, WlDamage
         WlCable cable = cable_at(choice, i);
         if (speeds[i] > 0 && (cables[i] || switches[cable.ends[0]] || switches[cable.ends[1]])) {
             speeds[i] = removes ? 0 : fabric->slowed_speed;
-            ++*(removes ? &counts->removed_cables : &counts->slowed_cables);
+            *(removes ? &counts->removed_cables : &counts->slowed_cables) +=
+                wl_cable_is_copy(topology, i) ? 0 : 1;
         }
     }
     for (guint32 vertex = topology->first_switch; vertex < topology->vertices; vertex++)

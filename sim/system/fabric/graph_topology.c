@@ -10,6 +10,8 @@
 #include "system/fabric/paths.h"
 #include "system/fabric/shape.h"
 
+enum { MOST_PARALLEL = 256 }; /* cables between two switches that d-mod-k spreads evenly */
+
 typedef struct {
     guint32 ends[2];
     guint32 parallel;
@@ -27,6 +29,7 @@ typedef struct {
     WlPaths *paths;    /* made at the first route, when the damage is known */
     GArray *waypoints; /* the switches that hold nodes */
     WlMap own_links;   /* by port: the link that leaves it */
+    gboolean has_parallel_cables;
 } Graph;
 
 static void describe(const WlTopology *topology, guint32 link, WlRate *bandwidth, WlTime *latency)
@@ -117,12 +120,50 @@ static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint6
     return length ? length : wl_paths_route(paths, from / nics, to / nics, draw, links, NULL);
 }
 
+/* Lists the live links that run beside one, with itself, and returns its place among them. */
+static guint32 list_parallel(WlTopology *topology, guint32 link, guint32 *links, guint32 *count)
+{
+    const WlPaths *paths = paths_of(topology);
+    guint32 from = 0, to = 0, place = 0;
+    wl_topology_ends(topology, link, &from, &to);
+    *count = 0;
+    for (guint32 i = paths->first_exit[from]; i < paths->first_exit[from + 1]; i++) {
+        if (paths->exits[i].vertex != to || *count == MOST_PARALLEL)
+            continue;
+        if (paths->exits[i].link == link)
+            place = *count;
+        links[(*count)++] = paths->exits[i].link;
+    }
+    return place;
+}
+
+/* The destinations on one switch differ only in their low digits, which the way up has used. So
+ * the way down reads again the digit that chose among parallel cables at the same level. */
+static void spread_way_down(WlTopology *topology, guint32 *links, guint32 length)
+{
+    const GArray *cables = ((const Graph *)topology)->cables;
+    for (guint32 up = 1; 2 * up + 1 < length; up++) {
+        guint32 *down = &links[length - 1 - up];
+        if (!g_array_index(cables, Cable, links[up] / 2).parallel ||
+            !g_array_index(cables, Cable, *down / 2).parallel)
+            continue;
+        guint32 parallel[MOST_PARALLEL], ups = 0, downs = 0;
+        guint32 low = list_parallel(topology, links[up], parallel, &ups);
+        guint32 high = list_parallel(topology, *down ^ 1, parallel, &downs);
+        if (downs)
+            *down = parallel[(low + ups * high) % downs] ^ 1;
+    }
+}
+
 static guint32 route(WlTopology *topology, guint32 from, guint32 to, guint32 *links)
 {
     const Graph *graph = (const Graph *)topology;
     const WlMapSlot *own = wl_map_find(&graph->own_links, wl_key(to, 0, 0, 0));
     guint32 place = own ? g_array_index(graph->cables, Cable, own->value / 2).place : to;
-    return draw_route(topology, from, to, place, FALSE, links);
+    guint32 length = draw_route(topology, from, to, place, FALSE, links);
+    if (graph->has_parallel_cables)
+        spread_way_down(topology, links, length);
+    return length;
 }
 
 static guint32 count_draws(WlTopology *topology, guint32 from, guint32 to, gboolean detour)
@@ -216,10 +257,8 @@ static gboolean read_cable(Graph *graph, GHashTable *vertices, const WlConfig *e
                          entry->origin);
     cable.ends[0] = vertex_named(graph, vertices, from->text);
     cable.ends[1] = vertex_named(graph, vertices, to->text);
-    if (graph->topology.system->management) {
-        cable.bandwidth = usual->bandwidth;
-        cable.latency = usual->latency;
-    }
+    wl_listed_cable_adjust(graph->topology.system, graph->topology.nodes, cable.ends,
+                           &cable.bandwidth, &cable.latency);
     cable.bandwidth *= cable.trunk;
     if (cable.nic && !give_to_port(graph, &cable, error))
         return wl_blame(error, "%s: fabric.links: ", entry->origin);
@@ -277,6 +316,7 @@ static void number_parallel_cables(Graph *graph)
             Cable *before = &g_array_index(graph->cables, Cable, slot->value - 1);
             before->parallel = MAX(before->parallel, 1);
             cable->parallel = before->parallel + 1;
+            graph->has_parallel_cables = TRUE;
         }
         slot->value = i + 1;
     }
@@ -316,6 +356,25 @@ gboolean wl_listed_nodes_check(const WlTopology *topology, guint32 job_nodes, GE
                                 "is %u, but fabric.hosts lists %u; remove it", wanted,
                                 topology->nodes);
     return TRUE;
+}
+
+void wl_listed_cable_adjust(const WlSystem *system, guint32 nodes, const guint32 *ends,
+                            WlRate *bandwidth, WlTime *latency)
+{
+    if (system->management) {
+        *bandwidth = system->fabric.link.bandwidth;
+        *latency = system->fabric.link.latency;
+        return;
+    }
+    double least = NAN;
+    for (int end = 0; end < 2; end++) {
+        const WlNodeGroup *group =
+            ends[end] < nodes ? wl_node_group_of(&system->node.groups, ends[end]) : NULL;
+        if (group && group->bandwidth > 0)
+            least = fmin(least, group->bandwidth);
+    }
+    if (!isnan(least))
+        *bandwidth = least;
 }
 
 static gboolean check_graph(const WlTopology *topology, guint32 job_nodes, GError **error)

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/warnings.h"
 #include "system/fabric/damage.h"
 
 static guint32 draw_route(WlTopology *topology, guint32 from, guint32 to, guint64 draw,
@@ -150,8 +151,41 @@ static void clear(WlTopology *topology)
     wl_route_lists_clear(&routes->lists);
 }
 
-static WlTopology *build(const WlSystem *system, guint32 nodes, G_GNUC_UNUSED GPtrArray *warnings,
-                         GError **error)
+/* A named link may lie on any route, so it is no node's own cable. */
+static void adjust_cables(WlRoutes *routes, GPtrArray *warnings)
+{
+    const WlSystem *system = routes->topology.system;
+    guint32 hosts = routes->lists.hosts;
+    for (guint32 i = 0; i < routes->lists.cables->len; i++) {
+        WlRoutedCable *cable = &g_array_index(routes->lists.cables, WlRoutedCable, i);
+        WlRate bandwidth = cable->bandwidth;
+        wl_listed_cable_adjust(system, hosts, cable->ends, &bandwidth, &cable->latency);
+        if (!cable->name || system->management)
+            cable->bandwidth = bandwidth;
+        else if (cable->is_placed && bandwidth != cable->bandwidth)
+            wl_warn(warnings, "the bandwidth of node.groups has no effect on the named links of "
+                              "fabric.links; change it there");
+    }
+}
+
+/* Each choice takes the destination's next digit, and those on one switch share their high ones. */
+static void warn_of_parallel_cables(const WlRoutes *routes, GPtrArray *warnings)
+{
+    WlMap seen = {0};
+    gboolean has_parallel = FALSE;
+    for (guint32 i = 0; routes->topology.routing == WL_ROUTE_D_MOD_K && i < routes->lists.arcs->len;
+         i++) {
+        const WlArc *arc = wl_routes_arc(routes, i);
+        if (MIN(arc->from, arc->to) >= routes->lists.hosts)
+            has_parallel |= wl_map_claim(&seen, wl_key(arc->from, arc->to, 0, 0))->value++ > 0;
+    }
+    wl_map_clear(&seen);
+    if (has_parallel)
+        wl_warn(warnings, "on listed routes, d-mod-k may send all of a switch's traffic down one "
+                          "of its parallel cables; compare fabric.routing=ecmp");
+}
+
+static WlTopology *build(const WlSystem *system, guint32 nodes, GPtrArray *warnings, GError **error)
 {
     WlRoutes *routes = wl_topology_start(sizeof *routes, system, 0);
     g_autoptr(WlTopology) topology = &routes->topology;
@@ -167,6 +201,8 @@ static WlTopology *build(const WlSystem *system, guint32 nodes, G_GNUC_UNUSED GP
     topology->vertices = routes->lists.names->len;
     topology->switches = topology->vertices - topology->nodes;
     topology->cables = routes->lists.cables->len;
+    adjust_cables(routes, warnings);
+    warn_of_parallel_cables(routes, warnings);
     wl_routes_index(routes);
     if (wl_faults_are_given(&system->fabric.failed)) {
         wl_fabric_refuse(system, "fabric.topology", error,

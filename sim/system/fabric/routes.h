@@ -16,7 +16,7 @@ typedef struct {
     WlTime latency;
     WlLinkSharing sharing;
     guint32 copies; /* of an unshared link: this and the cables after it, one for each sender */
-    gboolean is_placed;
+    gboolean is_copy, is_placed;
 } WlRoutedCable;
 
 typedef struct {
@@ -79,6 +79,12 @@ static inline WlSteps wl_routes_crossing(const WlRoutes *routes, guint32 point)
 static inline const WlRoutedCable *wl_routes_cable(const WlTopology *topology, guint32 link)
 {
     return &g_array_index(((const WlRoutes *)topology)->lists.cables, WlRoutedCable, link / 2);
+}
+
+/* Whether a cable of any topology only stands for another sender's use of an unshared link. */
+static inline gboolean wl_cable_is_copy(const WlTopology *topology, guint32 cable)
+{
+    return topology->shape == &wl_routes && wl_routes_cable(topology, 2 * cable)->is_copy;
 }
 
 /* Indexes every arc. */

@@ -78,7 +78,7 @@ static gboolean add_cable(Reader *reader, const WlConfig *entry, guint32 *link, 
     if (cables->len > MOST_CABLES)
         return wl_refuse(error, "too many links; make some of the unshared ones duplex");
     *link = 2 * cables->len;
-    for (guint32 i = 0; i < cable.copies; i++)
+    for (guint32 i = 0; i < cable.copies; i++, cable.is_copy = TRUE)
         g_array_append_val(cables, cable);
     return TRUE;
 }

@@ -83,6 +83,11 @@ void *wl_topology_start(gsize size, const WlSystem *system, guint32 nodes);
 /* For a topology that lists its nodes: refuses a job, or a fabric.nodes, that does not fit them. */
 gboolean wl_listed_nodes_check(const WlTopology *topology, guint32 job_nodes, GError **error);
 
+/* For such a topology: gives a cable between those vertices the figures of the management network,
+ * if the job uses that, or else the lower bandwidth that node.groups has for its ends. */
+void wl_listed_cable_adjust(const WlSystem *system, guint32 nodes, const guint32 *ends,
+                            WlRate *bandwidth, WlTime *latency);
+
 /* Takes the name. */
 void wl_topology_add_tier(WlTopology *topology, char *name);
 

@@ -1,7 +1,11 @@
 #include "system/fabric/survey.h"
 
+#include <stdlib.h>
+
+#include "base/warnings.h"
+#include "system/fabric/damage.h"
 #include "system/fabric/paths.h"
-#include "system/fabric/shape.h"
+#include "system/fabric/routes.h"
 
 enum { MOST_LINKS_SEARCHED = 50000000, MOST_LINKS_CUT = 1000000, MOST_LINKS_CUT_AGAIN = 100000 };
 
@@ -9,6 +13,81 @@ enum { MOST_ROUTES_FOLLOWED = 256 }; /* from each node */
 
 /* Stands for a link without a limit. */
 #define VAST 1e30
+
+guint32 wl_topology_count_cables(const WlTopology *topology)
+{
+    guint32 count = topology->cables;
+    for (guint32 i = 0; topology->shape == &wl_routes && i < topology->cables; i++)
+        count -= wl_cable_is_copy(topology, i) ? 1 : 0;
+    return count / topology->lanes;
+}
+
+static int compare_rates(const void *a, const void *b)
+{
+    return (*(const WlRate *)a > *(const WlRate *)b) - (*(const WlRate *)a < *(const WlRate *)b);
+}
+
+/* What each node's cables can send, from the least to the most. */
+static WlRate *list_node_rates(const WlTopology *topology, gboolean with_damage)
+{
+    WlRate *rates = g_new0(WlRate, topology->nodes);
+    guint32 each = topology->first_switch / topology->nodes;
+    for (guint32 link = 0; link < topology->links; link++) {
+        guint32 from = 0, to = 0;
+        wl_topology_ends(topology, link, &from, &to);
+        if (from >= topology->first_switch || wl_cable_is_copy(topology, link / 2))
+            continue;
+        WlRate rate = 0;
+        WlTime latency = 0;
+        double speed = wl_damage_speed(topology, link);
+        topology->describe(topology, link, &rate, &latency);
+        if (speed > 0)
+            rates[from / each] += with_damage ? rate : rate / speed;
+        else if (!with_damage)
+            rates[from / each] += rate;
+    }
+    qsort(rates, topology->nodes, sizeof *rates, compare_rates);
+    return rates;
+}
+
+static gboolean has_usual_cables(const WlTopology *topology)
+{
+    return !topology->unmixed && topology->shape != &wl_graph && topology->shape != &wl_routes;
+}
+
+static WlRate sum_slower_half(const WlTopology *topology, gboolean with_damage)
+{
+    const WlSystem *system = topology->system;
+    guint32 half = topology->nodes / 2;
+    if (has_usual_cables(topology) && !(with_damage && topology->damage))
+        return system->fabric.link.bandwidth * half * system->node.nic.count;
+    g_autofree WlRate *rates = list_node_rates(topology, with_damage);
+    WlRate sum = 0;
+    for (guint32 i = 0; i < half; i++)
+        sum += rates[i];
+    return sum;
+}
+
+WlRate wl_topology_half_rate(const WlTopology *topology)
+{
+    return sum_slower_half(topology, FALSE);
+}
+
+void wl_topology_warn_of_other_rates(const WlTopology *topology, const char *key,
+                                     GPtrArray *warnings)
+{
+    if (has_usual_cables(topology))
+        return;
+    const WlSystem *system = topology->system;
+    g_autofree WlRate *rates = list_node_rates(topology, FALSE);
+    WlRate usual = system->fabric.link.bandwidth * system->node.nic.count;
+    if (rates[0] > 0.99 * usual && rates[topology->nodes - 1] < 1.01 * usual)
+        return;
+    g_autofree char *rate = wl_quantity_format(system->fabric.link.bandwidth, WL_QUANTITY_RATE);
+    wl_warn(warnings,
+            "%s is a share of fabric.link.bandwidth (%s), and some nodes' cables have another rate",
+            key, rate);
+}
 
 static guint32 farthest_from(WlPaths *paths, guint32 networks, guint32 to)
 {
@@ -179,7 +258,7 @@ WlRate wl_topology_bisection(const WlTopology *topology, gboolean *is_exact)
     g_autoptr(WlPaths) paths = wl_paths_new(topology);
     const guint32 centres[] = {G_MAXUINT32, 0, topology->nodes - 1, topology->nodes / 2};
     gsize tries = topology->links > MOST_LINKS_CUT_AGAIN ? 1 : G_N_ELEMENTS(centres);
-    double least = INFINITY;
+    double least = sum_slower_half(topology, TRUE);
     for (gsize i = 0; i < tries; i++) {
         g_autofree guint8 *sends = halve(topology, paths, centres[i]);
         least = fmin(least, find_cut(topology, paths, sends));
