@@ -14,16 +14,16 @@ void wl_warn_of_instability(const WlCluster *cluster, const GArray *uses)
         topology->vertices - topology->first_switch < 2)
         return;
     gboolean is_pairwise = FALSE;
-    guint64 eager = 0, others = 0;
+    double eager_lead = 0; /* over other messages between nodes */
     for (guint i = 0; i < uses->len; i++) {
         const WlUse *use = &g_array_index(uses, WlUse, i);
         if (use->kind == WL_USE_ALGORITHM)
             is_pairwise |=
                 g_str_has_prefix(use->subject, "alltoall") && strcmp(use->name, "pairwise") == 0;
         else if (use->kind == WL_USE_PROTOCOL && strcmp(use->subject, "between nodes") == 0)
-            *(g_str_has_prefix(use->name, "eager") ? &eager : &others) += use->count;
+            eager_lead += (double)use->count * (g_str_has_prefix(use->name, "eager") ? 1 : -1);
     }
-    if (is_pairwise && eager > others)
+    if (is_pairwise && eager_lead > 0)
         wl_warn(cluster->warnings,
                 "a pairwise alltoall of eager messages can be unstable on a tapered fabric: ranks "
                 "drift apart, and a nanosecond can change its time by a tenth or more; vary "
