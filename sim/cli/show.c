@@ -6,6 +6,7 @@
 #include "base/warnings.h"
 #include "cli/answer.h"
 #include "cli/names.h"
+#include "cli/paths.h"
 #include "cli/show_drawing.h"
 #include "import/machine/machine.h"
 #include "report/system/node_sheet.h"
@@ -168,6 +169,15 @@ static gboolean copy_out(const char *text, const char *target, GError **error)
     return wl_file_write(target, text, strlen(text), error);
 }
 
+static void warn_of_moved_copy(const char *path, const char *target, GPtrArray *warnings)
+{
+    g_autofree char *from = g_path_get_dirname(path);
+    g_autofree char *to = g_path_get_dirname(target);
+    if (!wl_catalogue_is_bundled(path) && !wl_is_same_file(from, to))
+        wl_warn(warnings, "any base, part or trace that %s names will be looked for in %s, not %s",
+                target, to, from);
+}
+
 static gboolean show(const WlArguments *arguments, GError **error)
 {
     if (wl_is_machine_description(arguments->operands[0]))
@@ -194,7 +204,10 @@ static gboolean show(const WlArguments *arguments, GError **error)
     g_autofree char *text = wl_catalogue_read(path, error);
     if (!text || (arguments->output && !copy_out(text, arguments->output, error)))
         return FALSE;
-    g_autoptr(json_t) document = wl_document_new("show", NULL);
+    g_autoptr(GPtrArray) warnings = wl_warnings_new();
+    if (arguments->output)
+        warn_of_moved_copy(path, arguments->output, warnings);
+    g_autoptr(json_t) document = wl_document_new("show", warnings);
     json_t *row = wl_document_add_row(document);
     wl_row_set_text(row, "name", arguments->operands[0]);
     wl_row_set_text(row, "kind", wl_config_kind(root));

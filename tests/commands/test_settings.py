@@ -107,6 +107,8 @@ class Files(Case):
         other = self.write("other.cfg", 'base = "ib-hdr"; fabric = { link = "ib-hdr"; };')
         self.assertEqual(self.latency(other), self.latency("./ib-hdr.cfg"))
         self.refused(["show", "gige", "-o", "ib-hdr.cfg"], "would be lost")
+        self.assertEqual(self.document("show", other, "-o", "same.cfg")["warnings"], [])
+        self.warned(["show", self.write("in/a.cfg", 'base = "gige";'), "-o", "a.cfg"], "not in")
 
 
 class Options(Case):
