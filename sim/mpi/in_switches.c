@@ -4,11 +4,10 @@
  * So nothing comes down before the last leader has sent, and each leader's link carries one vector
  * each way. That is modelled by a message from each leader to the next, held until all have been
  * posted, and delayed to the latency of the longest route, with fabric.switch.reduce_latency for
- * each switch on the way up.
+ * each switch on the way up. Where links differ, none arrives before the slowest could.
  *
  * Left out: the switches' limits on groups and on buffers, and that early leaders' data leaves
  * early. */
-#include "base/warnings.h"
 #include "mpi/message.h"
 
 /* The messages with one tag that wait, oldest first. A leader may be several segments ahead. */
@@ -85,20 +84,20 @@ static WlTime latency_of(const WlHost *host, const WlMessage *message, guint32 *
     return latency;
 }
 
-static void warn_of_unlike_rates(const WlHost *host, const GPtrArray *taken)
+/* Adds to each delay what the slowest leader's vector takes longer than that leader's own. */
+static void wait_for_slowest(const WlHost *host, const GPtrArray *taken, WlTime *delays)
 {
-    double least = G_MAXDOUBLE, most = 0;
+    g_autofree double *times = g_new(double, taken->len);
+    double slowest = 0;
     for (guint i = 0; i < taken->len; i++) {
+        const WlMessage *message = wl_message(host, ((Held *)taken->pdata[i])->message);
         WlPath path;
-        wl_cluster_path(host->cluster,
-                        way_of(host, wl_message(host, ((Held *)taken->pdata[i])->message)), &path);
-        least = MIN(least, path.cost);
-        most = MAX(most, path.cost);
+        wl_cluster_path(host->cluster, way_of(host, message), &path);
+        times[i] = (double)message->post.bytes * path.cost;
+        slowest = MAX(slowest, times[i]);
     }
-    if (most > 1.1 * least)
-        wl_warn(host->cluster->warnings,
-                "in the switches' reduction a slow cable holds back only the leaders that use it, "
-                "where it would hold back all; go by the slowest rank's time");
+    for (guint i = 0; i < taken->len; i++)
+        delays[i] += wl_time_round(slowest - times[i]);
 }
 
 static void release(WlHost *host, const GPtrArray *taken)
@@ -106,8 +105,9 @@ static void release(WlHost *host, const GPtrArray *taken)
     g_autofree WlTime *latencies = g_new(WlTime, taken->len);
     const WlCause *last = &((Held *)taken->pdata[0])->cause;
     WlTime longest = 0;
+    g_autofree WlTime *delays = g_new0(WlTime, taken->len);
     if (!(host->cluster->link_cost > 0))
-        warn_of_unlike_rates(host, taken);
+        wait_for_slowest(host, taken, delays);
     for (guint i = 0; i < taken->len; i++) {
         const Held *held = taken->pdata[i];
         guint32 switches = 0;
@@ -122,7 +122,7 @@ static void release(WlHost *host, const GPtrArray *taken)
         const WlTransport *transport = wl_message_transport(host, message);
         WlTime fetch = message->post.bytes > transport->inline_limit ? transport->fetch_delay : 0;
         wl_packet_transmit(host, index, WL_PACKET_EAGER, message->post.bytes, 0, last,
-                           fetch + longest - latencies[i]);
+                           fetch + longest - latencies[i] + delays[i]);
         wl_message_release(host, index);
     }
 }

@@ -200,10 +200,17 @@ class Failures(Fabric):
         row = self.row("show", "dgx-a100", *settings(fabric__slowed__links="node 2"))
         self.assertEqual(row["slowed_links"], 8)
 
+    def test_no_sum_comes_down_before_the_slowest_cable_has_carried_its_vector(self):
+        row = self.row("bench", "allreduce", "--on", "ideal-100g", "--nodes", 6, "--sizes", "100MB",
+                       "--iterations", 1, "--algorithm", "sharp segment=100MB",
+                       *fabric("single-switch", switch__reduces="yes", slowed__links="node 1",
+                               slowed__speed=0.25))
+        self.close(row["time_min_us"], 4 * ALONE_US, 0.001)
+        self.close(row["time_max_us"], 4 * ALONE_US, 0.001)
+
     def test_a_run_that_escapes_a_slow_node_says_so(self):
         slow = ["--on", "ib-hdr", "--nodes", 4, "--sizes", 8, "--iterations", 1,
                 *settings(fabric__slowed__links="node 1")]
-        self.warned(["bench", "allreduce", *slow, "--algorithm", "sharp"], "slowest rank")
         self.warned(["bench", "allreduce", *slow, "--load", "network"], "to other nodes")
 
     def test_a_random_share_follows_its_seed(self):
