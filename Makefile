@@ -106,6 +106,18 @@ $(OUT)/obj/%.o: %.c Makefile
 	@echo "compile $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
+# CI builds three times, and a third of a compile is reading glib.h. A file that asks libc for more
+# must do so before any header, and goes without.
+ifdef CI
+PRECOMPILED := $(OUT)/obj/glib_first.h
+QUICKENED := $(patsubst %.c,$(OUT)/obj/%.o,$(shell grep -L 'define _.*_SOURCE' $(SOURCES)))
+$(QUICKENED): private COMPILE += -include $(PRECOMPILED)
+$(QUICKENED): $(PRECOMPILED).gch
+$(PRECOMPILED).gch: Makefile
+	@mkdir -p $(@D) && echo '#include <glib.h>' > $(PRECOMPILED)
+	@$(COMPILE) -x c-header -c -o $@ $(PRECOMPILED)
+endif
+
 # The catalogue is compiled in. The folders are listed so that a removed file is noticed.
 $(OUT)/obj/bundle.o: $(BUNDLED) $(sort $(dir $(BUNDLED))) Makefile
 	@mkdir -p $(@D)
