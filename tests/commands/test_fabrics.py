@@ -315,6 +315,12 @@ class ListedCables(Fabric):
         self.warned(["bench", "latency", "--on", system, "--sizes", 8, "--iterations", 1,
                      "--load", "network"], "load.network.utilisation is a share")
 
+    def test_a_link_that_no_route_takes_is_no_node_s_cable(self):
+        system = self.listed([("a", "s", ""), ("b", "s", "")], "routes", named='{ name = "x"; },')
+        told = self.document("bench", "uniform", "--on", system, "--nodes", 2, "--iterations", 5,
+                             *settings(bench__offered_load=0.5))["warnings"]
+        self.assertNotIn("is a share", "".join(told))
+
     def test_a_groups_bandwidth_is_that_of_each_cable_of_a_trunk(self):
         system = self.listed([(end, "s", "trunk = 2;") for end in "ab"],
                              more='node = { groups = ({ count = 2; bandwidth = "1 GB/s"; }); };')

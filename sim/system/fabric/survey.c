@@ -27,7 +27,8 @@ static int compare_rates(const void *a, const void *b)
     return (*(const WlRate *)a > *(const WlRate *)b) - (*(const WlRate *)a < *(const WlRate *)b);
 }
 
-/* What each node's cables can send, from the least to the most. */
+/* What each node's cables can send, from the least to the most. A listed link that no route takes,
+ * or that a point crosses, leads nowhere. */
 static WlRate *list_node_rates(const WlTopology *topology, gboolean with_damage)
 {
     WlRate *rates = g_new0(WlRate, topology->nodes);
@@ -35,7 +36,7 @@ static WlRate *list_node_rates(const WlTopology *topology, gboolean with_damage)
     for (guint32 link = 0; link < topology->links; link++) {
         guint32 from = 0, to = 0;
         wl_topology_ends(topology, link, &from, &to);
-        if (from >= topology->first_switch || wl_cable_is_copy(topology, link / 2))
+        if (from >= topology->first_switch || from == to || wl_cable_is_copy(topology, link / 2))
             continue;
         WlRate rate = 0;
         WlTime latency = 0;
