@@ -262,6 +262,7 @@ class Logs(Reading):
         for log, job in (("srun -N 4 -n 4 hostname\nsrun ./osu_allreduce", (4, 8)),
                          ("srun -N 4 -n 4 hostname\nsrun -N 2 -n 6 ./osu_allreduce", (2, 3)),
                          ("mpirun -np 1 osu_allreduce : -np 31 osu_allreduce", (4, 8)),
+                         ("mpirun -np 32 -H a:8 -H b:8 -H c:8 -H d:8 osu_allreduce", (4, 8)),
                          ("mpirun -np 4 -H n1:4 osu_allreduce", (1, 4))):
             self.assertEqual(self.listed(f"{log}\n{OSU_ALLREDUCE}", "@4x8"),
                              [("allreduce", *job, 4, 3.5)])

@@ -5,6 +5,7 @@
 
 #include "import/measurement/reading.h"
 
+#define HOSTS "\\s(?:-H|--?hosts?)[ =]+"
 #define VALUE "[ =]*(\\d+)(?:\\s|$)"
 
 static guint32 find_count(WlReading *reading, const char *pattern, const char *text)
@@ -38,9 +39,9 @@ static WlJobFacts read_options(WlReading *reading, const char *launcher, const c
     if (!job.ppn)
         job.ppn = find_count(reading, "ppr:(\\d+):node", options);
     g_auto(GStrv) one_host = wl_reading_match(
-        reading, "(?-i)\\s(?:-H|--?hosts?)[ =]+([\\w.-]+)(?::\\d+)?(?:,\\1(?::\\d+)?)*(?:\\s|$)",
-        options);
-    if (one_host && !counts_nodes)
+        reading, "(?-i)" HOSTS "([\\w.-]+)(?::\\d+)?(?:,\\1(?::\\d+)?)*(?:\\s|$)", options);
+    g_auto(GStrv) more_hosts = wl_reading_match(reading, "(?-i)" HOSTS ".*" HOSTS, options);
+    if (one_host && !more_hosts && !counts_nodes)
         job.nodes = 1;
     if (capital)
         *(counts_nodes ? &job.nodes : &job.ppn) = capital;
