@@ -8,7 +8,7 @@
 #include "import/measurement/reading.h"
 #include "workload/benchmark.h"
 
-enum { NO_COLUMN = WL_MOST_WORDS - 1, USUAL_WINDOW = 64, LATER_WINDOW = 256 };
+enum { NO_COLUMN = WL_MOST_WORDS - 1, LATER_WINDOW = 256 };
 
 /* Releases, as 100 times the year, plus the update. */
 enum {
@@ -52,7 +52,7 @@ static Imb read_banner(WlReading *reading)
     double update = wl_reading_find(reading, "MPI Benchmark\\D*\\d+(?:\\.| Update )(\\d\\d?)");
     Imb imb = {100 * wl_reading_find(reading, "MPI Benchmark\\D*(\\d+)") + fmax(update, 0),
                .launch = wl_launch_take(reading), .is_on_device = wl_reading_has(reading, "(GPU)")};
-    imb.window = imb.release >= FIRST_WITH_LATER_WINDOW ? LATER_WINDOW : USUAL_WINDOW;
+    imb.window = imb.release >= FIRST_WITH_LATER_WINDOW ? LATER_WINDOW : WL_USUAL_WINDOW;
     /* Its benchmarks have MPI-1's names, but pair other ranks and time writing their buffers. */
     imb.variant = wl_reading_has(reading, "IMB-P2P") ? "of IMB-P2P" : NULL;
     return imb;
@@ -128,8 +128,7 @@ static void begin_section(WlReading *reading, Imb *imb)
     if (wl_benchmark_has_window(&benchmark) && !is_ping_ping) {
         like.suite = "imb";
         like.statistic = WL_STATISTIC_MAX;
-        if (imb->window != USUAL_WINDOW)
-            wl_point_add_setting(&like, "bench.window=%u", imb->window);
+        wl_point_set_window(&like, imb->window);
     }
     like.suite = benchmark.overlaps ? "imb" : benchmark.pattern ? "osu" : like.suite;
     gboolean is_pair = is_ping_ping || benchmark.shape == WL_PING_PONG;

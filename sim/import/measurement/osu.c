@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "import/measurement/reading.h"
 
-enum { USUAL_WINDOW = 64 };
-
 typedef struct {
     gboolean has_sizes, is_open;
     double last_size;
@@ -56,13 +54,6 @@ static void place_buffers(WlPoint *like, const char *sender, const char *receive
         wl_point_leave_out(like, "with managed memory");
 }
 
-static void set_window(WlPoint *like, double number)
-{
-    guint32 window = wl_number_count(number);
-    if (window && window != USUAL_WINDOW)
-        wl_point_add_setting(like, "bench.window=%u", window);
-}
-
 /* The output shows neither osu_bw's window nor, in the later releases, where the buffers were. The
  * congestion tests have osu_bw's banner. */
 static void read_command(WlReading *reading)
@@ -76,7 +67,7 @@ static void read_command(WlReading *reading)
     g_auto(GStrv) fan =
         wl_reading_match(reading, "bw_(fan_in|fan_out)", *command ? command : reading->path);
     if (window && (is(like, "bandwidth") || is(like, "bibandwidth")))
-        set_window(like, wl_text_number(window[1]));
+        wl_point_set_window(like, wl_text_number(window[1]));
     if (ends)
         place_buffers(like, ends[1], ends[2]);
     if (fan && is(like, "bandwidth"))
@@ -122,7 +113,7 @@ static void read_comment(WlReading *reading, Osu *osu)
     if (pairs && table->launch.ranks > like->ranks + 1)
         table->layout = WL_RANKS_FIRST;
     if (is(like, "message-rate"))
-        set_window(like, wl_reading_find(reading, "window size: *(\\d+)"));
+        wl_point_set_window(like, wl_reading_find(reading, "window size: *(\\d+)"));
     if (ends)
         place_buffers(like, ends[1], ends[2]);
     if (wl_reading_has(reading, "window size: varied"))

@@ -136,6 +136,11 @@ void wl_point_leave_out(WlPoint *point, const char *variant);
 
 void wl_point_add_setting(WlPoint *point, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+enum { WL_USUAL_WINDOW = 64 };
+
+/* Sets bench.window, if the number is a count and not the usual one. */
+void wl_point_set_window(WlPoint *point, double number);
+
 void wl_reading_add_direct(WlReading *reading, WlDirectKind kind, guint32 nodes, double bytes,
                            double value);
 

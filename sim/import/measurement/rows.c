@@ -114,6 +114,13 @@ void wl_point_add_setting(WlPoint *point, const char *format, ...)
     point->settings = g_intern_string(all);
 }
 
+void wl_point_set_window(WlPoint *point, double number)
+{
+    guint32 window = wl_number_count(number);
+    if (window && window != WL_USUAL_WINDOW)
+        wl_point_add_setting(point, "bench.window=%u", window);
+}
+
 void wl_reading_add_direct(WlReading *reading, WlDirectKind kind, guint32 nodes, double bytes,
                            double value)
 {
