@@ -173,7 +173,6 @@ static void warn_of_idle_costs(WlStudy *study, const WlBenchmark *benchmark,
 static void warn_of_idle_choices(WlStudy *study, const WlAxes *axes, const WlChanges *changes)
 {
     const WlBenchmark *benchmark = &axes->common.benchmark;
-    warn_of_idle_costs(study, benchmark, changes);
     for (const char *const *key = (const char *const[]){"node.cpu.speed", "node.cpu.flops", NULL};
          *key; key++) {
         const WlConfig *given = wl_changes_find(changes, *key);
@@ -233,6 +232,7 @@ gboolean wl_study_plan(WlStudy *study, WlWorkload *lent, GError **error)
     if (!wl_planner_read_loads(&planner, error) || !wl_planner_read_machines(&planner, error) ||
         !read_workload(study, axes, lent, error) || !add_cases(&planner, error))
         return FALSE;
+    warn_of_idle_costs(study, &axes->common.benchmark, changes);
     warn_of_instant_matching(study, &axes->common.benchmark);
     wl_study_warn_of_idle_accelerators(study);
     return wl_study_settle_algorithms(study, error);

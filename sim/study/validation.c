@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "study/changes.h"
 #include "study/fitted.h"
 
 static void warn_of_idle_options(const WlRequest *request, const WlMeasurements *measurements,
@@ -31,8 +32,10 @@ static void warn_of_systems_memory(const WlRequest *request, const WlMeasurement
                                    const WlSettings *system, GPtrArray *warnings)
 {
     const WlConfig *memory = wl_settings_value(system, "mpi.memory");
+    g_autoptr(WlChanges) changes = wl_changes_new(request, NULL);
     if (!wl_settings_is_users(system, "mpi.memory") ||
         wl_request_first(request, WL_OPTION_MEMORY) ||
+        (changes && wl_changes_find(changes, "mpi.memory")) ||
         g_ascii_strcasecmp(memory->text, "host") == 0 ||
         g_ascii_strcasecmp(memory->text, "auto") == 0)
         return;

@@ -220,6 +220,8 @@ class BetweenSteps(Case):
         self.write("a.cfg", 'base = "dgx-a100"; mpi = { memory = "device"; };')
         self.warned(["validate", self.write("a.csv", formula(2, 9000, [8])), "--on", "a.cfg"],
                     "shows no device buffers")
+        self.assertNotIn("shows no device buffers", str(self.document(
+            "validate", "a.csv", "--on", "a.cfg", "--set", "mpi.memory=host")["warnings"]))
 
     def test_no_command_writes_over_what_it_reads(self):
         files = {"low.cfg": 'base = "gige";', "top.cfg": 'base = "low.cfg";', "rules": "0\n",

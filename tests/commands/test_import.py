@@ -187,7 +187,7 @@ class BadInput(Importing):
                 (machines.hwloc(2).replace('"2.0"', '"4.0"'), "bad:3", "version 4.0"),
                 (machines.hwloc(2).replace("1000000 300000 ", ""), "matrix has"),
                 (laughs, "bad:2", "entities are not expanded"),
-                ("<topology>" + "<object>" * 100000, "nested too deeply"),
+                ("<topology>" + "<object>" * 100000, "the limit is 200"),
                 (machines.NVIDIA_SMI.replace("NV12", "NVX", 1), "bad:2", "cells"),
                 (OtherLayouts.PEER_ACCESS, "nvidia-smi topo -m"),
                 ("GPU0 X C2C\nGPU1 C2C X\n", "bad:1", "cells"),

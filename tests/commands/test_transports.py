@@ -88,6 +88,12 @@ class Rendezvous(Transports):
                        "mpi.rdma.rails=4"):
             self.warned([*bench, change], change.partition("=")[0] + " has no effect")
 
+    def test_costs_that_it_meets_get_none(self):
+        for words in (settings(node__nic__registration="1us", mpi__rdma__registration_cache=0),
+                      ["--mpi", "nccl-2", *settings(mpi__nccl__max_channels=2)]):
+            self.assertEqual(self.document("bench", "allreduce", "--on", "dgx-a100", "--sizes", 8,
+                                           *words)["warnings"], [])
+
 
 class Services(Transports):
     def test_a_large_job_leaves_rc(self):

@@ -44,6 +44,11 @@ class Tune(Case):
             for entry in value.strip().split(";"):
                 self.assertRegex(entry, r"^\d+:\d+-\d+@\d+-\d+$")
 
+    def test_reproducible_sums_never_fall_back_on_recursive_doubling(self):
+        row = self.row("tune", "allreduce", "--on", "ib-edr", "--mpi", "intel-2021", "--nodes", 4,
+                       "--sizes", 8, "--env", "I_MPI_CBWR=2")
+        self.assertNotIn("recursive-doubling", row["algorithm"])
+
     def test_no_algorithm_that_can_be_forced_beats_the_winner(self):
         tuned = self.rows("tune", "allreduce", *JOBS, "--suite", "imb")
         forced = self.rows("bench", "allreduce", *JOBS, "--suite", "imb", "--env", f"{DYNAMIC}=1",

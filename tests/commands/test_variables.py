@@ -117,6 +117,13 @@ class General(VariablesCase):
         self.warned(self.call("bcast", DYNAMIC, f"{TUNED}bcast_algorithm=3", "--algorithm",
                               "linear"), "no effect where --algorithm")
 
+    def test_a_real_variable_is_not_taken_for_a_slip(self):
+        warnings = self.document(*self.call("allreduce", "--mpi", "nccl-2", "NCCL_SHM_DISABLE=1",
+                                            "NCCL_IB_TC=1", "NCCL_IB_DISABEL=1",
+                                            "NCCL_IBDISABLE=1"))["warnings"]
+        self.assertEqual(["did you mean" in each for each in warnings if "not modelled" in each],
+                         [False, False, True, True])
+
     def test_a_bad_value_lists_the_good_ones(self):
         for words, phrase in (
                 (["UCX_TLS=rc,bogus"], "dc_mlx5, tcp"),
@@ -464,5 +471,6 @@ class MpichAndNccl(VariablesCase):
         self.assertEqual(chosen("bcast", *scoped), {("nccl-ring", True)})
         self.refused(self.call("bcast", "--mpi", "nccl-2", "NCCL_ALGO=Tree"), ";broadcast:ring")
         self.warned(self.call("allreduce", "--mpi", "nccl-2", "NCCL_ALGO=NVLS"), "a ring runs")
-        self.refused(self.call("allreduce", "--mpi", "nccl-2", "NCCL_ALGO=NVLS", "NCCL_PROTO=LL"),
-                     "no protocol")
+        for allowed in ("NCCL_ALGO=NVLS", "NCCL_ALGO=NVLS,NVLSTree"):
+            self.refused(self.call("allreduce", "--mpi", "nccl-2", allowed, "NCCL_PROTO=LL"),
+                         "no protocol")

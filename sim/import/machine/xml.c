@@ -41,10 +41,13 @@ static void begin(GMarkupParseContext *context, const char *name, const char **k
 {
     GPtrArray *open = data;
     WlXml *parent = open->pdata[open->len - 1];
-    if (open->len > WL_XML_NESTING_LIMIT || (open->len == 1 && parent->children->len)) {
-        wl_error_set(error, WL_ERROR_INPUT, "%s",
-                     open->len > 1 ? "elements are nested too deeply for a machine"
-                                   : "a second document starts here; give each a file of its own");
+    if (open->len > WL_XML_NESTING_LIMIT) {
+        wl_refuse(error, "elements are nested too deeply for a machine; the limit is %d",
+                  WL_XML_NESTING_LIMIT);
+        return;
+    }
+    if (open->len == 1 && parent->children->len) {
+        wl_refuse(error, "a second document starts here; give each a file of its own");
         return;
     }
     WlXml *element = new_element(name, keys, values);

@@ -121,6 +121,23 @@ static void gather(const WlEnvironment *environment, GPtrArray *variables, GPtrA
     }
 }
 
+/* Libraries have many real names that differ by a short word, as NCCL_SHM_DISABLE does from
+ * NCCL_IB_DISABLE, so only the words that differ are judged. */
+static gboolean is_slip(const char *name, const char *known)
+{
+    if (g_strv_contains(WL_WORDS("OMPI_MCA_plm", "OMPI_MCA_bml", "OMPI_MCA_rml"), name))
+        return FALSE;
+    g_auto(GStrv) words = g_strsplit(name, "_", -1);
+    g_auto(GStrv) others = g_strsplit(known, "_", -1);
+    gboolean is_near = TRUE;
+    gboolean are_paired = g_strv_length(words) == g_strv_length(others);
+    for (guint i = 0; are_paired && words[i]; i++) {
+        g_autofree char *hint = wl_suggest(words[i], WL_WORDS(others[i]));
+        is_near &= g_str_has_prefix(hint, "did you");
+    }
+    return is_near;
+}
+
 /* "; did you mean ...?" if the name is near a modelled one, and otherwise "". */
 static char *spelling_hint(const char *name)
 {
@@ -138,7 +155,9 @@ static char *spelling_hint(const char *name)
     }
     const char *const *known = (const char *const *)names->pdata;
     g_autofree char *hint = wl_suggest(name, known);
-    return g_str_has_prefix(hint, "did you") && !g_strv_contains(known, name)
+    g_auto(GStrv) quoted = g_strsplit(hint, "\"", 3);
+    return g_str_has_prefix(hint, "did you mean \"") && !g_strv_contains(known, name) &&
+                   is_slip(name, quoted[1])
                ? g_strconcat("; ", hint, NULL)
                : g_strdup("");
 }

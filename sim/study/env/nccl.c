@@ -80,7 +80,7 @@ static gboolean narrow(WlTranslation *translation, const Lists *lists, gsize fun
     guint64 modelled = COLLECTIVES[function] == WL_ALLREDUCE ? TREE | RING | NVLS : RING;
     guint64 algorithms = lists->algorithms[function] & serving;
     guint64 protocols = lists->protocols[function] & all_protocols;
-    if (algorithms == NVLS)
+    if (algorithms == NVLS || (algorithms & modelled) == NVLS)
         protocols &= simple;
     if (!algorithms || !protocols) {
         g_autofree char *reason =

@@ -32,14 +32,18 @@ static void add_openmpi(GArray *candidates, const WlOpenmpiAlgorithm *algorithm,
     }
 }
 
-static gboolean is_worth_trying(const WlIntelAlgorithm *algorithm, const WlSystem *system)
+gboolean wl_spoils_reproducibility(const WlSystem *system, WlCollective collective,
+                                   const char *choice)
 {
-    /* I_MPI_CBWR asks for results that these would spoil. */
     const WlConfig *rules = wl_settings_value(system->settings, "mpi.collectives.allreduce");
     gboolean is_strict = rules && g_str_has_suffix(rules->origin, "I_MPI_CBWR");
+    return is_strict && collective == WL_ALLREDUCE && strstr(choice, "recursive-doubling");
+}
+
+static gboolean is_worth_trying(const WlIntelAlgorithm *algorithm, const WlSystem *system)
+{
     if ((!system->mpi.node_aware && g_str_has_prefix(algorithm->choice, "node-")) ||
-        (is_strict && algorithm->collective == WL_ALLREDUCE &&
-         strstr(algorithm->choice, "recursive-doubling")))
+        wl_spoils_reproducibility(system, algorithm->collective, algorithm->choice))
         return FALSE;
     for (int number = 1; number < algorithm->number; number++)
         if (strcmp(wl_intel_algorithm(algorithm->collective, number)->choice, algorithm->choice) ==

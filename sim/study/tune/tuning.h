@@ -64,5 +64,9 @@ char *wl_tuning_text(const WlTuning *tuning);
 /* In candidates.c, for tuning.c. The first is the default. */
 GArray *wl_candidates_new(const WlTuning *tuning, const WlSystem *system, WlCollective collective);
 
+/* Whether I_MPI_CBWR asks for results that the choice would spoil. */
+gboolean wl_spoils_reproducibility(const WlSystem *system, WlCollective collective,
+                                   const char *choice);
+
 /* In winners.c, likewise. */
 void wl_tuning_find_winners(const WlTuning *tuning, WlTuned *tuned);

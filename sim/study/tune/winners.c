@@ -21,6 +21,22 @@ double wl_tuning_gain(const WlTuning *tuning, const WlTuned *tuned, const WlTune
                                    : MAX(usual->time, 1) / MAX(other->time, 1);
 }
 
+/* A candidate that cannot serve a call gives way to another algorithm, which may be barred. */
+static gboolean ran_barred(const WlTuned *tuned, const WlTunedPoint *point, guint candidate)
+{
+    const WlCase *one =
+        &g_array_index(tuned->study->cases, WlCase, g_array_index(point->cases, guint, candidate));
+    const GArray *uses = one->result->uses;
+    for (guint i = 0; uses && i < uses->len; i++) {
+        const WlUse *use = &g_array_index(uses, WlUse, i);
+        if (use->kind == WL_USE_ALGORITHM &&
+            g_str_equal(use->subject, wl_collective_name(tuned->collective)) &&
+            wl_spoils_reproducibility(one->run.system, tuned->collective, use->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The logarithm of a candidate's mean gain over points that must share a winner, less what it has
  * to clear. A stand-in's time is less sure, so it clears the margin twice. */
 static double score(const WlTuning *tuning, const WlTuned *tuned, const WlTunedPoint *points,
@@ -29,7 +45,7 @@ static double score(const WlTuning *tuning, const WlTuned *tuned, const WlTunedP
     double sum = 0;
     for (guint i = 0; i < count; i++) {
         const WlBenchmarkResult *result = result_of(tuned, &points[i], candidate);
-        if (!result ||
+        if (!result || ran_barred(tuned, &points[i], candidate) ||
             result->time_max > WL_TUNING_MARGIN * result_of(tuned, &points[i], 0)->time_max)
             return -INFINITY;
         double gain = wl_tuning_gain(tuning, tuned, &points[i], candidate);
