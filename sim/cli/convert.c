@@ -42,14 +42,6 @@ static gboolean choose_target(const WlArguments *arguments, int *target, GError 
         arguments->output);
 }
 
-static gboolean is_part_of(const WlWorkload *trace, const char *path)
-{
-    gboolean found = wl_is_same_file(trace->name, path);
-    for (guint i = 0; i < trace->files->len && !found; i++)
-        found = wl_is_same_file(trace->files->pdata[i], path);
-    return found;
-}
-
 static gboolean convert(const WlArguments *arguments, GError **error)
 {
     int target = 0;
@@ -58,7 +50,7 @@ static gboolean convert(const WlArguments *arguments, GError **error)
                                       : NULL;
     if (!trace)
         return FALSE;
-    if (is_part_of(trace, arguments->output))
+    if (wl_trace_has_file(trace, arguments->output))
         return wl_refuse(
             error, "%s is a file of the trace itself, and would be lost; give -o another name",
             arguments->output);

@@ -1,11 +1,14 @@
 #include "cli/paths.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/catalogue.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/warnings.h"
 #include "report/folder.h"
+#include "study/env/environment.h"
 #include "system/system.h"
 
 gboolean wl_is_same_file(const char *one, const char *other)
@@ -52,6 +55,41 @@ gboolean wl_system_reads_file(const char *name, const char *path)
         is_read |= value && wl_is_same_file(path, value->file);
     }
     return is_read;
+}
+
+/* Whether one of the values, or what follows its =, is the file's name. */
+static gboolean name_file(const GPtrArray *values, const char *path)
+{
+    for (guint i = 0; values && i < values->len; i++) {
+        const WlConfig *value = values->pdata[i];
+        const char *equals = value->text ? strchr(value->text, '=') : NULL;
+        g_autofree char *file =
+            value->text ? wl_path_beside(value->file, equals ? equals + 1 : value->text) : NULL;
+        if (wl_is_same_file(file, path) || wl_is_same_file(value->file, path))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean wl_request_reads_file(const WlRequest *request, const char *path)
+{
+    g_autoptr(GPtrArray) told_before = wl_warnings_new();
+    g_autoptr(GPtrArray) scripted = wl_environment_read(request, told_before, NULL);
+    gboolean is_read = name_file(scripted, path);
+    const GPtrArray *systems = request->values[WL_OPTION_ON];
+    for (guint i = 0; i < systems->len; i++)
+        is_read |= wl_system_reads_file(((WlConfig *)systems->pdata[i])->text, path);
+    for (WlOption option = 0; option < WL_OPTIONS; option++)
+        is_read |= name_file(request->values[option], path);
+    return is_read;
+}
+
+gboolean wl_trace_has_file(const WlWorkload *trace, const char *path)
+{
+    gboolean found = wl_is_same_file(trace->name, path);
+    for (guint i = 0; i < trace->files->len && !found; i++)
+        found = wl_is_same_file(trace->files->pdata[i], path);
+    return found;
 }
 
 gboolean wl_refuse_lost_input(const char *path, GError **error)

@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
 #include "cli/answer.h"
+#include "cli/paths.h"
 #include "report/basis.h"
 #include "report/plot/gantt.h"
 #include "report/study/fabric.h"
@@ -73,11 +75,25 @@ gboolean wl_session_report_study(WlSession *session, const WlStudy *study, const
                                     error);
 }
 
+static gboolean check_timeline(const char *path, const WlStudy *study, GError **error)
+{
+    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return TRUE;
+    gboolean is_read = wl_request_reads_file(study->request, path);
+    for (guint i = 0; i < study->traces->len; i++)
+        is_read |= wl_trace_has_file(study->traces->pdata[i], path);
+    return !is_read ||
+           wl_refuse(error, "--timeline: %s is also read, and would be lost; give another name",
+                     path);
+}
+
 gboolean wl_session_make_runs(WlSession *session, const GPtrArray *studies, GError **error)
 {
     const WlStudy *first = studies->pdata[0];
-    if ((wl_arguments_flag(session->arguments, "timeline") ||
-         session->arguments->command == &wl_explain_command) &&
+    const char *timeline = wl_arguments_flag(session->arguments, "timeline");
+    if (!check_timeline(timeline, first, error))
+        return FALSE;
+    if ((timeline || session->arguments->command == &wl_explain_command) &&
         !wl_benchmark_check_followed(&g_array_index(first->cases, WlCase, 0).run.benchmark, error))
         return FALSE;
     g_autoptr(GError) stop = NULL;

@@ -1,40 +1,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/catalogue.h"
-#include "base/warnings.h"
 #include "cli/answer.h"
 #include "cli/names.h"
 #include "cli/paths.h"
 #include "cli/session.h"
 #include "report/study/tuning.h"
-#include "study/env/environment.h"
-
-/* Whether one of the values, or what follows its =, is the file's name. */
-static gboolean name_file(const GPtrArray *values, const char *path)
-{
-    for (guint i = 0; values && i < values->len; i++) {
-        const WlConfig *value = values->pdata[i];
-        const char *equals = value->text ? strchr(value->text, '=') : NULL;
-        g_autofree char *file =
-            value->text ? wl_path_beside(value->file, equals ? equals + 1 : value->text) : NULL;
-        if (wl_is_same_file(file, path))
-            return TRUE;
-    }
-    return FALSE;
-}
 
 /* Fails before the runs, and leaves nothing behind if they are interrupted. */
 static gboolean check_output(const char *path, const WlRequest *options, GError **error)
 {
-    g_autoptr(GPtrArray) told_before = wl_warnings_new();
-    g_autoptr(GPtrArray) scripted = wl_environment_read(options, told_before, NULL);
-    const WlConfig *system = wl_request_first(options, WL_OPTION_ON);
-    gboolean is_read =
-        name_file(scripted, path) || wl_system_reads_file(system ? system->text : NULL, path);
-    for (WlOption option = 0; option < WL_OPTIONS; option++)
-        is_read |= name_file(options->values[option], path);
-    return is_read ? wl_refuse_lost_input(path, error) : wl_prepare_file(path, error);
+    return wl_request_reads_file(options, path) ? wl_refuse_lost_input(path, error)
+                                                : wl_prepare_file(path, error);
 }
 
 static gboolean add_plot(GPtrArray *outputs, const char *path, const char *ending,

@@ -79,6 +79,16 @@ class WholeOutputs(Case):
             os.kill(pid, signal.SIGCONT)
             time.sleep(0.0005)
 
+    def test_a_timeline_replaces_no_input(self):
+        trace, system = self.trace("compute 1"), self.write("a.cfg", 'base = "gige";')
+        scenario = self.write("s.cfg", f'kind = "scenario"; replay = "{trace}"; on = "{system}";')
+        for command, lost in ((["replay", trace, "--on", system], trace),
+                              (["replay", trace, "--on", "gige,a.cfg"], system),
+                              (["run", scenario], scenario)):
+            before = (self.folder / lost).read_bytes()
+            self.refused([*command, "--timeline", lost], "would be lost")
+            self.assertEqual((self.folder / lost).read_bytes(), before)
+
     def test_a_link_to_nothing_is_followed_and_a_loop_is_refused(self):
         convert = ["convert", self.trace("compute 1"), "--to", "goal", "-o"]
         (self.folder / "in").mkdir()
