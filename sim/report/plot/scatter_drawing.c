@@ -98,13 +98,15 @@ static void take(const Frame *frame, double x0, double y0, double x1, double y1)
     g_array_append_val(frame->taken, box);
 }
 
-static gboolean is_free(const Frame *frame, cairo_rectangle_t box)
+static gboolean is_free(const Frame *frame, cairo_rectangle_t box, gboolean may_cross)
 {
     if (box.x < frame->across.from || box.x + box.width > frame->across.to ||
         box.y < frame->up.to || box.y + box.height > frame->up.from)
         return FALSE;
     for (guint i = 0; i < frame->taken->len; i++) {
         const cairo_rectangle_t *other = &g_array_index(frame->taken, cairo_rectangle_t, i);
+        if (may_cross && other->width <= 2)
+            continue;
         if (box.x < other->x + other->width && other->x < box.x + box.width &&
             box.y < other->y + other->height && other->y < box.y + box.height)
             return FALSE;
@@ -112,9 +114,10 @@ static gboolean is_free(const Frame *frame, cairo_rectangle_t box)
     return TRUE;
 }
 
-/* Tries each side of the point, and then its corners. */
+/* Tries each side of the point, and then its corners. `may_cross` lets it lie over upright lines.
+ */
 static gboolean draw_label(cairo_t *canvas, const Frame *frame, const char *label, double x,
-                           double y)
+                           double y, gboolean may_cross)
 {
     static const double sides[][2] = {{1, 0},  {-1, 0},  {0, -1}, {0, 1},
                                       {1, -1}, {-1, -1}, {1, 1},  {-1, 1}};
@@ -123,7 +126,7 @@ static gboolean draw_label(cairo_t *canvas, const Frame *frame, const char *labe
         double middle = y + sides[i][1] * (sides[i][0] == 0 ? 14 : 10);
         cairo_rectangle_t box = {x + sides[i][0] * (width / 2 + 8) - width / 2, middle - 6.5, width,
                                  13};
-        if (!is_free(frame, box))
+        if (!is_free(frame, box, may_cross))
             continue;
         g_array_append_val(frame->taken, box);
         wl_canvas_text(canvas, label,
@@ -165,7 +168,7 @@ static void draw_rule(cairo_t *canvas, const Frame *frame, const WlDot *rule)
     for (int tenth = 0; rule->label && tenth <= 10; tenth++)
         if (draw_label(canvas, frame, rule->label,
                        ends[0][0] + (ends[1][0] - ends[0][0]) * tenth / 10,
-                       ends[0][1] + (ends[1][1] - ends[0][1]) * tenth / 10))
+                       ends[0][1] + (ends[1][1] - ends[0][1]) * tenth / 10, FALSE))
             break;
 }
 
@@ -221,6 +224,29 @@ static void draw_dot(cairo_t *canvas, const Frame *frame, const WlSeries *series
     take(frame, x - 5, y - 5, x + 5, y + 5);
 }
 
+static gboolean label_dot(cairo_t *canvas, const Frame *frame, const WlDot *dot, gboolean may_cross)
+{
+    return draw_label(canvas, frame, dot->label, place_across(frame, dot->x),
+                      wl_ruler_place(&frame->up, dot->y), may_cross);
+}
+
+/* A label that finds no free place tries again, once all the others have theirs. */
+static void draw_labels(cairo_t *canvas, const Frame *frame)
+{
+    g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
+    wl_canvas_colour(canvas, WL_INK);
+    for (guint i = 0; i < frame->plot->series->len; i++) {
+        const GArray *dots = series_at(frame, i)->dots;
+        for (guint j = 0; j < dots->len; j++) {
+            WlDot *dot = &g_array_index(dots, WlDot, j);
+            if (dot->label && !label_dot(canvas, frame, dot, FALSE))
+                g_ptr_array_add(unplaced, dot);
+        }
+    }
+    for (guint i = 0; i < unplaced->len; i++)
+        label_dot(canvas, frame, unplaced->pdata[i], TRUE);
+}
+
 static void draw_data(cairo_t *canvas, const Frame *frame)
 {
     guint count = frame->plot->series->len;
@@ -234,16 +260,7 @@ static void draw_data(cairo_t *canvas, const Frame *frame)
     }
     for (guint i = 0; i < frame->plot->rules->len; i++)
         draw_rule(canvas, frame, &g_array_index(frame->plot->rules, WlDot, i));
-    wl_canvas_colour(canvas, WL_INK);
-    for (guint i = 0; i < count; i++) {
-        const GArray *dots = series_at(frame, i)->dots;
-        for (guint j = 0; j < dots->len; j++) {
-            const WlDot *dot = &g_array_index(dots, WlDot, j);
-            if (dot->label)
-                draw_label(canvas, frame, dot->label, place_across(frame, dot->x),
-                           wl_ruler_place(&frame->up, dot->y));
-        }
-    }
+    draw_labels(canvas, frame);
 }
 
 static void draw(cairo_t *canvas, const void *subject, double height)
