@@ -11,7 +11,8 @@ class PurchaseStudies(Case):
         return document, {row["option"]: row for row in document["rows"]}
 
     def test_a_network_for_lammps(self):
-        _, rows = self.study("buy-network")
+        document, rows = self.study("buy-network")
+        self.assertEqual(sum("shared cores" in warning for warning in document["warnings"]), 1)
         rdma = [rows[name] for name in ("100G RoCE", "EDR InfiniBand", "HDR InfiniBand")]
         times = [row["time_us"] for row in rdma]
         self.assertLess(max(times) / min(times), 1.03)

@@ -50,5 +50,7 @@ void wl_decision_gather_warnings(WlDecision *decision)
             wl_warnings_add_all(texts, warnings_of(decision, i, j));
     g_ptr_array_set_size(decision->warnings, (gint)decision->own_warnings);
     for (guint i = 0; i < texts->len; i++)
-        add_warning(decision, texts->pdata[i]);
+        if (!g_ptr_array_find_with_equal_func(decision->warnings, texts->pdata[i], g_str_equal,
+                                              NULL))
+            add_warning(decision, texts->pdata[i]);
 }
