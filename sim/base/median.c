@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int ascending(const void *first, const void *second)
+int wl_compare_doubles(const void *first, const void *second)
 {
     double a = *(const double *)first;
     double b = *(const double *)second;
@@ -14,7 +14,7 @@ double wl_quantile(double *values, gsize count, double share)
 {
     if (!count)
         return NAN;
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, wl_compare_doubles);
     double place = share * (double)(count - 1);
     gsize below = (gsize)place;
     gsize above = MIN(below + 1, count - 1);

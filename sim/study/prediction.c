@@ -192,36 +192,26 @@ static gboolean users_file_sets(const WlSettings *system, const char *key)
     return wl_settings_is_users(system, key);
 }
 
-static gboolean options_set(const WlRequest *request, WlOption option, const char *key)
-{
-    const GPtrArray *changes = request->values[WL_OPTION_SET];
-    for (guint i = 0; i < changes->len; i++) {
-        const char *text = ((WlConfig *)changes->pdata[i])->text;
-        if (g_str_has_prefix(text, key) && strchr("= ", text[strlen(key)]))
-            return TRUE;
-    }
-    return wl_request_first(request, option) != NULL;
-}
-
 gboolean wl_point_state_columns(const WlPoint *like, gboolean follows, WlRequest *request,
                                 GPtrArray *warnings, GError **error)
 {
     const struct {
         WlOption option;
-        const char *key, *said;
-    } columns[] = {{WL_OPTION_MPI, "mpi", like->mpi},
-                   {WL_OPTION_PROGRESS, "mpi.progress", like->progress},
-                   {WL_OPTION_PATH, "mpi.path", like->path}};
+        const char *said;
+    } columns[] = {{WL_OPTION_MPI, like->mpi},
+                   {WL_OPTION_PROGRESS, like->progress},
+                   {WL_OPTION_PATH, like->path}};
     const WlConfig *name = wl_request_first(request, WL_OPTION_ON);
     if (!name || !(like->mpi || like->progress || like->path))
         return TRUE;
     g_autoptr(WlSettings) system = wl_study_load_settings(wl_system_table(), name, warnings, error);
     for (gsize i = 0; system && i < G_N_ELEMENTS(columns); i++) {
-        const char *key = columns[i].key;
+        const char *key = wl_option_info(columns[i].option)->key;
         const char *said = columns[i].said;
         const WlConfig *own = wl_settings_value(system, key);
         const char *usual = own ? own->text : wl_setting_find(wl_system_table(), key)->fallback;
-        if (!said || g_strcmp0(said, usual) == 0 || options_set(request, columns[i].option, key))
+        if (!said || g_strcmp0(said, usual) == 0 || wl_request_first(request, columns[i].option) ||
+            wl_request_assigns(request, WL_OPTION_SET, key))
             continue;
         const char *column = wl_option_info(columns[i].option)->name;
         if (follows && !users_file_sets(system, key))

@@ -145,7 +145,7 @@ static char *assigned_key(WlOption option, const WlConfig *value)
     return g_strconcat(option == WL_OPTION_ENV ? "env." : "", g_strstrip(name), NULL);
 }
 
-static gboolean assigns_key(const WlRequest *request, WlOption option, const char *key)
+gboolean wl_request_assigns(const WlRequest *request, WlOption option, const char *key)
 {
     for (guint i = 0; (assigns(option) || OPTIONS[option].key) && i < request->values[option]->len;
          i++) {
@@ -162,7 +162,7 @@ static gboolean check_spelling(const WlRequest *request, WlOption option, const 
 {
     g_autofree char *key = assigned_key(option, value);
     for (WlOption other = 0; key && other < WL_OPTIONS; other++)
-        if (assigns(other) != assigns(option) && assigns_key(request, other, key))
+        if (assigns(other) != assigns(option) && wl_request_assigns(request, other, key))
             return wl_refuse(error, "%s: %s is given twice, by %s and by %s; keep one",
                              value->origin, key, OPTIONS[other].name, OPTIONS[option].name);
     return TRUE;
@@ -280,7 +280,7 @@ static gboolean gives_way(WlOption option, const WlConfig *value, const WlReques
 {
     g_autofree char *key = assigned_key(option, value);
     for (WlOption other = 0; key && other < WL_OPTIONS; other++)
-        if (assigns_key(over, other, key))
+        if (wl_request_assigns(over, other, key))
             return TRUE;
     return !key && option != WL_OPTION_ENV_FILE && option != WL_OPTION_QUOTE &&
            (over->values[option]->len || over->values[rival_of(option)]->len);

@@ -117,6 +117,9 @@ static inline const WlConfig *wl_request_first(const WlRequest *request, WlOptio
     return request->values[option]->len ? request->values[option]->pdata[0] : NULL;
 }
 
+/* Whether one of that option's values gives the setting of exactly that key. */
+gboolean wl_request_assigns(const WlRequest *request, WlOption option, const char *key);
+
 /* Whether two values were written in one file, or both on the command line. */
 gboolean wl_request_same_source(const WlConfig *one, const WlConfig *other);
 

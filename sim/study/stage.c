@@ -94,8 +94,8 @@ gboolean wl_stage_run(const WlStage *stage, const WlJob *jobs, guint32 count, do
     if (!run->system)
         return wl_job_run_loggops(jobs, &run->loggops, error);
     gboolean shares_links = wl_run_shares_links(run);
-    gboolean misses_credits = strcmp(wl_network_model_name(run->model), "packet") != 0 &&
-                              wl_credits_may_limit(stage->cluster);
+    gboolean misses_credits =
+        !wl_network_model_has_packets(run->model) && wl_credits_may_limit(stage->cluster);
     g_autofree double *counted = NULL;
     if (!carried && (misses_credits || (!shares_links && run->bytes >= LEAST_COUNTED)))
         carried = counted = g_new0(double, stage->cluster->resources);

@@ -190,7 +190,7 @@ static void describe_mixed(const WlTopology *topology, guint32 link, WlRate *ban
 static void mix_nodes(WlTopology *topology, GPtrArray *warnings)
 {
     const WlNodeGroups *groups = &topology->system->node.groups;
-    gboolean is_generated = topology->shape != &wl_graph && topology->shape != &wl_routes;
+    gboolean is_generated = wl_shape_is_generated(topology->shape);
     guint32 listed = 0;
     for (const WlNodeGroup *group = groups->each; group < groups->each + groups->count; group++) {
         listed += group->count;

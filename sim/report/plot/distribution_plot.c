@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/median.h"
 #include "report/plot/scatter_plot.h"
 
 struct WlDistributionPlot {
@@ -42,18 +43,11 @@ void wl_distribution_plot_add(WlDistributionPlot *plot, const char *series, doub
     g_array_append_vals(plot->samples->pdata[index], &value, 1);
 }
 
-static int compare_samples(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* Steps too small to see are joined, so that a million samples make a small file. */
 static void add_curve(WlScatterPlot *curves, const char *name, GArray *samples)
 {
     const double finest = 0.002;
-    g_array_sort(samples, compare_samples);
+    g_array_sort(samples, wl_compare_doubles);
     const double *values = &g_array_index(samples, double, 0);
     guint count = samples->len;
     wl_scatter_plot_series(curves, name, WL_JOIN_CURVE, NULL, NULL);

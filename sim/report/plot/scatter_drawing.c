@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/median.h"
 #include "report/plot/scatter_state.h"
 
 #define FRAME_HEIGHT 330.0
@@ -26,13 +27,6 @@ static double place_across(const Frame *frame, double x)
                     : wl_ruler_place(&frame->across, x);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static GArray *list_ticks_across(const Frame *frame)
 {
     if (!frame->plot->ticks_at_points)
@@ -44,7 +38,7 @@ static GArray *list_ticks_across(const Frame *frame)
             if (!isnan(g_array_index(dots, WlDot, j).x))
                 g_array_append_val(ticks, g_array_index(dots, WlDot, j).x);
     }
-    g_array_sort(ticks, compare_numbers);
+    g_array_sort(ticks, wl_compare_doubles);
     return ticks;
 }
 
@@ -175,7 +169,7 @@ static void draw_rule(cairo_t *canvas, const Frame *frame, const WlDot *rule)
 static void draw_line(cairo_t *canvas, const Frame *frame, const WlSeries *series)
 {
     g_autoptr(GArray) dots = g_array_copy(series->dots);
-    g_array_sort(dots, compare_numbers); /* by x, their first member */
+    g_array_sort(dots, wl_compare_doubles); /* by x, their first member */
     wl_pen_take(canvas, series->pen);
     double last_x = NAN;
     double last_y = NAN;

@@ -76,6 +76,12 @@ struct WlShape {
 extern const WlShape wl_single_switch, wl_fat_tree, wl_rail_optimised, wl_multi_plane, wl_dragonfly,
     wl_dragonfly_plus, wl_torus, wl_mesh, wl_hyperx, wl_graph, wl_routes;
 
+/* Whether its cables are worked out from settings, and not listed one by one. */
+static inline gboolean wl_shape_is_generated(const WlShape *shape)
+{
+    return shape != &wl_graph && shape != &wl_routes;
+}
+
 /* A zeroed struct of `size` bytes that begins with a WlTopology, whose links are all alike and
  * whose endpoints are the ports of that many nodes. */
 void *wl_topology_start(gsize size, const WlSystem *system, guint32 nodes);

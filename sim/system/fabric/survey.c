@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/median.h"
 #include "base/warnings.h"
 #include "system/fabric/damage.h"
 #include "system/fabric/paths.h"
@@ -20,11 +21,6 @@ guint32 wl_topology_count_cables(const WlTopology *topology)
     for (guint32 i = 0; topology->shape == &wl_routes && i < topology->cables; i++)
         count -= wl_cable_is_copy(topology, i) ? 1 : 0;
     return count / topology->lanes;
-}
-
-static int compare_rates(const void *a, const void *b)
-{
-    return (*(const WlRate *)a > *(const WlRate *)b) - (*(const WlRate *)a < *(const WlRate *)b);
 }
 
 /* What each node's cables can send, from the least to the most. A listed link that no route takes,
@@ -47,13 +43,13 @@ static WlRate *list_node_rates(const WlTopology *topology, gboolean with_damage)
         else if (!with_damage)
             rates[from / each] += rate;
     }
-    qsort(rates, topology->nodes, sizeof *rates, compare_rates);
+    qsort(rates, topology->nodes, sizeof *rates, wl_compare_doubles);
     return rates;
 }
 
 static gboolean has_usual_cables(const WlTopology *topology)
 {
-    return !topology->unmixed && topology->shape != &wl_graph && topology->shape != &wl_routes;
+    return !topology->unmixed && wl_shape_is_generated(topology->shape);
 }
 
 static WlRate sum_slower_half(const WlTopology *topology, gboolean with_damage)
